@@ -1,0 +1,54 @@
+cmake_minimum_required(VERSION 3.28)
+project(graphstep VERSION 0.1.0 DESCRIPTION "A debugger for neural-network graphs" LANGUAGES CXX)
+
+option(GRAPHSTEP_WARNINGS_AS_ERRORS "Fail the build on a warning in the product's sources" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF) # Scanning doubles the work and breaks clang-tidy.
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Protobuf CONFIG REQUIRED)
+find_package(ONNX CONFIG REQUIRED)
+find_package(pugixml CONFIG REQUIRED)
+find_package(flatbuffers CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(Eigen3 CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(Qt6 REQUIRED COMPONENTS Widgets Svg Test)
+pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)
+pkg_check_modules(XxHash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(Graphviz REQUIRED IMPORTED_TARGET libgvc libcgraph)
+
+# Sets `variable` to the C++ files below the given folders, so a new file needs no line here.
+function(graphstep_glob variable)
+    list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE sources)
+    list(TRANSFORM ARGN APPEND "/*.h" OUTPUT_VARIABLE headers)
+    file(GLOB_RECURSE found CONFIGURE_DEPENDS ${sources} ${headers})
+    set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
+# The include root and warnings that every target of the product shares.
+function(graphstep_product target)
+    target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+    target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare)
+    set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${GRAPHSTEP_WARNINGS_AS_ERRORS})
+endfunction()
+
+# Generated files that clang-tidy must find before anything is compiled.
+add_custom_target(graphstep-generated)
+
+add_subdirectory(core)
+add_subdirectory(executors)
+add_subdirectory(viewers)
+add_subdirectory(app/cli)
+add_subdirectory(app/gui)
+
+enable_testing()
+add_subdirectory(tests)

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/graph/graph.h"
+
+namespace graphstep::onnxformat {
+
+/// What ONNX's own definition says about a node's operator.
+struct OperatorSchema {
+    std::string documentation;             ///< Markdown.
+    std::vector<std::string> inputNames;   ///< One for each input of the node.
+    std::vector<std::string> outputNames;  ///< One for each output of the node.
+};
+
+/// None for another dialect or an operator that ONNX does not define.
+[[nodiscard]] std::optional<OperatorSchema> operatorSchema(const Node& node);
+
+/// Whether ONNX defines the node's operator as a function of other operators.
+[[nodiscard]] bool hasSchemaFunction(const Node& node);
+/// That function, made for this node's attributes and for inputs of these types. It takes and gives as many values
+/// as the node does.
+[[nodiscard]] std::shared_ptr<const Graph> expandSchemaFunction(const Node& node, std::span<const TypeInfo> inputTypes);
+
+/// The type that ONNX's TensorProto.DataType numbers `code`; fails if there is none.
+[[nodiscard]] DType dtypeFromCode(std::int64_t code);
+
+}  // namespace graphstep::onnxformat

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/tensor/value.h"
+
+namespace graphstep {
+
+struct NamedValue {
+    std::string name;  ///< Empty if the file gives none.
+    Value value;
+};
+
+/// The tensors of a .npy, .npz, .safetensors or ONNX .pb file, told apart by content.
+[[nodiscard]] std::vector<NamedValue> readTensorFile(const std::string& path);
+
+/// Types that NumPy lacks are widened: bf16 and the 8- and 4-bit floats to f32, narrow integers to 8 bits.
+void writeNpy(const std::string& path, const Tensor& tensor);
+/// Keys are the exact names. The items of a container are saved as "name[0]", "name[1]" and so on.
+void writeNpz(const std::string& path, const std::vector<NamedValue>& values);
+
+}  // namespace graphstep

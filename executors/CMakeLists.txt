@@ -1,0 +1,26 @@
+# The hot loops are one shared library built twice; the loader picks the AVX2 copy where the processor has it.
+# Its interface is plain pointers and its other symbols are hidden, so no AVX2 inline function can leak out.
+graphstep_glob(hot_sources kernels/hot)
+function(graphstep_hot_library target folder)
+    add_library(${target} SHARED ${hot_sources})
+    graphstep_product(${target})
+    target_compile_options(${target} PRIVATE -O3 -fno-math-errno ${ARGN})
+    target_compile_definitions(${target} PRIVATE NDEBUG EIGEN_DONT_PARALLELIZE)
+    target_link_libraries(${target} PRIVATE Eigen3::Eigen)
+    target_link_options(${target} PRIVATE LINKER:-Bsymbolic)
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME graphstep-hot CXX_VISIBILITY_PRESET hidden
+        VISIBILITY_INLINES_HIDDEN ON LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+endfunction()
+
+graphstep_hot_library(graphstep-hot lib)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    graphstep_hot_library(graphstep-hot-avx2 lib/glibc-hwcaps/x86-64-v3 -march=x86-64-v3)
+    add_dependencies(graphstep-hot graphstep-hot-avx2)
+endif()
+
+graphstep_glob(sources ${CMAKE_CURRENT_SOURCE_DIR})
+list(REMOVE_ITEM sources ${hot_sources})
+add_library(graphstep-executors STATIC ${sources})
+graphstep_product(graphstep-executors)
+target_compile_options(graphstep-executors PRIVATE $<$<CONFIG:Debug>:-O1>)
+target_link_libraries(graphstep-executors PUBLIC graphstep-core PRIVATE graphstep-hot Eigen3::Eigen)
