@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace graphstep {
+
+/// The families of operators that a drawing tells apart by colour.
+enum class OpCategory : std::uint8_t {
+    Layer,
+    Attention,
+    Activation,
+    Pool,
+    Normalization,
+    Math,
+    Reduction,
+    Shape,
+    Tensor,
+    Quantization,
+    Control,
+    Constant,
+    Other,
+};
+
+inline constexpr int opCategoryCount = int(OpCategory::Other) + 1;
+
+/// The family of an operator of any dialect, whatever the case and underscores of its name.
+[[nodiscard]] OpCategory categoryOf(std::string_view op);
+/// The family as a legend names it.
+[[nodiscard]] std::string_view name(OpCategory category);
+
+}  // namespace graphstep
