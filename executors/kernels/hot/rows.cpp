@@ -1,0 +1,146 @@
+#include "executors/kernels/hot/rows.h"
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <unsupported/Eigen/SpecialFunctions>
+
+namespace graphstep::hot {
+namespace {
+
+constexpr std::int64_t lanes = 16;
+using Block = Eigen::Array<float, lanes, 1>;
+
+// The tail is padded to a whole block, because Eigen's scalar code rounds differently from its vector code.
+template <typename F>
+[[gnu::flatten]] void mapBlocks(const float* x, float* y, std::int64_t count, F function) {
+    Block padded = Block::Ones();
+    for (std::int64_t i = 0; i < count; i += lanes) {
+        const std::int64_t rest = count - i;
+        if (rest < lanes) {
+            std::copy_n(x + i, rest, padded.data());
+        }
+        const Block result = function(Block(Eigen::Map<const Block>(rest < lanes ? padded.data() : x + i)));
+        if (rest < lanes) {
+            std::copy_n(result.data(), rest, y + i);
+        } else {
+            Eigen::Map<Block>(y + i) = result;
+        }
+    }
+}
+
+template <typename F>
+void combineWith(Operand a, Operand b, float* y, std::int64_t count, F function) {
+    if (a.repeated && b.repeated) {
+        std::fill_n(y, count, function(*a.data, *b.data));
+    } else if (a.repeated) {
+        std::transform(b.data, b.data + count, y, [&, left = *a.data](float right) { return function(left, right); });
+    } else if (b.repeated) {
+        std::transform(a.data, a.data + count, y, [&, right = *b.data](float left) { return function(left, right); });
+    } else {
+        std::transform(a.data, a.data + count, b.data, y, function);
+    }
+}
+
+template <typename F>
+double sumWith(const float* x, std::int64_t count, F term) {
+    double partial[lanes] = {};
+    std::int64_t i = 0;
+    for (; i + lanes <= count; i += lanes) {
+        for (std::int64_t lane = 0; lane < lanes; ++lane) {
+            partial[lane] += term(x[i + lane]);
+        }
+    }
+    double total = 0;
+    for (; i < count; ++i) {
+        total += term(x[i]);
+    }
+    for (const double part : partial) {
+        total += part;
+    }
+    return total;
+}
+
+}  // namespace
+
+void apply(Function function, const float* x, float* y, std::int64_t count) {
+    constexpr float rootHalf = std::numbers::sqrt2_v<float> / 2;
+    constexpr float rootTwoOverPi = std::numbers::sqrt2_v<float> * std::numbers::inv_sqrtpi_v<float>;
+    switch (function) {
+        case Function::Exp:
+            return mapBlocks(x, y, count, [](const Block& v) -> Block { return v.exp(); });
+        case Function::Tanh:
+            return mapBlocks(x, y, count, [](const Block& v) -> Block { return v.tanh(); });
+        case Function::Erf:
+            return mapBlocks(x, y, count, [](const Block& v) -> Block { return v.erf(); });
+        case Function::Sigmoid:
+            return mapBlocks(x, y, count, [](const Block& v) -> Block { return 1.0F / (1.0F + (-v).exp()); });
+        case Function::Gelu:
+            return mapBlocks(x, y, count, [](const Block& v) -> Block { return 0.5F * v * (-rootHalf * v).erfc(); });
+        case Function::GeluTanh:
+            // (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel for negative u.
+            return mapBlocks(x, y, count, [](const Block& v) -> Block {
+                return v / (1.0F + (-2 * rootTwoOverPi * (v + 0.044715F * v * v * v)).exp());
+            });
+        case Function::Log:
+            // Eigen's own treats denormal numbers as the smallest normal one.
+            std::transform(x, x + count, y, [](float v) { return std::log(v); });
+            return;
+        case Function::Sqrt:
+            std::transform(x, x + count, y, [](float v) { return std::sqrt(v); });
+            return;
+        case Function::Relu:
+            std::transform(x, x + count, y, [](float v) { return v < 0 ? 0.0F : v; });
+            return;
+    }
+}
+
+void combine(Arithmetic arithmetic, Operand a, Operand b, float* y, std::int64_t count) {
+    switch (arithmetic) {
+        case Arithmetic::Add:
+            return combineWith(a, b, y, count, [](float l, float r) { return l + r; });
+        case Arithmetic::Subtract:
+            return combineWith(a, b, y, count, [](float l, float r) { return l - r; });
+        case Arithmetic::Multiply:
+            return combineWith(a, b, y, count, [](float l, float r) { return l * r; });
+        case Arithmetic::Divide:
+            return combineWith(a, b, y, count, [](float l, float r) { return l / r; });
+        case Arithmetic::Max:
+            return combineWith(a, b, y, count, [](float l, float r) { return std::isnan(r) ? r : (l < r ? r : l); });
+        case Arithmetic::Min:
+            return combineWith(a, b, y, count, [](float l, float r) { return std::isnan(r) ? r : (r < l ? r : l); });
+    }
+}
+
+void rescale(const float* x, float centre, float scale, float shift, float* y, std::int64_t count) {
+    std::transform(x, x + count, y, [=](float v) { return (v - centre) * scale + shift; });
+}
+
+void addScaled(const float* x, std::int64_t step, float weight, float* y, std::int64_t count) {
+    for (std::int64_t i = 0; i < count; ++i) {
+        y[i] += weight * x[i * step];
+    }
+}
+
+double sum(const float* x, std::int64_t count) {
+    return sumWith(x, count, [](double v) { return v; });
+}
+
+double sumOfSquares(const float* x, double centre, std::int64_t count) {
+    return sumWith(x, count, [=](double v) { return (v - centre) * (v - centre); });
+}
+
+void softmax(const float* x, float* y, std::int64_t count) {
+    if (count == 0) {
+        return;
+    }
+    // Whether or not a NaN wins here, it spreads through the sum.
+    const float peak = Eigen::Map<const Eigen::ArrayXf>(x, count).maxCoeff();
+    mapBlocks(x, y, count, [=](const Block& v) -> Block { return (v - peak).exp(); });
+    const auto total = float(sum(y, count));
+    std::transform(y, y + count, y, [=](float v) { return v / total; });
+}
+
+}  // namespace graphstep::hot
