@@ -25,7 +25,8 @@ public:
 
     [[nodiscard]] static Value sequence(std::vector<Value> items);
     /// An Absent item makes an empty optional.
-    [[nodiscard]] static Value optional(Value item = {});
+    [[nodiscard]] static Value optional(Value item);
+    [[nodiscard]] static Value optional() { return optional(Value()); }
     [[nodiscard]] static Value map(Tensor keys, Tensor values);
 
     [[nodiscard]] ValueKind kind() const { return kind_; }

@@ -1,0 +1,176 @@
+#include "core/base/files.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <filesystem>
+#include <system_error>
+#include <utility>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+namespace graphstep {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t writeBufferBytes = 1 << 18;
+
+[[noreturn]] void failOn(std::string_view action, const std::string& path, int code = errno) {
+    fail(ErrorKind::Io, "cannot {} {}: {}", action, path, std::generic_category().message(code));
+}
+
+std::int64_t modifiedNs(const struct stat& status) {
+    return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
+}
+
+}  // namespace
+
+std::shared_ptr<const InputFile> InputFile::open(const std::string& path) {
+    const std::shared_ptr<InputFile> file(new InputFile);
+    file->path_ = path;
+    file->descriptor_ = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat status{};
+    if (file->descriptor_ < 0 || fstat(file->descriptor_, &status) != 0) {
+        failOn("open", path);
+    }
+    if (!S_ISREG(status.st_mode)) {
+        fail(ErrorKind::Io, "cannot open {}: it is {}", path,
+             S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+    }
+    file->size_ = status.st_size;
+    file->modifiedNs_ = modifiedNs(status);
+    if (file->size_ > 0) {
+        void* map = mmap(nullptr, file->size_, PROT_READ, MAP_PRIVATE, file->descriptor_, 0);
+        if (map == MAP_FAILED) {
+            failOn("map", path);
+        }
+        file->map_ = map;
+    }
+    return file;
+}
+
+InputFile::~InputFile() {
+    if (map_ != nullptr) {
+        munmap(map_, size_);
+    }
+    if (descriptor_ >= 0) {
+        close(descriptor_);
+    }
+}
+
+void InputFile::read(std::int64_t offset, std::span<std::byte> destination) const {
+    while (!destination.empty()) {
+        const ssize_t count = pread(descriptor_, destination.data(), destination.size(), offset);
+        if (count < 0 && errno != EINTR) {
+            failOn("read", path_);
+        }
+        if (count == 0) {
+            break;
+        }
+        offset += std::max<ssize_t>(count, 0);
+        destination = destination.subspan(std::max<ssize_t>(count, 0));
+    }
+    // Checked after reading, so that a write during the read is caught too.
+    struct stat status{};
+    if (fstat(descriptor_, &status) != 0 || status.st_size != size_ || modifiedNs(status) != modifiedNs_) {
+        fail(ErrorKind::Io, "{} has changed since it was opened; open it again", path_);
+    }
+    if (!destination.empty()) {
+        fail(ErrorKind::InvalidFile, "{} ends at byte {}, {} too soon", path_, size_,
+             counted(std::ssize(destination), "byte"));
+    }
+}
+
+AtomicFile::AtomicFile(const std::string& path) : path_(path) {
+    struct stat status{};
+    const bool exists = stat(path.c_str(), &status) == 0;
+    if (exists && !S_ISREG(status.st_mode)) {
+        // A pipe or a device such as /dev/stdout is written in place; renaming would replace it.
+        descriptor_ = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
+    } else {
+        static std::atomic<int> serial;
+        std::error_code ignored;
+        path_ = exists ? fs::canonical(path, ignored).string() : path;
+        temporary_ = text("{}.{}-{}.part", path_, getpid(), serial++);
+        descriptor_ =
+            ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? status.st_mode & 0777 : 0666);
+    }
+    if (descriptor_ < 0) {
+        failOn("write", path);
+    }
+}
+
+AtomicFile::~AtomicFile() {
+    if (descriptor_ >= 0) {
+        close(descriptor_);
+    }
+    if (!temporary_.empty()) {
+        unlink(temporary_.c_str());
+    }
+}
+
+void AtomicFile::write(std::string_view bytes) {
+    if (buffer_.size() + bytes.size() > writeBufferBytes) {
+        flush(buffer_);
+        buffer_.clear();
+    }
+    if (bytes.size() > writeBufferBytes) {
+        flush(bytes);
+    } else {
+        buffer_ += bytes;
+    }
+}
+
+void AtomicFile::flush(std::string_view bytes) {
+    while (!bytes.empty()) {
+        const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+        if (count < 0 && errno != EINTR) {
+            failOn("write", path_);
+        }
+        bytes.remove_prefix(std::max<ssize_t>(count, 0));
+    }
+}
+
+void AtomicFile::commit() {
+    flush(buffer_);
+    if (close(std::exchange(descriptor_, -1)) != 0 ||
+        (!temporary_.empty() && rename(temporary_.c_str(), path_.c_str()) != 0)) {
+        failOn("write", path_);
+    }
+    temporary_.clear();
+}
+
+void writeFile(const std::string& path, std::string_view bytes) {
+    AtomicFile file(path);
+    file.write(bytes);
+    file.commit();
+}
+
+std::string fileName(const std::string& path) {
+    return fs::path(path).filename();
+}
+
+std::string fileExtension(const std::string& path) {
+    return toLower(fs::path(path).extension().string());
+}
+
+std::string fileBeside(const std::string& modelPath, const std::string& relativeName) {
+    const fs::path relative = fs::path(relativeName).lexically_normal();
+    if (relative.empty() || relative.is_absolute() || *relative.begin() == ".." ||
+        relativeName.find('\0') != std::string::npos) {
+        fail(ErrorKind::InvalidFile, "the path '{}' does not stay inside the model's folder", relativeName);
+    }
+    return fs::path(modelPath).parent_path() / relative;
+}
+
+std::string siblingProgram(const std::string& name) {
+    return fs::read_symlink("/proc/self/exe").parent_path() / name;
+}
+
+}  // namespace graphstep

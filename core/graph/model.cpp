@@ -1,0 +1,61 @@
+#include "core/graph/model.h"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <unordered_set>
+
+#include "core/base/error.h"
+
+namespace graphstep {
+
+std::string_view name(Severity severity) {
+    constexpr std::array<std::string_view, 3> names{"note", "warning", "error"};
+    return names[std::size_t(severity)];
+}
+
+bool Model::hasErrors() const {
+    return std::ranges::find(diagnostics, Severity::Error, &Diagnostic::severity) != diagnostics.end();
+}
+
+NodeLocation findNode(const Model& model, std::string_view nodeName) {
+    for (const Graph* graph : allGraphs(model.graph)) {
+        if (const auto found = std::ranges::find(graph->nodes, nodeName, &Node::name); found != graph->nodes.end()) {
+            return {graph, &*found};
+        }
+    }
+    return {};
+}
+
+ModelTotals totals(const Model& model) {
+    ModelTotals sums;
+    std::unordered_set<const Weight*> seen;
+    for (const Graph* graph : allGraphs(model.graph)) {
+        sums.nodes += std::ssize(graph->nodes);
+        for (const Node& node : graph->nodes) {
+            ++sums.operators[node.op];
+        }
+        for (const ValueInfo& value : graph->values) {
+            if (value.weight && seen.insert(value.weight.get()).second) {
+                const auto bytes = std::int64_t(double(value.weight->size()) * bitWidth(value.weight->dtype()) / 8);
+                // A damaged file can claim any size, so the sums stop short of overflow.
+                constexpr std::int64_t most = std::int64_t{1} << 62;
+                sums.parameters = std::min(sums.parameters + value.weight->size(), most);
+                sums.parameterBytes = std::min(sums.parameterBytes + bytes, most);
+            }
+        }
+    }
+    return sums;
+}
+
+void requireNotModelFile(const Model& model, const std::string& path) {
+    const auto isSame = [&](const std::string& own) {
+        std::error_code absent;
+        return std::filesystem::equivalent(own, path, absent);
+    };
+    if (isSame(model.path) || std::ranges::any_of(model.companionFiles, isSame)) {
+        fail(ErrorKind::InvalidInput, "{} is part of the model and will not be overwritten", path);
+    }
+}
+
+}  // namespace graphstep
