@@ -1,0 +1,181 @@
+#include "core/layout/labels.h"
+
+#include <algorithm>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/formats/onnx/schemas.h"
+#include "core/tensor/convert.h"
+
+namespace graphstep::layout {
+namespace {
+
+constexpr std::size_t mostRowsOfAKind = 8;
+constexpr std::size_t longestRow = 30;
+constexpr std::int64_t mostElementsShown = 8;
+
+std::string dimensionLabel(const Dimension& dimension) {
+    // Shape inference numbers the dimensions that it cannot name, which tells a reader nothing.
+    return dimension.symbol.starts_with("unk__") && !dimension.isFixed() ? "?" : shortened(describe(dimension), 12);
+}
+
+/// "= 0.5" or "= [0, -1]"; empty if the elements are many or cannot be read.
+std::string elementsLabel(const Weight& weight) {
+    if (weight.size() > mostElementsShown || weight.shape().size() > 1 ||
+        weight.availability() != Weight::Availability::Stored) {
+        return {};
+    }
+    try {
+        const Tensor tensor = weight.load();
+        std::vector<std::string> items;
+        for (std::int64_t i = 0; i < tensor.size(); ++i) {
+            std::string item = elementText(tensor, i);
+            if (isFloat(tensor.dtype())) {
+                item = text("{:.5g}", elementAs<double>(tensor, i));
+            } else if (item == "9223372036854775807") {
+                item = "max";  // How exporters write "to the end".
+            }
+            items.push_back(shortened(item, longestRow));
+        }
+        const std::string list = join(items, ", ");
+        if (tensor.rank() == 0) {
+            return "= " + list;
+        }
+        return list.size() <= longestRow - 4 ? "= [" + list + "]" : "";
+    } catch (const Error&) {
+        return {};
+    }
+}
+
+/// For dialects that have no schema to ask.
+std::vector<std::string> conventionalInputNames(const Node& node) {
+    const OpCategory category = categoryOf(node.op);
+    if (category == OpCategory::Math || toLower(node.op).find("matmul") != std::string::npos) {
+        return {"A", "B"};
+    }
+    if (category == OpCategory::Layer && toLower(node.op).find("conv") != std::string::npos &&
+        node.dialect != Dialect::Onnx) {
+        return node.dialect == Dialect::OpenVino ? std::vector<std::string>{"X", "W"}
+                                                 : std::vector<std::string>{"X", "W", "B"};
+    }
+    return {};
+}
+
+void appendCapped(std::vector<Row>& rows, std::vector<Row> more) {
+    if (more.size() > mostRowsOfAKind) {
+        const std::size_t hidden = more.size() - (mostRowsOfAKind - 1);
+        more.resize(mostRowsOfAKind - 1);
+        more.push_back({.text = text("and {} more", hidden)});
+    }
+    std::ranges::move(more, std::back_inserter(rows));
+}
+
+}  // namespace
+
+std::string shortened(std::string_view text, std::size_t most) {
+    std::string whole = printable(text);
+    if (whole.size() <= most) {
+        return whole;
+    }
+    std::vector<std::size_t> starts;
+    for (std::size_t i = 0; i < whole.size(); ++i) {
+        if ((whole[i] & 0xC0) != 0x80 || starts.empty() || i - starts.back() == 4) {
+            starts.push_back(i);
+        }
+    }
+    if (starts.size() <= most) {
+        return whole;
+    }
+    return whole.substr(0, starts[(most - 1) / 2]) + "…" + whole.substr(starts[starts.size() - most / 2]);
+}
+
+std::string shapeLabel(const TypeInfo& type) {
+    std::vector<std::string> words;
+    if (!type.containers.empty()) {
+        words.emplace_back(name(type.containers.front()));
+    }
+    if (type.dtype != DType::Unknown && type.dtype != DType::F32) {
+        words.emplace_back(name(type.dtype));
+    }
+    if (type.dims) {
+        std::vector<std::string> extents;
+        std::ranges::transform(*type.dims, std::back_inserter(extents), dimensionLabel);
+        words.push_back(extents.empty() ? "scalar" : shortened(join(extents, "×"), 40));
+    }
+    return join(words, " ");
+}
+
+const std::vector<std::string>& RowWriter::inputNames(const Node& node) {
+    const auto [entry, isNew] =
+        inputNames_.try_emplace(text("{} {} {} {}", node.domain, node.op, node.version, node.inputs.size()));
+    std::vector<std::string>& names = entry->second;
+    if (isNew) {
+        const std::optional<onnxformat::OperatorSchema> schema = onnxformat::operatorSchema(node);
+        names = schema ? schema->inputNames : conventionalInputNames(node);
+        names.resize(node.inputs.size());
+        for (std::size_t i = 0; i < names.size(); ++i) {
+            names[i] = names[i].empty() ? text("in{}", i) : shortened(names[i], 16);
+        }
+    }
+    return names;
+}
+
+std::string RowWriter::foldedText(const ValueInfo& value) const {
+    if (value.weight) {
+        const std::string elements = elementsLabel(*value.weight);
+        return elements.empty() ? shapeLabel(TypeInfo::of(value.weight->dtype(), value.weight->shape())) : elements;
+    }
+    if (graph_.nodes[value.producer].isConstant) {
+        const std::string shape = shapeLabel(value.type());
+        return shape.empty() ? "constant" : shape;
+    }
+    return "computed";
+}
+
+std::vector<Row> RowWriter::rows(const Node& node, const std::vector<bool>& isFolded) {
+    std::vector<Row> rows;
+    if (options_.showNames) {
+        rows.push_back({.text = shortened(node.name, longestRow + 6)});
+    }
+    std::vector<Row> inputs;
+    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+        if (const ValueId input = node.inputs[i]; input != noValue && isFolded[input]) {
+            inputs.push_back({.label = inputNames(node)[i], .text = foldedText(graph_.value(input)), .value = input});
+        }
+    }
+    appendCapped(rows, std::move(inputs));
+    if (node.isConstant && node.inputs.empty() && !node.outputs.empty() && node.outputs[0] != noValue) {
+        rows.push_back({.label = "value", .text = foldedText(graph_.value(node.outputs[0])), .value = node.outputs[0]});
+    }
+    if (options_.showAttributes && !node.isConstant) {
+        std::vector<Row> attributes;
+        for (const Attribute& attribute : node.attributes) {
+            attributes.push_back(
+                {.text = shortened(attribute.name, 20) + " = " + shortened(describe(attribute.value, 8), longestRow)});
+        }
+        appendCapped(rows, std::move(attributes));
+    }
+    std::vector<Row> bodies;
+    for (int i = 0; i < std::ssize(node.bodies); ++i) {
+        const Body& body = node.bodies[i];
+        bodies.push_back({.label = node.callsFunction ? "function" : shortened(body.role, 20),
+                          .text = counted(std::ssize(body.graph->nodes), "node"),
+                          .body = i});
+    }
+    appendCapped(rows, std::move(bodies));
+    return rows;
+}
+
+std::vector<Row> RowWriter::rows(const Scope& scope) {
+    std::vector<Row> rows;
+    if (!scope.moduleClass.empty()) {
+        rows.push_back({.label = shortened(scope.moduleClass, longestRow)});
+    }
+    rows.push_back({.text = counted(scope.nodeCount, "node")});
+    if (scope.repeatCount > 1) {
+        rows.back().text += text(" · {} of {} alike", scope.repeatIndex + 1, scope.repeatCount);
+    }
+    return rows;
+}
+
+}  // namespace graphstep::layout
