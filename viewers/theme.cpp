@@ -30,7 +30,8 @@ public:
             color = Theme::colors().text;
             color.setAlphaF(0.3F);
         }
-        const QString key = QStringLiteral("%1 %2 %3 %4").arg(path_).arg(size.width()).arg(size.height()).arg(color.rgba());
+        const QString key =
+            QStringLiteral("%1 %2 %3 %4").arg(path_).arg(size.width()).arg(size.height()).arg(color.rgba());
         QPixmap result;
         if (size.isEmpty() || QPixmapCache::find(key, &result)) {
             return result;
@@ -75,8 +76,9 @@ QPalette paletteOf(const ThemeColors& colors) {
 
 QColor ThemeColors::category(OpCategory category) const {
     // In the order of OpCategory.
-    constexpr std::array<QRgb, opCategoryCount> fills{0x2F5C9E, 0x7A3E9D, 0xA8402F, 0x2E7345, 0x14737A, 0x475262, 0x8F3A68,
-                                                      0x80613F, 0x6B6A25, 0x5A52A8, 0xA35A0C, 0x6E7580, 0x33373E};
+    constexpr std::array<QRgb, opCategoryCount> fills{0x2F5C9E, 0x7A3E9D, 0xA8402F, 0x2E7345, 0x14737A,
+                                                      0x475262, 0x8F3A68, 0x80613F, 0x6B6A25, 0x5A52A8,
+                                                      0xA35A0C, 0x6E7580, 0x33373E};
     const QColor fill(fills[int(category)]);
     return dark ? fill.lighter(category == OpCategory::Other ? 150 : 112) : fill;
 }

@@ -28,7 +28,7 @@ struct BandPlan {
     std::size_t job = 0;
     std::map<ValueId, int> entries;  ///< The item at which a value comes in from the band above.
     std::map<ValueId, int> exits;
-    std::vector<Link> lines;  ///< By edge; `to` is noBox for one that ends at an exit.
+    std::vector<Link> lines;                      ///< By edge; `to` is noBox for one that ends at an exit.
     std::vector<std::pair<ScopeId, int>> frames;  ///< By cluster, with the title's width.
 };
 
@@ -110,7 +110,8 @@ private:
             return int(known - plan.frames.begin());
         }
         const int parent = clusterOf(diagram_.structure->scopes[scope].parent, plan, block);
-        const int titleWidth = int(measure_(diagram_.frameTitle(scope), TextStyle::RowLabel)) + glyphWidth + textPadding;
+        const int titleWidth =
+            int(measure_(diagram_.frameTitle(scope), TextStyle::RowLabel)) + glyphWidth + textPadding;
         plan.frames.emplace_back(scope, titleWidth);
         // Rounded up, so that "layers.9" and "layers.10" make equal blocks.
         block.clusters.push_back({parent, (titleWidth / 32 + 1) * 32});

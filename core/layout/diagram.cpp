@@ -39,9 +39,8 @@ public:
 private:
     [[nodiscard]] bool isFolded(NodeId node) const {
         const NodeRole role = structure_.roles[node];
-        return node != diagram_.options.focus &&
-               (role == NodeRole::Constant ||
-                (role == NodeRole::ShapeArithmetic && diagram_.options.foldShapeArithmetic));
+        return node != diagram_.options.focus && (role == NodeRole::Constant || (role == NodeRole::ShapeArithmetic &&
+                                                                                 diagram_.options.foldShapeArithmetic));
     }
 
     void findFoldedValues() {
@@ -113,11 +112,12 @@ private:
             const Node& node = graph_.nodes[id];
             const ScopeId closed = outermostClosed[structure_.scopeOf[id]];
             if (closed == rootScope) {
-                diagram_.boxOfNode[id] = add({.category = node.bodies.empty() ? categoryOf(node.op) : OpCategory::Control,
-                                              .node = id,
-                                              .scope = isFocused_ ? rootScope : structure_.scopeOf[id],
-                                              .title = shortened(node.op, longestTitle),
-                                              .rows = writer.rows(node, isFolded_)});
+                diagram_.boxOfNode[id] =
+                    add({.category = node.bodies.empty() ? categoryOf(node.op) : OpCategory::Control,
+                         .node = id,
+                         .scope = isFocused_ ? rootScope : structure_.scopeOf[id],
+                         .title = shortened(node.op, longestTitle),
+                         .rows = writer.rows(node, isFolded_)});
                 continue;
             }
             if (boxOfScope[closed] == noBox) {
@@ -287,7 +287,9 @@ void fitToText(Box& box, const MeasureText& measure) {
         return;
     }
     const bool isGroup = box.kind == BoxKind::Group;
-    double width = measure(box.title, TextStyle::Title) + (box.kind == BoxKind::Node ? 0 : isGroup ? glyphWidth + 4 : 8);
+    double width = measure(box.title, TextStyle::Title) + (box.kind == BoxKind::Node ? 0
+                                                           : isGroup                 ? glyphWidth + 4
+                                                                                     : 8);
     for (const Row& row : box.rows) {
         width = std::max(width, measure(row.label, TextStyle::RowLabel) + (row.label.empty() ? 0 : rowGap) +
                                     measure(row.text, TextStyle::Row) + (row.body >= 0 ? glyphWidth : 0));

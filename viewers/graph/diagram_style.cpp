@@ -1,0 +1,133 @@
+#include "viewers/graph/diagram_style.h"
+
+#include <QFontMetricsF>
+#include <QGuiApplication>
+#include <array>
+#include <cmath>
+
+#include "viewers/theme.h"
+
+namespace graphstep {
+namespace {
+
+constexpr int styleCount = int(layout::TextStyle::EdgeLabel) + 1;
+
+QFont makeFont(int pixels, QFont::Weight weight) {
+    QFont font = QGuiApplication::font();
+    font.setPixelSize(pixels);
+    font.setWeight(weight);
+    // Widths must be the sum of their letters' and scale with the zoom, or text would outgrow its box.
+    font.setHintingPreference(QFont::PreferNoHinting);
+    font.setKerning(false);
+    font.setStyleStrategy(QFont::NoSubpixelAntialias);
+    return font;
+}
+
+/// Asking Qt about every string would take longer than the rest of a layout.
+class WidthTable {
+public:
+    WidthTable() {
+        for (int style = 0; style < styleCount; ++style) {
+            const QFontMetricsF metrics(diagramFont(layout::TextStyle(style)));
+            for (char16_t letter = ' '; letter < 0x7F; ++letter) {
+                widths_[style][letter] = metrics.horizontalAdvance(QChar(letter));
+            }
+            for (const char16_t letter : {u'×', u'·'}) {
+                widths_[style][letter] = metrics.horizontalAdvance(QChar(letter));
+            }
+        }
+    }
+
+    double operator()(std::string_view text, layout::TextStyle style) const {
+        const QString letters = toQt(text);
+        double total = 0;
+        for (const QChar letter : letters) {
+            const double width = letter.unicode() < 256 ? widths_[int(style)][letter.unicode()] : 0;
+            if (width == 0) {
+                const QFont& shared = diagramFont(style);  // A QFont caches for one thread at a time.
+                QFont own(shared.families(), -1, shared.weight());
+                own.setPixelSize(shared.pixelSize());
+                own.setHintingPreference(QFont::PreferNoHinting);
+                own.setKerning(false);
+                return QFontMetricsF(own).horizontalAdvance(letters);
+            }
+            total += width;
+        }
+        return total;
+    }
+
+private:
+    std::array<std::array<double, 256>, styleCount> widths_{};
+};
+
+}  // namespace
+
+QPainterPath toPath(const layout::Curve& curve) {
+    QPainterPath path(toQt(curve.front()));
+    for (std::size_t i = 1; i + 2 < curve.size(); i += 3) {
+        path.cubicTo(toQt(curve[i]), toQt(curve[i + 1]), toQt(curve[i + 2]));
+    }
+    return path;
+}
+
+QRectF hullOf(const layout::Curve& curve) {
+    layout::Point low = curve.front();
+    layout::Point high = low;
+    for (const layout::Point& point : curve) {
+        low = {std::min(low.x, point.x), std::min(low.y, point.y)};
+        high = {std::max(high.x, point.x), std::max(high.y, point.y)};
+    }
+    return QRectF(toQt(low), toQt(high)).adjusted(-1, -1, 1, 1);
+}
+
+const QFont& diagramFont(layout::TextStyle style) {
+    static const auto* const fonts =  // Never destroyed: a font must not outlive the application.
+        new std::array<QFont, styleCount>{makeFont(12, QFont::Normal), makeFont(10, QFont::Bold),
+                                          makeFont(10, QFont::Normal), makeFont(10, QFont::Normal)};
+    return (*fonts)[int(style)];
+}
+
+const layout::MeasureText& diagramTextMeasure() {
+    static const layout::MeasureText measure = WidthTable();
+    return measure;
+}
+
+QColor blend(const QColor& bottom, const QColor& top, double amount) {
+    const auto mix = [&](int under, int over) { return qRound(under + (over - under) * amount); };
+    return {mix(bottom.red(), top.red()), mix(bottom.green(), top.green()), mix(bottom.blue(), top.blue())};
+}
+
+QColor statusColor(DiffStatus status, const ThemeColors& colors) {
+    const std::array<QColor, 4> byStatus{colors.success, colors.unchecked, colors.current, colors.error};
+    return byStatus[int(status)];
+}
+
+QColor flagColor(Flag::Kind kind, const ThemeColors& colors) {
+    const std::array<QColor, 4> byKind{colors.current, colors.error, colors.nan, colors.warning};
+    return byKind[int(kind)];
+}
+
+QColor titleFill(const layout::Box& box, const BoxMarks& state, const DiagramMarks& marks, const ThemeColors& colors) {
+    const QColor neutral = blend(colors.surface, colors.edge, 0.2);
+    if (box.kind != layout::BoxKind::Node && box.kind != layout::BoxKind::Group) {
+        return neutral;
+    }
+    switch (marks.coloring) {
+        case Coloring::Operator: {
+            const QColor full = box.kind == layout::BoxKind::Node ? colors.category(box.category)
+                                                                  : QColor(colors.dark ? 0x3F5573 : 0x3A4E6B);
+            return state.waiting > 0 ? blend(colors.surface, full, colors.dark ? 0.3 : 0.17) : full;
+        }
+        case Coloring::DiffStatus:
+            return statusColor(state.status.value_or(DiffStatus::Unchecked), colors);
+        case Coloring::NonFinite:
+            return state.hasNaN        ? colors.nan
+                   : state.hasInf      ? colors.warning
+                   : state.figure == 0 ? colors.success
+                                       : neutral;
+        default:
+            return std::isnan(state.figure) ? neutral : ThemeColors::heat(marks.fraction(state.figure));
+    }
+}
+
+}  // namespace graphstep

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "core/trace/snapshot.h"
+#include "viewers/graph/graph_selection.h"
+
+namespace graphstep {
+
+/// What the nodes are coloured by. All but the first two are figures, which the node table also lists.
+enum class Coloring : std::uint8_t {
+    Operator,
+    DiffStatus,
+    Time,
+    OutputSize,
+    Flops,
+    Parameters,
+    Magnitude,
+    NonFinite,
+    DiffError,
+};
+
+inline constexpr int firstFigure = int(Coloring::Time);
+inline constexpr int coloringCount = int(Coloring::DiffError) + 1;
+
+[[nodiscard]] std::string_view name(Coloring coloring);
+[[nodiscard]] std::string_view name(DiffStatus status);
+/// "12.3 ms", "4.1 M". Empty for NaN.
+[[nodiscard]] std::string figureText(Coloring figure, double value);
+/// The figure of a group from those of two of its parts, either of which may be NaN.
+[[nodiscard]] double combineFigures(Coloring figure, double a, double b);
+
+/// What is known about a model's nodes apart from its graphs.
+struct GraphFacts {
+    ModelPointer model;
+    SnapshotPointer snapshot;
+    std::set<std::string> breakpoints;
+    NodeComparisons comparison;
+    std::unordered_map<std::string, std::vector<const Diagnostic*>> diagnostics;  ///< By node name.
+
+    void setModel(ModelPointer newModel);
+    /// Null until a run has computed the value.
+    [[nodiscard]] const ValueSummary* summary(const Graph& graph, ValueId value) const;
+    /// As observed in the run, or else as inferred.
+    [[nodiscard]] TypeInfo type(const Graph& graph, ValueId value) const;
+    [[nodiscard]] NodeComparison compared(const Node& node) const;
+    /// NaN if it is not known.
+    [[nodiscard]] double figure(Coloring figure, const Graph& graph, NodeId node) const;
+};
+
+}  // namespace graphstep
