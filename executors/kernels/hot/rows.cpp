@@ -91,6 +91,9 @@ void apply(Function function, const float* x, float* y, std::int64_t count) {
         case Function::Sqrt:
             std::transform(x, x + count, y, [](float v) { return std::sqrt(v); });
             return;
+        case Function::Round:
+            std::transform(x, x + count, y, [](float v) { return std::nearbyint(v); });
+            return;
         case Function::Relu:
             std::transform(x, x + count, y, [](float v) { return v < 0 ? 0.0F : v; });
             return;

@@ -5,7 +5,7 @@
 /// Loops over runs of float32. A result depends on its operands alone, never on its position or alignment.
 namespace graphstep::hot {
 
-enum class Function { Exp, Log, Sqrt, Tanh, Erf, Sigmoid, Relu, Gelu, GeluTanh };
+enum class Function { Exp, Log, Sqrt, Tanh, Erf, Sigmoid, Relu, Round, Gelu, GeluTanh };
 enum class Arithmetic { Add, Subtract, Multiply, Divide, Max, Min };
 
 /// Consecutive elements, or one element that is repeated.
