@@ -3,7 +3,8 @@
 namespace graphstep::onnxops {
 
 std::vector<OpFamily> families() {
-    return {controlOps()};
+    return {controlOps(),  castOps(),          elementwiseOps(), generatorOps(), indexingOps(),  linearOps(),
+            movementOps(), normalizationOps(), poolingOps(),     recurrentOps(), reductionOps(), sequenceOps()};
 }
 
 }  // namespace graphstep::onnxops

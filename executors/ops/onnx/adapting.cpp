@@ -1,0 +1,92 @@
+#include "executors/ops/onnx/adapting.h"
+
+#include "core/formats/onnx/schemas.h"
+
+namespace graphstep::onnxops {
+
+std::int64_t intAttribute(const OpCall& op, std::string_view name) {
+    return op.attribute<std::int64_t>(name);
+}
+
+std::int64_t intAttribute(const OpCall& op, std::string_view name, std::int64_t fallback) {
+    return op.attribute<std::int64_t>(name, fallback);
+}
+
+double realAttribute(const OpCall& op, std::string_view name, float fallback) {
+    return op.attribute<double>(name, fallback);
+}
+
+bool flagAttribute(const OpCall& op, std::string_view name, bool fallback) {
+    return intAttribute(op, name, fallback ? 1 : 0) != 0;
+}
+
+Shape intsAttribute(const OpCall& op, std::string_view name) {
+    return op.attribute<Shape>(name, {});
+}
+
+std::vector<double> realsAttribute(const OpCall& op, std::string_view name) {
+    return op.attribute<std::vector<double>>(name, {});
+}
+
+std::vector<std::string> stringsAttribute(const OpCall& op, std::string_view name) {
+    return op.attribute<std::vector<std::string>>(name, {});
+}
+
+DType typeAttribute(const OpCall& op, std::string_view name, DType fallback) {
+    const std::int64_t code = intAttribute(op, name, 0);
+    return code == 0 ? fallback : onnxformat::dtypeFromCode(code);
+}
+
+Shape listArgument(const OpCall& op, std::string_view name, std::int64_t since, std::size_t index) {
+    if (op.version() < since) {
+        return intsAttribute(op, name);
+    }
+    // Ignoring the attribute of an older version would give a wrong result without a word.
+    if (op.hasAttribute(name)) {
+        fail(ErrorKind::InvalidValue, "'{}' must be input {} from version {} on; found it as an attribute", name, index,
+             since);
+    }
+    return op.hasInput(index) ? op.integers(index) : Shape{};
+}
+
+const Tensor& floatInput(const OpCall& op, std::size_t index) {
+    const Tensor& input = op.input(index);
+    if (!isFloat(input.dtype())) {
+        requireFloat(input, text("input {}", index));
+    }
+    return input;
+}
+
+std::optional<Tensor> inputIfGiven(const OpCall& op, std::size_t index) {
+    return op.hasInput(index) ? std::optional(op.input(index)) : std::nullopt;
+}
+
+Window windowOf(const OpCall& op) {
+    const Shape pads = intsAttribute(op, "pads");
+    const std::int64_t half = std::ssize(pads) / 2;
+    if (pads.size() % 2 != 0 || std::any_of(pads.begin(), pads.end(), [](std::int64_t pad) { return pad < 0; })) {
+        fail(ErrorKind::InvalidValue, "pads must be two numbers of 0 or more for each spatial axis; found {}",
+             describe(pads));
+    }
+    return {.kernel = intsAttribute(op, "kernel_shape"),
+            .strides = intsAttribute(op, "strides"),
+            .dilations = intsAttribute(op, "dilations"),
+            .padsBegin = subShape(pads, 0, half),
+            .padsEnd = subShape(pads, half),
+            .autoPad = op.choice<AutoPad>("auto_pad", {{"NOTSET", AutoPad::Explicit},
+                                                       {"VALID", AutoPad::Valid},
+                                                       {"SAME_UPPER", AutoPad::SameUpper},
+                                                       {"SAME_LOWER", AutoPad::SameLower},
+                                                       {"", AutoPad::Explicit}}),
+            .partial = flagAttribute(op, "ceil_mode") ? PartialWindow::KeepIfInside : PartialWindow::Drop};
+}
+
+Tensor plusOptionalInput(const Tensor& x, const OpCall& op, std::size_t index) {
+    if (!op.hasInput(index)) {
+        return x;
+    }
+    requireBroadcastsTo(op.input(index), x.shape(), text("input {}", index));
+    return add(x, convert(op.input(index), x.dtype()));
+}
+
+}  // namespace graphstep::onnxops

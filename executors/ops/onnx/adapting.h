@@ -1,0 +1,42 @@
+#pragma once
+
+#include "executors/kernels/elementwise.h"
+#include "executors/kernels/support.h"
+#include "executors/kernels/window.h"
+#include "executors/ops/onnx/onnx_ops.h"
+
+/// What the ONNX adapters share.
+namespace graphstep::onnxops {
+
+// Adapters do little but call kernels. Each is named after its operator with "Op" added, so it hides none of them.
+using namespace kernels;
+
+inline constexpr std::string_view mlDomain = "ai.onnx.ml";
+inline constexpr std::string_view microsoftDomain = "com.microsoft";
+
+[[nodiscard]] std::int64_t intAttribute(const OpCall& op, std::string_view name);
+[[nodiscard]] std::int64_t intAttribute(const OpCall& op, std::string_view name, std::int64_t fallback);
+/// Float attributes are float32 in a file, and so are their defaults.
+[[nodiscard]] double realAttribute(const OpCall& op, std::string_view name, float fallback);
+[[nodiscard]] bool flagAttribute(const OpCall& op, std::string_view name, bool fallback = false);
+/// Empty if the node lacks it, as are the next two.
+[[nodiscard]] Shape intsAttribute(const OpCall& op, std::string_view name);
+[[nodiscard]] std::vector<double> realsAttribute(const OpCall& op, std::string_view name);
+[[nodiscard]] std::vector<std::string> stringsAttribute(const OpCall& op, std::string_view name);
+/// An element type given by its number; `fallback` if the attribute is missing or 0.
+[[nodiscard]] DType typeAttribute(const OpCall& op, std::string_view name, DType fallback);
+
+/// A list that is input `index` from version `since` on and an attribute before that. Empty if the node has neither.
+[[nodiscard]] Shape listArgument(const OpCall& op, std::string_view name, std::int64_t since, std::size_t index);
+
+/// The input, which must have a float type.
+[[nodiscard]] const Tensor& floatInput(const OpCall& op, std::size_t index);
+[[nodiscard]] std::optional<Tensor> inputIfGiven(const OpCall& op, std::size_t index);
+
+/// From kernel_shape, strides, dilations, pads, auto_pad and ceil_mode.
+[[nodiscard]] Window windowOf(const OpCall& op);
+
+/// `x`, plus input `index` in x's type if the node has it.
+[[nodiscard]] Tensor plusOptionalInput(const Tensor& x, const OpCall& op, std::size_t index);
+
+}  // namespace graphstep::onnxops
