@@ -2,6 +2,7 @@
 
 #include "executors/kernels/matmul.h"
 #include "executors/kernels/movement.h"
+#include "executors/kernels/quantize.h"
 #include "executors/kernels/strided.h"
 #include "executors/kernels/support.h"
 
@@ -77,7 +78,11 @@ public:
     }
 
 private:
-    static Tensor linear(const Tensor& x, const Tensor& weights, const Tensor& bias) {
+    [[nodiscard]] Tensor linear(Tensor x, const Tensor& weights, const Tensor& bias) const {
+        if (options_.quantizeDynamically) {
+            const Quantization fitted = fittedQuantization(x);
+            x = dequantize(quantize(x, fitted, {}), fitted, x.dtype());
+        }
         return add(matMul(x, weights, {.transposeB = true}), bias);
     }
 

@@ -26,6 +26,8 @@ struct RecurrentOptions {
     std::optional<double> clip;      ///< Bounds the magnitude of each gate before its activation.
     bool coupleForgetGate = false;   ///< LSTM: forget = 1 - input.
     bool linearBeforeReset = false;  ///< GRU: the reset gate scales the recurrent product and its bias, not the state.
+    /// The data, and the hidden state at each step, are rounded to 8 bits over their own range before each product.
+    bool quantizeDynamically = false;
 };
 
 /// D is 2 for Direction::Both and 1 otherwise; G is the number of gates and H the hidden size.

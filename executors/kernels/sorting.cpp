@@ -1,6 +1,7 @@
 #include "executors/kernels/sorting.h"
 
 #include <bit>
+#include <unordered_map>
 
 #include "executors/kernels/indexing.h"
 #include "executors/kernels/movement.h"
@@ -96,6 +97,24 @@ Distinct distinctSlices(const Tensor& data, std::int64_t axis, bool sorted) {
         ++counts[inverse[slice]];
     }
     return {pickAlong(data, axis, firsts), Tensor::vector(firsts), Tensor::vector(inverse), Tensor::vector(counts)};
+}
+
+Shape positionsAmong(const Tensor& data, const Tensor& keys) {
+    requireSameType(data, keys);
+    const auto codesOf = [](const Tensor& tensor) {
+        return sortKeys(tensor.dtype() == DType::String ? tensor.reinterpreted(DType::U64) : tensor);
+    };
+    std::unordered_map<std::uint64_t, std::int64_t> known;
+    std::int64_t next = 0;
+    for (const std::uint64_t code : codesOf(keys)) {
+        known[code] = next++;
+    }
+    Shape positions;
+    for (const std::uint64_t code : codesOf(data)) {
+        const auto found = known.find(code);
+        positions.push_back(found != known.end() ? found->second : -1);
+    }
+    return positions;
 }
 
 }  // namespace graphstep::kernels

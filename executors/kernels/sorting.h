@@ -30,4 +30,7 @@ struct Distinct {
 /// The different slices along an axis, in ascending order or in order of first appearance. Strings too.
 [[nodiscard]] Distinct distinctSlices(const Tensor& data, std::int64_t axis, bool sorted);
 
+/// For each element of `data`, the position of the last equal one among `keys`, or -1. NaN equals NaN. Strings too.
+[[nodiscard]] Shape positionsAmong(const Tensor& data, const Tensor& keys);
+
 }  // namespace graphstep::kernels

@@ -1,5 +1,6 @@
 #include "executors/ops/onnx/adapting.h"
 
+#include "core/base/text.h"
 #include "core/formats/onnx/schemas.h"
 
 namespace graphstep::onnxops {
@@ -30,6 +31,30 @@ std::vector<double> realsAttribute(const OpCall& op, std::string_view name) {
 
 std::vector<std::string> stringsAttribute(const OpCall& op, std::string_view name) {
     return op.attribute<std::vector<std::string>>(name, {});
+}
+
+Tensor listAttribute(const OpCall& op, std::initializer_list<std::string_view> names) {
+    for (const std::string_view name : names) {
+        const Attribute* found = op.node().findAttribute(name);
+        if (found == nullptr) {
+            continue;
+        }
+        Tensor list;
+        if (const auto* words = std::get_if<std::vector<std::string>>(&found->value)) {
+            list = Tensor::fromStrings({std::ssize(*words)}, *words);
+        } else if (const auto* reals = std::get_if<std::vector<double>>(&found->value)) {
+            list = convert(Tensor::vector(*reals), DType::F32);
+        } else if (const auto* integers = std::get_if<Shape>(&found->value)) {
+            list = Tensor::vector(*integers);
+        } else {
+            list = attributeAs<Tensor>(*found);
+        }
+        if (list.size() > 0) {
+            return list.reshaped({list.size()});
+        }
+    }
+    fail(ErrorKind::InvalidValue, "the attribute {} must be given and not empty",
+         join(std::vector<std::string>(names.begin(), names.end()), " or "));
 }
 
 DType typeAttribute(const OpCall& op, std::string_view name, DType fallback) {

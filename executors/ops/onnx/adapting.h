@@ -23,6 +23,8 @@ inline constexpr std::string_view microsoftDomain = "com.microsoft";
 [[nodiscard]] Shape intsAttribute(const OpCall& op, std::string_view name);
 [[nodiscard]] std::vector<double> realsAttribute(const OpCall& op, std::string_view name);
 [[nodiscard]] std::vector<std::string> stringsAttribute(const OpCall& op, std::string_view name);
+/// As a vector, the first of these list or tensor attributes that the node has and that is not empty.
+[[nodiscard]] Tensor listAttribute(const OpCall& op, std::initializer_list<std::string_view> names);
 /// An element type given by its number; `fallback` if the attribute is missing or 0.
 [[nodiscard]] DType typeAttribute(const OpCall& op, std::string_view name, DType fallback);
 
@@ -38,5 +40,8 @@ inline constexpr std::string_view microsoftDomain = "com.microsoft";
 
 /// `x`, plus input `index` in x's type if the node has it.
 [[nodiscard]] Tensor plusOptionalInput(const Tensor& x, const OpCall& op, std::size_t index);
+
+/// What Cast does, to and from strings too, with the node's `saturate` and `round_mode`.
+[[nodiscard]] Tensor castElements(const OpCall& op, Tensor x, DType target);
 
 }  // namespace graphstep::onnxops

@@ -53,43 +53,29 @@ Tensor toPowersOfTwo(const OpCall& op, const Tensor& x, bool saturate) {
     return Tensor::of(x.shape(), codes).reinterpreted(DType::F8E8M0);
 }
 
-Tensor cast(const OpCall& op, DType target) {
-    Tensor x = op.input(0);
-    if (x.dtype() == target) {
-        return x;
-    }
-    if (target == DType::String) {
-        return toStrings(x);
-    }
-    if (x.dtype() == DType::String) {
-        x = parseStrings(x, target);
-    }
-    const bool saturate = flagAttribute(op, "saturate", true);
-    return target == DType::F8E8M0 ? toPowersOfTwo(op, x, saturate) : convert(x, target, {.saturate = saturate});
-}
-
 Values cast1(const OpCall& op) {
     (void)op.attribute<std::string>("to");
-    return {cast(op, op.choice<DType>("to", {{"FLOAT", DType::F32},
-                                             {"DOUBLE", DType::F64},
-                                             {"FLOAT16", DType::F16},
-                                             {"BOOL", DType::Bool},
-                                             {"INT8", DType::I8},
-                                             {"INT16", DType::I16},
-                                             {"INT32", DType::I32},
-                                             {"INT64", DType::I64},
-                                             {"UINT8", DType::U8},
-                                             {"UINT16", DType::U16},
-                                             {"UINT32", DType::U32},
-                                             {"UINT64", DType::U64}}))};
+    return {castElements(op, op.input(0),
+                         op.choice<DType>("to", {{"FLOAT", DType::F32},
+                                                 {"DOUBLE", DType::F64},
+                                                 {"FLOAT16", DType::F16},
+                                                 {"BOOL", DType::Bool},
+                                                 {"INT8", DType::I8},
+                                                 {"INT16", DType::I16},
+                                                 {"INT32", DType::I32},
+                                                 {"INT64", DType::I64},
+                                                 {"UINT8", DType::U8},
+                                                 {"UINT16", DType::U16},
+                                                 {"UINT32", DType::U32},
+                                                 {"UINT64", DType::U64}}))};
 }
 
 Values cast6(const OpCall& op) {
-    return {cast(op, onnxformat::dtypeFromCode(intAttribute(op, "to")))};
+    return {castElements(op, op.input(0), onnxformat::dtypeFromCode(intAttribute(op, "to")))};
 }
 
 Values castLikeOp(const OpCall& op) {
-    return {cast(op, op.input(1).dtype())};
+    return {castElements(op, op.input(0), op.input(1).dtype())};
 }
 
 Values bitCastOp(const OpCall& op) {
@@ -110,6 +96,20 @@ constexpr OpEntry table[] = {
 };
 
 }  // namespace
+
+Tensor castElements(const OpCall& op, Tensor x, DType target) {
+    if (x.dtype() == target) {
+        return x;
+    }
+    if (target == DType::String) {
+        return toStrings(x);
+    }
+    if (x.dtype() == DType::String) {
+        x = parseStrings(x, target);
+    }
+    const bool saturate = flagAttribute(op, "saturate", true);
+    return target == DType::F8E8M0 ? toPowersOfTwo(op, x, saturate) : convert(x, target, {.saturate = saturate});
+}
 
 OpFamily castOps() {
     return table;

@@ -3,8 +3,10 @@
 namespace graphstep::onnxops {
 
 std::vector<OpFamily> families() {
-    return {controlOps(),  castOps(),          elementwiseOps(), generatorOps(), indexingOps(),  linearOps(),
-            movementOps(), normalizationOps(), poolingOps(),     recurrentOps(), reductionOps(), sequenceOps()};
+    return {controlOps(),   castOps(),      elementwiseOps(),   fusedAttentionOps(), fusedLayerOps(),
+            generatorOps(), imageOps(),     indexingOps(),      linearOps(),         mlFeatureOps(),
+            mlModelOps(),   movementOps(),  normalizationOps(), poolingOps(),        quantizedOps(),
+            recurrentOps(), reductionOps(), sequenceOps(),      signalOps(),         stringOps()};
 }
 
 }  // namespace graphstep::onnxops

@@ -14,14 +14,22 @@ namespace graphstep::onnxops {
 
 [[nodiscard]] OpFamily castOps();
 [[nodiscard]] OpFamily elementwiseOps();
+[[nodiscard]] OpFamily fusedAttentionOps();
+[[nodiscard]] OpFamily fusedLayerOps();
 [[nodiscard]] OpFamily generatorOps();
+[[nodiscard]] OpFamily imageOps();
 [[nodiscard]] OpFamily indexingOps();
 [[nodiscard]] OpFamily linearOps();
+[[nodiscard]] OpFamily mlFeatureOps();
+[[nodiscard]] OpFamily mlModelOps();
 [[nodiscard]] OpFamily movementOps();
 [[nodiscard]] OpFamily normalizationOps();
 [[nodiscard]] OpFamily poolingOps();
+[[nodiscard]] OpFamily quantizedOps();
 [[nodiscard]] OpFamily recurrentOps();
 [[nodiscard]] OpFamily reductionOps();
 [[nodiscard]] OpFamily sequenceOps();
+[[nodiscard]] OpFamily signalOps();
+[[nodiscard]] OpFamily stringOps();
 
 }  // namespace graphstep::onnxops

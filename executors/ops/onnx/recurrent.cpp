@@ -2,6 +2,8 @@
 
 #include "core/base/text.h"
 #include "executors/kernels/movement.h"
+#include "executors/kernels/quantize.h"
+#include "executors/kernels/shapes.h"
 #include "executors/ops/onnx/adapting.h"
 
 namespace graphstep::onnxops {
@@ -58,7 +60,7 @@ std::vector<Activation> activationsOf(const OpCall& op) {
     return activations;
 }
 
-Values run(const OpCall& op, Cell cell, const Tensor& weights, const Tensor& recurrence) {
+Values run(const OpCall& op, Cell cell, const Tensor& weights, const Tensor& recurrence, bool quantized = false) {
     const bool batchFirst = flagAttribute(op, "layout");
     const auto swapped = [&](const Tensor& tensor) { return batchFirst ? moveAxis(tensor, 0, 1) : tensor; };
     const auto state = [&](std::size_t index) {
@@ -86,7 +88,8 @@ Values run(const OpCall& op, Cell cell, const Tensor& weights, const Tensor& rec
         .activations = activationsOf(op),
         .clip = op.hasAttribute("clip") ? std::optional(op.attribute<double>("clip")) : std::nullopt,
         .coupleForgetGate = flagAttribute(op, "input_forget"),
-        .linearBeforeReset = flagAttribute(op, "linear_before_reset")};
+        .linearBeforeReset = flagAttribute(op, "linear_before_reset"),
+        .quantizeDynamically = quantized};
     const RecurrentOutputs out = runRecurrent(inputs, options);
     Values outputs{batchFirst ? moveAxis(out.sequence, 2, 0) : out.sequence, swapped(out.hidden)};
     if (cell == Cell::Lstm) {
@@ -100,10 +103,21 @@ Values recurrentOp(const OpCall& op) {
     return run(op, Kind, op.input(1), op.input(2));
 }
 
+Values dynamicQuantizeLstmOp(const OpCall& op) {
+    // Stored transposed, with a scale and a zero point for each direction or for each of its columns.
+    const auto weights = [&](std::size_t index, std::size_t scale) {
+        const auto parameter = [&](std::size_t at) { return reshape(op.input(at), {op.input(index).dim(0), 1, -1}); };
+        const Tensor steps = convert(withoutZeroPoint(op.input(index), parameter(scale + 1)), DType::F32);
+        return transpose(multiply(steps, parameter(scale)), {0, 2, 1});
+    };
+    return run(op, Cell::Lstm, weights(1, 8), weights(2, 10), true);
+}
+
 constexpr OpEntry table[] = {
     {.name = "GRU", .run = recurrentOp<Cell::Gru>},
     {.name = "LSTM", .run = recurrentOp<Cell::Lstm>},
     {.name = "RNN", .run = recurrentOp<Cell::Plain>},
+    {.domain = microsoftDomain, .name = "DynamicQuantizeLSTM", .run = dynamicQuantizeLstmOp},
 };
 
 }  // namespace

@@ -1,0 +1,123 @@
+#include "executors/kernels/quantize.h"
+
+#include "executors/kernels/elementwise.h"
+#include "executors/kernels/reduce.h"
+#include "executors/kernels/strided.h"
+#include "executors/kernels/support.h"
+
+namespace graphstep::kernels {
+namespace {
+
+// A scale or zero point in a shape that broadcasts to the data.
+Tensor spread(const Tensor& parameter, const Tensor& data, const Quantization& quantization, std::string_view role) {
+    if (parameter.size() == 1) {
+        return parameter.reshaped({});
+    }
+    const std::int64_t axis = normalizeAxis(quantization.axis, data.rank());
+    if (quantization.blockSize == 0) {
+        requireShape(parameter, {data.dim(axis)}, role);
+        return alongAxis(parameter, axis, data.rank());
+    }
+    const std::int64_t block = requireInRange(quantization.blockSize, 1, largestParameter, "the block size");
+    Shape shape = data.shape();
+    shape[axis] = ceilDivide(shape[axis], block);
+    requireShape(parameter, shape, role);
+    if (data.size() == 0) {
+        return Tensor::zeros(parameter.dtype(), {});
+    }
+    Shape blocks = axisRange(0, data.dim(axis));
+    for (std::int64_t& position : blocks) {
+        position /= block;
+    }
+    return pickAlong(parameter, axis, blocks);
+}
+
+Tensor roundAndSaturate(const Tensor& real, const std::optional<Tensor>& zeroPoint, DType target) {
+    Tensor steps = convert(unary(Unary::RoundHalfEven, real), bitWidth(target) > 16 ? DType::F64 : DType::F32);
+    if (zeroPoint) {
+        steps = add(steps, convert(*zeroPoint, steps.dtype()));
+    }
+    return convert(clamp(steps, double(lowestInteger(target)), double(highestInteger(target))), target);
+}
+
+}  // namespace
+
+Tensor quantize(const Tensor& data, const Quantization& quantization, const QuantizeOptions& options) {
+    const Tensor scale = spread(convert(quantization.scale, options.precision), data, quantization, "the scale");
+    const Tensor real = widen(divide(convert(data, options.precision), scale));
+    std::optional<Tensor> zeroPoint;
+    if (quantization.zeroPoint) {
+        requireType(*quantization.zeroPoint, options.target, "the zero point");
+        zeroPoint = spread(*quantization.zeroPoint, data, quantization, "the zero point");
+    }
+    if (isInteger(options.target)) {
+        return roundAndSaturate(real, zeroPoint, options.target);
+    }
+    return convert(zeroPoint ? add(real, convert(*zeroPoint, real.dtype())) : real, options.target,
+                   {.saturate = options.saturate});
+}
+
+Tensor dequantize(const Tensor& data, const Quantization& quantization, DType result) {
+    requireFloat(quantization.scale, "the scale");
+    const DType real = realType(result);
+    const DType exact = isInteger(data.dtype()) && bitWidth(data.dtype()) > 16 ? DType::I64 : real;
+    Tensor steps = convert(data, exact);
+    if (quantization.zeroPoint) {
+        requireType(*quantization.zeroPoint, data.dtype(), "the zero point");
+        steps = subtract(steps, spread(convert(*quantization.zeroPoint, exact), data, quantization, "the zero point"));
+    }
+    const Tensor scale = spread(convert(quantization.scale, real), data, quantization, "the scale");
+    return convert(multiply(convert(steps, real), scale), result);
+}
+
+Quantization fittedQuantization(const Tensor& data) {
+    requireFloat(data, "the data");
+    const Shape axes = axisRange(0, data.rank());
+    const float lowest = smallerOf(0.0F, toScalar<float>(reduce(Reduction::Min, data, axes, false)));
+    const float highest = largerOf(0.0F, toScalar<float>(reduce(Reduction::Max, data, axes, false)));
+    const float scale = highest == lowest ? 1 : (highest - lowest) / 255;
+    return {Tensor::scalar(scale), roundAndSaturate(Tensor::scalar(-lowest / scale), std::nullopt, DType::U8)};
+}
+
+Tensor withoutZeroPoint(const Tensor& data, const std::optional<Tensor>& zeroPoint) {
+    requireInteger(data, "quantised data");
+    if (!zeroPoint) {
+        return convert(data, DType::I32);
+    }
+    requireType(*zeroPoint, data.dtype(), "the zero point");
+    requireBroadcastsTo(*zeroPoint, data.shape(), "the zero point");
+    // Float32 holds narrow integers exactly, and is the type with vectorised loops.
+    const DType exact = bitWidth(data.dtype()) <= 16 ? DType::F32 : DType::I64;
+    return convert(subtract(convert(data, exact), convert(*zeroPoint, exact)), DType::I32);
+}
+
+Tensor requantize(const Tensor& sums, const Tensor& multiplier, const Tensor& zeroPoint) {
+    requireBroadcastsTo(multiplier, sums.shape(), "the scales");
+    requireBroadcastsTo(zeroPoint, sums.shape(), "the output zero point");
+    const Tensor real = multiply(convert(sums, DType::F32), convert(multiplier, DType::F32));
+    if (!isInteger(zeroPoint.dtype())) {
+        return convert(add(real, convert(zeroPoint, DType::F32)), zeroPoint.dtype());
+    }
+    return roundAndSaturate(real, zeroPoint, zeroPoint.dtype());
+}
+
+Tensor unpackFields(const Tensor& bytes, std::int64_t bits) {
+    requireType(bytes, DType::U8, "packed data");
+    requireRankAtLeast(bytes, 1, "packed data");
+    const std::int64_t fields = exactQuotient(8, bits, "the number of bits");
+    Shape shape = bytes.shape();
+    shape.back() = checkedMultiply(shape.back(), fields);
+    Tensor result = Tensor::uninitialized(DType::U8, shape);
+    const std::uint8_t* in = bytes.data<std::uint8_t>().data();
+    std::uint8_t* out = result.mutableData<std::uint8_t>().data();
+    parallelFor(bytes.size(), grainFor(fields), [=](std::int64_t begin, std::int64_t end) {
+        for (std::int64_t i = begin; i < end; ++i) {
+            for (std::int64_t field = 0; field < fields; ++field) {
+                out[i * fields + field] = (in[i] >> (field * bits)) & ((1 << bits) - 1);
+            }
+        }
+    });
+    return result;
+}
+
+}  // namespace graphstep::kernels

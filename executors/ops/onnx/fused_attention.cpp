@@ -1,0 +1,249 @@
+#include "executors/kernels/attention.h"
+#include "executors/kernels/indexing.h"
+#include "executors/kernels/matmul.h"
+#include "executors/kernels/movement.h"
+#include "executors/kernels/quantize.h"
+#include "executors/kernels/shapes.h"
+#include "executors/ops/onnx/adapting.h"
+
+// The attention operators of com.microsoft. ONNX's own Attention runs as its function body.
+namespace graphstep::onnxops {
+namespace {
+
+void refuseIf(bool used, std::string_view feature) {
+    if (used) {
+        fail(ErrorKind::Unsupported, "{} is not supported", feature);
+    }
+}
+
+std::optional<double> scaleOf(const OpCall& op) {
+    const double scale = realAttribute(op, "scale", 0);
+    return scale != 0 ? std::optional(scale) : std::nullopt;
+}
+
+Tensor positionsUpTo(std::int64_t count) {
+    requireAllocatable(DType::I64, {count});
+    return Tensor::vector(axisRange(0, count));
+}
+
+// True where a query may see a key; it broadcasts to [batch, heads, queries, keys].
+Tensor visibleKeys(const Tensor& mask, std::int64_t batch, std::int64_t queries, std::int64_t keys) {
+    requireInteger(mask, "the mask");
+    const Tensor values = convert(mask, DType::I64);
+    if (mask.rank() == 1) {
+        // Each item's end, optionally followed by each item's start.
+        const Tensor bounds = reshape(values, {mask.size() == 2 * batch ? 2 : 1, batch, 1, 1, 1});
+        const Tensor beforeEnd = compare(Comparison::Less, positionsUpTo(keys), sliceAt(bounds, 0, 0));
+        return bounds.dim(0) == 1
+                   ? beforeEnd
+                   : binary(Binary::And, beforeEnd,
+                            compare(Comparison::GreaterOrEqual, positionsUpTo(keys), sliceAt(bounds, 0, 1)));
+    }
+    const Tensor flags = compare(Comparison::Greater, values, scalarLike(values, 0));
+    if (mask.rank() == 4) {
+        return slice(flags, {{2, keys - queries, keys}, {3, 0, keys}});
+    }
+    return unsqueeze(flags, mask.rank() == 2 ? Shape{1, 2} : Shape{1});
+}
+
+// What Attention and MultiHeadAttention share once keys and values include the past.
+Attended attendWithMask(const OpCall& op, const Tensor& query, const Tensor& key, const Tensor& value,
+                        std::int64_t pastLength, const Tensor* mask, const Tensor* bias) {
+    AttentionOptions options{.scale = scaleOf(op)};
+    if (mask != nullptr) {
+        options.biases.push_back(select(visibleKeys(*mask, query.dim(0), query.dim(2), key.dim(2)), Tensor::scalar(0.0),
+                                        Tensor::scalar(realAttribute(op, "mask_filter_value", -10000))));
+    }
+    if (bias != nullptr) {
+        options.biases.push_back(*bias);
+    }
+    if (flagAttribute(op, "unidirectional") && query.dim(2) > 1) {
+        options.firstQueryPosition = pastLength;
+    }
+    return attend(query, key, value, options);
+}
+
+// `projected` holds queries, keys and values side by side.
+Values selfAttention(const OpCall& op, const Tensor& projected, DType type, const Tensor* mask, const Tensor* past,
+                     const Tensor* bias) {
+    refuseIf(flagAttribute(op, "do_rotary"), "do_rotary");
+    refuseIf(flagAttribute(op, "past_present_share_buffer"), "past_present_share_buffer");
+    const Shape sizes = intsAttribute(op, "qkv_hidden_sizes");
+    std::vector<Tensor> parts = sizes.empty() ? splitEvenly(projected, -1, 3) : split(projected, -1, sizes);
+    requireLength(parts.size(), 3, "qkv_hidden_sizes");
+    for (Tensor& part : parts) {
+        part = splitHeads(part, intAttribute(op, "num_heads"));
+    }
+    if (past != nullptr) {
+        requireRank(*past, 5, "past");
+        parts[1] = concat({widen(sliceAt(*past, 0, 0)), parts[1]}, 2);
+        parts[2] = concat({widen(sliceAt(*past, 0, 1)), parts[2]}, 2);
+    }
+    const Attended out =
+        attendWithMask(op, parts[0], parts[1], parts[2], past != nullptr ? past->dim(3) : 0, mask, bias);
+    return {convert(mergeHeads(out.result), type),
+            op.wantsOutput(1) ? Value(convert(stack({parts[1], parts[2]}, 0), type)) : Value()};
+}
+
+Values attentionOp(const OpCall& op) {
+    const Tensor projected = plusOptionalInput(matMul(widen(floatInput(op, 0)), widen(op.input(1))), op, 2);
+    return selfAttention(op, projected, op.input(0).dtype(), op.optionalInput(3), op.optionalInput(4),
+                         op.optionalInput(5));
+}
+
+Values qAttentionOp(const OpCall& op) {
+    const Tensor sums =
+        matMul(withoutZeroPoint(op.input(0), inputIfGiven(op, 6)), withoutZeroPoint(op.input(1), inputIfGiven(op, 7)));
+    const Tensor scale = multiply(widen(floatInput(op, 3)), widen(op.input(4)));
+    const Tensor projected = plusOptionalInput(multiply(convert(sums, DType::F32), scale), op, 2);
+    return selfAttention(op, projected, op.input(3).dtype(), op.optionalInput(5), op.optionalInput(8), nullptr);
+}
+
+Values multiHeadAttentionOp(const OpCall& op) {
+    refuseIf(op.hasInput(8) || op.hasInput(9), "a cache shared between past and present");
+    const std::int64_t heads = intAttribute(op, "num_heads");
+    const DType type = floatInput(op, 0).dtype();
+    std::vector<Tensor> parts;
+    for (std::size_t index = 0; parts.size() < 3; ++index) {
+        const Tensor input = widen(op.input(index));
+        if (input.rank() != 5) {
+            parts.push_back(input.rank() == 4 && index > 0 ? input : splitHeads(input, heads));
+            continue;
+        }
+        // Packed as [batch, tokens, heads, parts, head size].
+        requireInRange(input.dim(3), 3 - std::ssize(parts), 3 - std::ssize(parts), "the number of packed parts");
+        for (std::int64_t part = 0; part < input.dim(3); ++part) {
+            parts.push_back(moveAxis(sliceAt(input, 3, part), 2, 1));
+        }
+    }
+    if (op.hasInput(3)) {
+        const auto width = [&](std::size_t i) { return checkedMultiply(parts[i].dim(1), parts[i].dim(3)); };
+        const std::vector<Tensor> biases = split(widen(op.input(3)), 0, {width(0), width(1), width(2)});
+        // Keys and values that come with separate heads have had their bias added already.
+        for (std::size_t i = 0; i < (op.hasInput(1) && op.input(1).rank() == 4 ? 1 : 3); ++i) {
+            parts[i] = add(parts[i], biases[i].reshaped({parts[i].dim(1), 1, parts[i].dim(3)}));
+        }
+    }
+    if (op.hasInput(6)) {
+        parts[1] = concat({widen(op.input(6)), parts[1]}, 2);
+        parts[2] = concat({widen(op.input(7)), parts[2]}, 2);
+    }
+    const Attended out = attendWithMask(op, parts[0], parts[1], parts[2], op.hasInput(6) ? op.input(6).dim(2) : 0,
+                                        op.optionalInput(4), op.optionalInput(5));
+    return {convert(mergeHeads(out.result), type), convert(parts[1], type), convert(parts[2], type),
+            convert(out.scores, type)};
+}
+
+// `positions` is [batch or 1, tokens], or a single position for the first token.
+Tensor rotateAt(const Tensor& data, const Tensor& positions, const Tensor& cosines, const Tensor& sines,
+                bool interleaved) {
+    requireRank(cosines, 2, "cos_cache");
+    const Tensor ids = positions.size() == 1
+                           ? add(convert(positions, DType::I64).reshaped({1, 1}), positionsUpTo(data.dim(2)))
+                           : positions;
+    requireRank(ids, 2, "position_ids");
+    const auto rows = [&](const Tensor& cache) { return unsqueeze(gather(cache, ids, {}), {1}); };
+    return rotatePairs(data, rows(cosines), rows(sines), interleaved ? RotaryPairs::Neighbours : RotaryPairs::Halves);
+}
+
+Values rotaryEmbeddingOp(const OpCall& op) {
+    refuseIf(flagAttribute(op, "is_packed_batching"), "is_packed_batching");
+    const Tensor& input = op.input(0);
+    const std::int64_t rotated = intAttribute(op, "rotary_embedding_dim", 0);
+    const auto cache = [&](std::size_t index) {
+        return rotated > 0 ? slice(op.input(index), {{1, 0, rotated / 2}}) : op.input(index);
+    };
+    const auto rotate = [&](const Tensor& x) {
+        return rotateAt(x, op.input(1), cache(2), cache(3), flagAttribute(op, "interleaved"));
+    };
+    if (input.rank() == 4) {
+        return {rotate(input)};
+    }
+    std::int64_t heads = intAttribute(op, "num_heads", 0);
+    if (heads == 0) {
+        heads = exactQuotient(input.dim(-1), checkedMultiply(2, op.input(2).dim(1)),
+                              "the head size that cos_cache implies");
+    }
+    return {mergeHeads(rotate(splitHeads(input, heads)))};
+}
+
+// One batch item of GroupQueryAttention: its output, and its keys and values with those of the past before them.
+std::vector<Tensor> attendItem(const OpCall& op, std::vector<Tensor> parts, std::int64_t item,
+                               std::int64_t pastLength) {
+    const auto own = [&](const Tensor& x) { return x.dim(0) == 1 ? x : slice(x, {{0, item, item + 1}}); };
+    for (Tensor& part : parts) {
+        part = own(part);
+    }
+    if (flagAttribute(op, "do_rotary")) {
+        const Tensor positions = op.hasInput(9) ? own(op.input(9)) : Tensor::scalar(pastLength);
+        for (Tensor& part : std::span(parts).first(2)) {
+            part = rotateAt(part, positions, op.input(7), op.input(8), flagAttribute(op, "rotary_interleaved"));
+        }
+    }
+    for (std::size_t i = 1; i < 3 && pastLength > 0; ++i) {
+        const Tensor past = own(op.input(2 + i));
+        requireInRange(pastLength, 0, past.dim(2), "the past length that seqlens_k implies");
+        parts[i] = concat({slice(past, {{2, 0, pastLength}}), parts[i]}, 2);
+    }
+    AttentionOptions options{.scale = scaleOf(op),
+                             .softCap = realAttribute(op, "softcap", 0),
+                             .firstQueryPosition = pastLength,
+                             .sinks = inputIfGiven(op, 11)};
+    if (const std::int64_t window = intAttribute(op, "local_window_size", -1); window > 0) {
+        options.window = window;
+    }
+    if (!options.sinks && intAttribute(op, "smooth_softmax", 0) == 1) {
+        options.sinks = Tensor::zeros(DType::F32, {parts[0].dim(1)});
+    }
+    if (op.hasInput(10)) {
+        options.biases.push_back(slice(own(op.input(10)), {{3, 0, parts[1].dim(2)}}));
+    }
+    parts[0] = attend(parts[0], parts[1], parts[2], options).result;
+    return parts;
+}
+
+Values groupQueryAttentionOp(const OpCall& op) {
+    refuseIf(op.hasInput(12) || op.hasInput(13), "a quantised key and value cache");
+    refuseIf(op.wantsOutput(3), "the output_qk output");
+    const std::int64_t heads = requireInRange(intAttribute(op, "num_heads"), 1, largestParameter, "num_heads");
+    const std::int64_t keyHeads = requireInRange(intAttribute(op, "kv_num_heads"), 1, heads, "kv_num_heads");
+    const std::vector<Tensor> parts =
+        op.hasInput(1) ? std::vector{splitHeads(op.input(0), heads), splitHeads(op.input(1), keyHeads),
+                                     splitHeads(op.input(2), keyHeads)}
+                       : split(splitHeads(op.input(0), heads + 2 * keyHeads), 1, {heads, keyHeads, keyHeads});
+    const std::int64_t tokens = parts[0].dim(2);
+    const std::int64_t total =
+        requireInRange(op.scalarInput<std::int64_t>(6), tokens, largestParameter, "total_sequence_length");
+    const std::int64_t capacity = std::max(total, op.hasInput(3) ? op.input(3).dim(2) : 0);
+    requireInteger(op.input(5), "seqlens_k");
+    const Shape lastPositions = toVector<std::int64_t>(op.input(5));
+    requireLength(lastPositions.size(), parts[0].dim(0), "seqlens_k");
+    std::vector<Tensor> results[3];
+    for (std::int64_t item = 0; item < std::ssize(lastPositions); ++item) {
+        const std::int64_t pastLength =
+            tokens == total ? 0
+                            : requireInRange(lastPositions[item], tokens - 1, capacity - 1, "seqlens_k") + 1 - tokens;
+        const std::vector<Tensor> out = attendItem(op, parts, item, pastLength);
+        results[0].push_back(out[0]);
+        for (const std::size_t i : {1, 2}) {
+            results[i].push_back(pad(out[i], {.before = Shape(4), .after = {0, 0, capacity - out[i].dim(2), 0}}));
+        }
+    }
+    return {mergeHeads(concat(results[0], 0)), concat(results[1], 0), concat(results[2], 0)};
+}
+
+constexpr OpEntry table[] = {
+    {.domain = microsoftDomain, .name = "Attention", .run = attentionOp},
+    {.domain = microsoftDomain, .name = "GroupQueryAttention", .run = groupQueryAttentionOp},
+    {.domain = microsoftDomain, .name = "MultiHeadAttention", .run = multiHeadAttentionOp},
+    {.domain = microsoftDomain, .name = "QAttention", .run = qAttentionOp},
+    {.domain = microsoftDomain, .name = "RotaryEmbedding", .run = rotaryEmbeddingOp},
+};
+
+}  // namespace
+
+OpFamily fusedAttentionOps() {
+    return table;
+}
+
+}  // namespace graphstep::onnxops

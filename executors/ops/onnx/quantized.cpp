@@ -1,0 +1,275 @@
+#include "executors/kernels/convolution.h"
+#include "executors/kernels/indexing.h"
+#include "executors/kernels/matmul.h"
+#include "executors/kernels/movement.h"
+#include "executors/kernels/normalization.h"
+#include "executors/kernels/pooling.h"
+#include "executors/kernels/quantize.h"
+#include "executors/kernels/reduce.h"
+#include "executors/kernels/shapes.h"
+#include "executors/ops/onnx/adapting.h"
+
+namespace graphstep::onnxops {
+namespace {
+
+// From inputs `scale` and `scale + 1`.
+Quantization quantizationAt(const OpCall& op, std::size_t scale) {
+    return {op.input(scale), inputIfGiven(op, scale + 1), intAttribute(op, "axis", 1),
+            intAttribute(op, "block_size", 0)};
+}
+
+Values quantizeLinearOp(const OpCall& op) {
+    const DType scaleType = op.input(1).dtype();
+    const DType precision = scaleType == DType::F16 || scaleType == DType::BF16 ? scaleType : DType::F32;
+    return {quantize(op.input(0), quantizationAt(op, 1),
+                     {.target = typeAttribute(op, "output_dtype", op.hasInput(2) ? op.input(2).dtype() : DType::U8),
+                      .precision = typeAttribute(op, "precision", precision),
+                      .saturate = flagAttribute(op, "saturate", true)})};
+}
+
+Values dequantizeLinearOp(const OpCall& op) {
+    return {dequantize(op.input(0), quantizationAt(op, 1), typeAttribute(op, "output_dtype", op.input(1).dtype()))};
+}
+
+Values dynamicQuantizeLinearOp(const OpCall& op) {
+    const Quantization fitted = fittedQuantization(op.input(0));
+    return {quantize(op.input(0), fitted, {}), fitted.scale, *fitted.zeroPoint};
+}
+
+// A scale or zero point in a shape that broadcasts: a vector lies along `axis` of a tensor of rank `rank`.
+Tensor along(const Tensor& parameter, std::int64_t axis, std::int64_t rank) {
+    if (parameter.size() == 1) {
+        return parameter.reshaped({});
+    }
+    return parameter.rank() == 1 ? alongAxis(parameter, axis, rank) : parameter;
+}
+
+Tensor scaleInput(const OpCall& op, std::size_t index, std::int64_t axis = -1, std::int64_t rank = 1) {
+    return along(convert(floatInput(op, index), DType::F32), axis, rank);
+}
+
+// An operand less its zero point: I32, or F32 for 8-bit floats.
+Tensor centred(const OpCall& op, std::size_t data, std::size_t zeroPoint, std::int64_t axis) {
+    const Tensor& x = op.input(data);
+    std::optional<Tensor> zero = inputIfGiven(op, zeroPoint);
+    if (zero) {
+        zero = along(*zero, axis, x.rank());
+    }
+    if (isFloat(x.dtype())) {
+        return zero ? subtract(widen(x), widen(*zero)) : widen(x);
+    }
+    return withoutZeroPoint(x, zero);
+}
+
+Values matMulIntegerOp(const OpCall& op) {
+    requireInteger(op.input(0), "A");
+    return {matMul(centred(op, 0, 2, -2), centred(op, 1, 3, -1))};
+}
+
+Values qLinearMatMulOp(const OpCall& op) {
+    const Tensor sums = matMul(centred(op, 0, 2, -2), centred(op, 3, 5, -1));
+    const Tensor multiplier = divide(multiply(scaleInput(op, 1, -2, 2), scaleInput(op, 4)), scaleInput(op, 6, -2, 2));
+    return {requantize(sums, multiplier, along(op.input(7), -2, 2))};
+}
+
+Values convIntegerOp(const OpCall& op) {
+    requireInteger(op.input(0), "x");
+    return {
+        convolve(centred(op, 0, 2, 1), centred(op, 1, 3, 0), nullptr, {windowOf(op), intAttribute(op, "group", 1)})};
+}
+
+Tensor toChannelsFirst(const OpCall& op, const Tensor& x) {
+    return flagAttribute(op, "channels_last") ? moveAxis(x, -1, 1) : x;
+}
+
+Tensor fromChannelsFirst(const OpCall& op, const Tensor& x) {
+    return flagAttribute(op, "channels_last") ? moveAxis(x, 1, -1) : x;
+}
+
+Values qLinearConvOp(const OpCall& op) {
+    const Tensor sums = convolve(toChannelsFirst(op, centred(op, 0, 2, 1)), centred(op, 3, 5, 0), op.optionalInput(8),
+                                 {windowOf(op), intAttribute(op, "group", 1)});
+    const auto scale = [&](std::size_t index) { return scaleInput(op, index, 1, sums.rank()); };
+    const Tensor multiplier = divide(multiply(scale(1), scale(4)), scale(6));
+    return {fromChannelsFirst(op, requantize(sums, multiplier, along(op.input(7), 1, sums.rank())))};
+}
+
+Values qGemmOp(const OpCall& op) {
+    requireRank(op.input(0), 2, "A");
+    requireRank(op.input(3), 2, "B");
+    const MatMulOptions options{flagAttribute(op, "transA"), flagAttribute(op, "transB")};
+    const Tensor product = matMul(centred(op, 0, 2, 0), centred(op, 3, 5, options.transposeB ? 0 : 1), options);
+    const Tensor sums = plusOptionalInput(product, op, 6);
+    const Tensor scale = multiply(scaled(scaleInput(op, 1), realAttribute(op, "alpha", 1)), scaleInput(op, 4));
+    if (!op.hasInput(7)) {
+        return {multiply(convert(sums, DType::F32), scale)};
+    }
+    return {requantize(sums, divide(scale, scaleInput(op, 7)), along(op.input(8), -1, 1))};
+}
+
+Values matMulIntegerToFloatOp(const OpCall& op) {
+    const Tensor sums = convert(matMul(centred(op, 0, 4, -2), centred(op, 1, 5, -1)), DType::F32);
+    const Tensor product = multiply(sums, multiply(scaleInput(op, 2), scaleInput(op, 3)));
+    return {convert(plusOptionalInput(product, op, 6), op.input(2).dtype())};
+}
+
+Values dynamicQuantizeMatMulOp(const OpCall& op) {
+    const Quantization fitted = fittedQuantization(op.input(0));
+    const Tensor a = withoutZeroPoint(quantize(op.input(0), fitted, {}), fitted.zeroPoint);
+    const Tensor sums = convert(matMul(a, centred(op, 1, 3, -1)), DType::F32);
+    return {plusOptionalInput(multiply(sums, multiply(fitted.scale, scaleInput(op, 2))), op, 4)};
+}
+
+// Each of the remaining QLinear operators is its float namesake between a dequantisation and a quantisation.
+
+Tensor realInput(const OpCall& op, std::size_t index) {
+    requireSingleElement(op.input(index + 1));
+    return dequantize(op.input(index), quantizationAt(op, index + 1));
+}
+
+Values storedAs(const OpCall& op, const Tensor& real, std::size_t scale, std::size_t typeOf = 0) {
+    requireSingleElement(op.input(scale));
+    requireInteger(op.input(typeOf), "quantised data");
+    return {quantize(real, quantizationAt(op, scale), {.target = op.input(typeOf).dtype()})};
+}
+
+template <Binary Operation>
+Values qLinearBinaryOp(const OpCall& op) {
+    return storedAs(op, binary(Operation, realInput(op, 0), realInput(op, 3)), 6);
+}
+
+template <Unary Function>
+Values qLinearUnaryOp(const OpCall& op) {
+    return storedAs(op, unary(Function, realInput(op, 0), realAttribute(op, "alpha", 0.01F)), 3);
+}
+
+Values qLinearSoftmaxOp(const OpCall& op) {
+    const Tensor x = realInput(op, 0);
+    const std::int64_t axis = intAttribute(op, "axis", -1);
+    const bool flattens = intAttribute(op, "opset", 13) < 13;
+    return storedAs(op, flattens ? softmax(flatten(x, axis), 1).reshaped(x.shape()) : softmax(x, axis), 3);
+}
+
+Values qLinearAveragePoolOp(const OpCall& op) {
+    const auto padding =
+        flagAttribute(op, "count_include_pad") ? PaddingInAverage::Included : PaddingInAverage::Excluded;
+    return storedAs(
+        op, fromChannelsFirst(op, averagePool(toChannelsFirst(op, realInput(op, 0)), windowOf(op), padding)), 3);
+}
+
+Values qLinearGlobalAveragePoolOp(const OpCall& op) {
+    const Tensor x = toChannelsFirst(op, realInput(op, 0));
+    return storedAs(op, fromChannelsFirst(op, reduce(Reduction::Mean, x, axisRange(2, x.rank()), true)), 3);
+}
+
+Values qLinearReduceMeanOp(const OpCall& op) {
+    const auto axes = op.attribute<Shape>("axes", axisRange(0, op.input(0).rank()));
+    return storedAs(op, reduce(Reduction::Mean, realInput(op, 0), axes, flagAttribute(op, "keepdims", true)), 3);
+}
+
+Values qLinearConcatOp(const OpCall& op) {
+    std::vector<Tensor> parts;
+    for (std::size_t index = 2; index < op.inputCount(); index += 3) {
+        parts.push_back(realInput(op, index));
+    }
+    return storedAs(op, concat(parts, intAttribute(op, "axis")), 0, 2);
+}
+
+Values qLinearWhereOp(const OpCall& op) {
+    return storedAs(op, select(op.input(0), realInput(op, 1), realInput(op, 4)), 7, 1);
+}
+
+// The first `count` fields of each row of packed bytes.
+Tensor fieldsOf(const Tensor& packed, std::int64_t bits, std::int64_t count) {
+    return slice(unpackFields(packed, bits), {{-1, 0, count}});
+}
+
+Values matMulNBitsOp(const OpCall& op) {
+    const Tensor& a = floatInput(op, 0);
+    const std::int64_t depth = requireInRange(intAttribute(op, "K"), 1, largestParameter, "K");
+    const std::int64_t columns = requireInRange(intAttribute(op, "N"), 1, largestParameter, "N");
+    const std::int64_t bits = requireInRange(intAttribute(op, "bits", 4), 2, 8, "bits");
+    const std::int64_t block = requireInRange(intAttribute(op, "block_size"), 1, largestParameter, "block_size");
+    const std::int64_t blocks = ceilDivide(depth, block);
+    const auto perBlock = [&](const Tensor& parameter) { return reshape(widen(parameter), {columns, blocks, 1}); };
+    const Tensor fields = widen(convert(reshape(unpackFields(op.input(1), bits), {columns, blocks, block}), a.dtype()));
+    Tensor scales = perBlock(op.input(2));
+    Tensor zeros = scalarLike(scales, double(1 << (bits - 1)));
+    if (op.hasInput(3)) {
+        const Tensor& given = op.input(3);
+        const bool packed = given.dtype() == DType::U8;
+        zeros = perBlock(packed ? convert(fieldsOf(reshape(given, {columns, -1}), bits, blocks), a.dtype()) : given);
+    }
+    const auto trimmed = [&](const Tensor& x) { return slice(reshape(x, {columns, -1}), {{1, 0, depth}}); };
+    Tensor weights;
+    if (op.hasInput(4)) {
+        const Tensor groups = slice(op.input(4), {{0, 0, depth}});
+        const auto regrouped = [&](const Tensor& x) {
+            return gather(squeeze(broadcastTo(x, scales.shape()), {2}), groups, {.axis = 1});
+        };
+        weights = multiply(subtract(trimmed(fields), regrouped(zeros)), regrouped(scales));
+    } else {
+        weights = trimmed(multiply(subtract(fields, zeros), scales));
+    }
+    return {convert(plusOptionalInput(matMul(widen(a), weights, {.transposeB = true}), op, 5), a.dtype())};
+}
+
+Values gatherBlockQuantizedOp(const OpCall& op) {
+    const Tensor& stored = op.input(0);
+    const Tensor& scales = floatInput(op, 2);
+    const std::int64_t axis = normalizeAxis(intAttribute(op, "gather_axis", 0), stored.rank());
+    const std::int64_t blockAxis = normalizeAxis(intAttribute(op, "quantize_axis", 1), stored.rank());
+    const std::int64_t bits = requireInRange(intAttribute(op, "bits", 4), 2, 8, "bits");
+    const bool packed = stored.dtype() == DType::U8;
+    // Gathering comes first wherever it can, since the table is far larger than what is taken from it.
+    const bool early = axis != blockAxis && axis != stored.rank() - 1;
+    const auto picked = [&](const Tensor& x) { return gather(x, op.input(1), {.axis = axis}); };
+    const auto operand = [&](const Tensor& x) { return early ? picked(x) : x; };
+    Quantization quantization{.scale = operand(scales),
+                              .axis = blockAxis + (early && blockAxis > axis ? op.input(1).rank() - 1 : 0),
+                              .blockSize = intAttribute(op, "block_size", 128)};
+    if (op.hasInput(3)) {
+        quantization.zeroPoint = packed ? fieldsOf(operand(op.input(3)), bits, scales.dim(-1)) : operand(op.input(3));
+    } else if (packed) {
+        quantization.zeroPoint = Tensor::filled(DType::U8, {}, double(1 << (bits - 1)));
+    }
+    const Tensor real =
+        dequantize(packed ? unpackFields(operand(stored), bits) : operand(stored), quantization, scales.dtype());
+    return {early ? real : picked(real)};
+}
+
+constexpr OpEntry table[] = {
+    {.name = "ConvInteger", .since = 10, .run = convIntegerOp},
+    {.name = "DequantizeLinear", .since = 10, .run = dequantizeLinearOp},
+    {.name = "DynamicQuantizeLinear", .since = 11, .run = dynamicQuantizeLinearOp},
+    {.name = "MatMulInteger", .since = 10, .run = matMulIntegerOp},
+    {.name = "QLinearConv", .since = 10, .run = qLinearConvOp},
+    {.name = "QLinearMatMul", .since = 10, .run = qLinearMatMulOp},
+    {.name = "QuantizeLinear", .since = 10, .run = quantizeLinearOp},
+    {.domain = microsoftDomain, .name = "DequantizeLinear", .run = dequantizeLinearOp},
+    {.domain = microsoftDomain, .name = "DynamicQuantizeMatMul", .run = dynamicQuantizeMatMulOp},
+    {.domain = microsoftDomain, .name = "GatherBlockQuantized", .run = gatherBlockQuantizedOp},
+    {.domain = microsoftDomain, .name = "MatMulIntegerToFloat", .run = matMulIntegerToFloatOp},
+    {.domain = microsoftDomain, .name = "MatMulNBits", .run = matMulNBitsOp},
+    {.domain = microsoftDomain, .name = "QGemm", .run = qGemmOp},
+    {.domain = microsoftDomain, .name = "QLinearAdd", .run = qLinearBinaryOp<Binary::Add>},
+    {.domain = microsoftDomain, .name = "QLinearAveragePool", .run = qLinearAveragePoolOp},
+    {.domain = microsoftDomain, .name = "QLinearConcat", .run = qLinearConcatOp},
+    {.domain = microsoftDomain, .name = "QLinearConv", .run = qLinearConvOp},
+    {.domain = microsoftDomain, .name = "QLinearGlobalAveragePool", .run = qLinearGlobalAveragePoolOp},
+    {.domain = microsoftDomain, .name = "QLinearLeakyRelu", .run = qLinearUnaryOp<Unary::LeakyRelu>},
+    {.domain = microsoftDomain, .name = "QLinearMul", .run = qLinearBinaryOp<Binary::Multiply>},
+    {.domain = microsoftDomain, .name = "QLinearReduceMean", .run = qLinearReduceMeanOp},
+    {.domain = microsoftDomain, .name = "QLinearSigmoid", .run = qLinearUnaryOp<Unary::Sigmoid>},
+    {.domain = microsoftDomain, .name = "QLinearSoftmax", .run = qLinearSoftmaxOp},
+    {.domain = microsoftDomain, .name = "QLinearWhere", .run = qLinearWhereOp},
+    {.domain = microsoftDomain, .name = "QuantizeLinear", .run = quantizeLinearOp},
+};
+
+}  // namespace
+
+OpFamily quantizedOps() {
+    return table;
+}
+
+}  // namespace graphstep::onnxops
