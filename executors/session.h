@@ -10,6 +10,7 @@
 
 #include "core/trace/snapshot.h"
 #include "core/trace/step_record.h"
+#include "core/trace/trace_options.h"
 #include "executors/debugger/breakpoint.h"
 #include "executors/feeds.h"
 
@@ -51,15 +52,6 @@ struct Explanation {
     std::string tensor;                ///< The tensor in which it first appears.
     Shape element;                     ///< Its position there.
     std::string message;               ///< Such as "Sqrt of -0.5 at [0,7,3]".
-};
-
-enum class TraceFormat : std::uint8_t { Json, Chrome };
-
-struct TraceOptions {
-    TraceFormat format = TraceFormat::Json;
-    bool withTensors = false;        ///< Also writes the outputs' elements, to a .npz of the same stem.
-    std::vector<std::string> nodes;  ///< Keeps steps whose node matches one of these shell patterns; empty keeps all.
-    std::vector<std::string> ops;    ///< Likewise for the operator type.
 };
 
 /// A run of one model that can be walked both ways. Synchronous, and for one thread at a time.

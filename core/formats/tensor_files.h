@@ -15,6 +15,9 @@ struct NamedValue {
 /// The tensors of a .npy, .npz, .safetensors or ONNX .pb file, told apart by content.
 [[nodiscard]] std::vector<NamedValue> readTensorFile(const std::string& path);
 
+/// Whether the file is a .npz or a .safetensors, by content.
+[[nodiscard]] bool isTensorArchive(const std::string& path);
+
 /// Types that NumPy lacks are widened: bf16 and the 8- and 4-bit floats to f32, narrow integers to 8 bits.
 void writeNpy(const std::string& path, const Tensor& tensor);
 /// Keys are the exact names. The items of a container are saved as "name[0]", "name[1]" and so on.

@@ -12,8 +12,15 @@ namespace graphstep {
 /// ONNX's operator definitions, has a row too.
 [[nodiscard]] const OpEntry* findOperator(const Node& node);
 
-/// Every row of a dialect's own table, ordered by domain, name and version.
-[[nodiscard]] std::vector<const OpEntry*> operatorsOf(Dialect dialect);
+struct SupportedOperator {
+    std::string domain;
+    std::string name;
+    std::vector<std::int64_t> versions;  ///< Those from which each of its meanings holds.
+    bool byDefinition = false;           ///< It has no row, and runs as the function that ONNX defines it by.
+};
+
+/// Ordered by domain and name.
+[[nodiscard]] std::vector<SupportedOperator> supportedOperators(Dialect dialect);
 
 struct UnsupportedOperator {
     std::string op;                  ///< As describeOperator() gives it.

@@ -22,7 +22,9 @@ struct OperatorSchema {
 
 /// Whether ONNX defines the node's operator as a function of other operators.
 [[nodiscard]] bool hasSchemaFunction(const Node& node);
-/// That function, made for this node's attributes and for inputs of these types. It takes and gives as many values
+/// A bare node for each version of each operator that has one.
+[[nodiscard]] std::vector<Node> definedFunctions();
+/// The function, made for this node's attributes and for inputs of these types. It takes and gives as many values
 /// as the node does.
 [[nodiscard]] std::shared_ptr<const Graph> expandSchemaFunction(const Node& node, std::span<const TypeInfo> inputTypes);
 

@@ -1,0 +1,215 @@
+#include "app/cli/arguments.h"
+
+#include <CLI/CLI.hpp>
+#include <filesystem>
+
+#include "app/cli/commands.h"
+#include "core/base/text.h"
+
+namespace graphstep::cli {
+namespace {
+
+template <typename Enum>
+CLI::Option* addChoice(CLI::App& command, const std::string& flag, Enum& target, const std::vector<std::string>& words,
+                       const std::string& help) {
+    const auto store = [&target, words](const std::string& word) {
+        target = Enum(std::ranges::find(words, word) - words.begin());
+    };
+    return command.add_option_function<std::string>(flag, store, help)->check(CLI::IsMember(words))->type_name("");
+}
+
+CLI::Option* addRepeated(CLI::App& command, const std::string& flag, std::vector<std::string>& target,
+                         const std::string& help) {
+    return command.add_option(flag, target, help)->allow_extra_args(false);
+}
+
+void addWeights(CLI::App& command, FeedArguments& feeds) {
+    command
+        .add_option(
+            "--weights", feeds.weights,
+            "The model's .bin or external data if it is elsewhere, or a .npz of weights that the file leaves out")
+        ->type_name("FILE");
+}
+
+void addFeeds(CLI::App& command, FeedArguments& feeds) {
+    CLI::App& group = *command.add_option_group("Inputs", "What is not fed is generated, and listed as synthetic");
+    group.set_help_flag();
+    group
+        .add_option("--inputs", feeds.inputs,
+                    "A .npz or .safetensors keyed by input name, or a folder of input_N.pb or NAME.npy")
+        ->type_name("PATH");
+    addRepeated(group, "--input", feeds.namedInputs, "One input from a .npy, .pb, .npz, .safetensors, PNG or JPEG file")
+        ->type_name("NAME=FILE");
+    addWeights(group, feeds);
+    addRepeated(group, "--shape", feeds.shapes, "The shape of a generated input")->type_name("NAME=1,3,224,224");
+    addRepeated(group, "--dim", feeds.dims, "The extent of a symbolic dimension")->type_name("NAME=N");
+    group.add_option("--seed", feeds.seed, "For generated inputs and random operators (default 0)")->type_name("N");
+    addChoice(group, "--image-layout", feeds.image.layout, {"auto", "nchw", "nhwc"}, "Where a picture's channels go");
+    addChoice(group, "--image-resize", feeds.image.resize, {"stretch", "crop", "none"},
+              "How a picture is fitted to the input");
+    addChoice(group, "--image-norm", feeds.image.normalization, {"unit", "none", "signed", "imagenet"},
+              "Pixels become 0..1, 0..255, -1..1, or standardised");
+    group.add_flag("--image-bgr", feeds.image.bgr, "Blue comes first");
+    command
+        .add_option("--threads", feeds.threads,
+                    "Threads for operators (default: all cores); results do not depend on it")
+        ->check(CLI::Range(1, 1024).description(""))
+        ->type_name("N");
+    command
+        .add_option("--memory", feeds.memory,
+                    "Tensors to keep for going back, such as 512M (default 2G); the rest are recomputed")
+        ->transform(CLI::AsSizeValue(false).description(""))
+        ->check(CLI::PositiveNumber.description(""))
+        ->type_name("SIZE");
+}
+
+class Commands {
+public:
+    Commands(CLI::App& app, Arguments& arguments) : app_(app), arguments_(arguments) {}
+
+    CLI::App& add(const std::string& name, ExitCode (*command)(const Arguments&), const std::string& help,
+                  const std::string& example) {
+        CLI::App& added = *app_.add_subcommand(name, help);
+        added.callback([&arguments = arguments_, command] { arguments.command = command; });
+        added.footer("Example: graphstep " + name + " " + example);
+        return added;
+    }
+
+    CLI::App& addForModel(const std::string& name, ExitCode (*command)(const Arguments&), const std::string& help,
+                          const std::string& example) {
+        CLI::App& added = add(name, command, help, example);
+        added.add_option("MODEL", arguments_.model, "The model; its format is told by content")
+            ->required()
+            ->type_name("");
+        return added;
+    }
+
+    void addJson(CLI::App& command) { command.add_flag("--json", arguments_.json, "Print one JSON value"); }
+
+private:
+    CLI::App& app_;
+    Arguments& arguments_;
+};
+
+void addRun(Commands& commands, Arguments& arguments) {
+    CLI::App& command = commands.addForModel("run", run, "Execute a model on the reference executor",
+                                             "model.onnx --inputs in.npz --trace trace.json --break-on nan");
+    commands.addJson(command);
+    command.add_option("--engine", arguments.engine, "What executes the model")
+        ->check(CLI::IsMember({"reference"}))
+        ->type_name("");
+    command
+        .add_option("--save-outputs", arguments.saveOutputs,
+                    "Write the outputs to a .npz, or to DIR/ as ONNX output_N.pb")
+        ->type_name("F.npz|DIR/");
+    command.add_option("--save-tensors", arguments.saveTensors, "Write the inputs and every node's outputs")
+        ->type_name("F.npz");
+    addRepeated(command, "--break-on", arguments.breakOn,
+                "End with code 1 at nan, inf, or any breakpoint such as 'absmax > 65504'")
+        ->type_name("WHAT");
+    command.add_option("--supply", arguments.supply, "A dump that holds the outputs of unsupported operators")
+        ->type_name("F.npz");
+    CLI::Option* trace =
+        command.add_option("--trace", arguments.tracePath, "Write every step with its outputs' statistics")
+            ->type_name("F.json");
+    addChoice(command, "--trace-format", arguments.trace.format, {"json", "chrome"}, "chrome opens in Perfetto")
+        ->needs(trace);
+    command
+        .add_flag("--trace-tensors", arguments.trace.withTensors,
+                  "Also write the traced tensors, to a .npz beside the trace")
+        ->needs(trace);
+    addRepeated(command, "--trace-node", arguments.trace.nodes, "Trace only nodes that match, such as '/layers.0/*'")
+        ->type_name("PATTERN")
+        ->needs(trace);
+    addRepeated(command, "--trace-op", arguments.trace.ops, "Trace only operators that match")
+        ->type_name("PATTERN")
+        ->needs(trace);
+    addFeeds(command, arguments.feeds);
+}
+
+void addCommands(CLI::App& app, Arguments& arguments) {
+    Commands commands(app, arguments);
+
+    CLI::App& infoCommand =
+        commands.addForModel("info", info, "Show a model's inputs, outputs, operators and problems", "model.onnx");
+    commands.addJson(infoCommand);
+    addWeights(infoCommand, arguments.feeds);
+
+    CLI::App& checkCommand =
+        commands.addForModel("check", check, "Validate a model; exits with 1 if it has errors", "model.onnx --json");
+    commands.addJson(checkCommand);
+    addWeights(checkCommand, arguments.feeds);
+
+    addRun(commands, arguments);
+
+    CLI::App& debugCommand =
+        commands.addForModel("debug", debug, "Step through a model at a prompt like gdb's; 'help' lists its commands",
+                             "model.onnx --input x=x.npy");
+    addFeeds(debugCommand, arguments.feeds);
+
+    CLI::App& extractCommand = commands.addForModel(
+        "extract", extract, "Write a node or a range of nodes, with its real inputs, as a reproducer",
+        "model.onnx --inputs in.npz --node Conv_3 -o repro/");
+    extractCommand.add_option("--node", arguments.node, "The node, or the first of the range")
+        ->required()
+        ->type_name("NAME");
+    extractCommand.add_option("--to", arguments.lastNode, "The last node of the range")->type_name("NAME");
+    extractCommand
+        .add_option("--iteration", arguments.iteration, "For a node in a loop (default: its first execution)")
+        ->type_name("N");
+    extractCommand.add_option("-o,--output", arguments.output, "The folder to write")->required()->type_name("DIR");
+    addFeeds(extractCommand, arguments.feeds);
+
+    CLI::App& renderCommand =
+        commands.addForModel("render", render, "Draw a model's graph; needs no display", "model.onnx -o graph.svg");
+    renderCommand.add_option("-o,--output", arguments.output, "A .svg, .png, .pdf, .dot or .json file")
+        ->required()
+        ->type_name("FILE");
+    renderCommand.add_flag("--expand-all", arguments.expandAll, "Open every group, however large the model");
+    renderCommand.add_option("--theme", arguments.theme, "The colours")
+        ->check(CLI::IsMember({"light", "dark"}))
+        ->type_name("");
+    addWeights(renderCommand, arguments.feeds);
+
+    commands.addJson(commands.add("ops", ops, "List the supported operators, by format", "--json"));
+}
+
+/// A first word that is no file and is close to a command is a slip, not a model to open in the window.
+void rejectMistypedCommand(CLI::App& app, const std::string& word) {
+    std::vector<std::string> names;
+    for (const CLI::App* command : app.get_subcommands({})) {
+        names.push_back(command->get_name());
+    }
+    if (std::error_code absent; !word.empty() && !std::filesystem::exists(word, absent)) {
+        throw CLI::ValidationError("'" + word + "' is neither a command nor a file" + suggestion(word, names));
+    }
+}
+
+}  // namespace
+
+std::optional<ExitCode> parseArguments(int argc, char** argv, Arguments& arguments) {
+    CLI::App app("graphstep: a debugger for neural-network graphs. With no command it opens the window.", "graphstep");
+    app.get_formatter()->column_width(34);
+    app.get_formatter()->enable_footer_formatting(false);
+    app.set_version_flag("--version", "graphstep " GRAPHSTEP_VERSION);
+    app.require_subcommand(0, 1);
+    app.failure_message([](const CLI::App*, const CLI::Error& error) {
+        return "graphstep: " + std::string(error.what()) + "\nRun with --help for the options.\n";
+    });
+    addCommands(app, arguments);
+    app.add_option("FILE", arguments.model, "A model or a trace to open in the window")->type_name("");
+    app.add_option("FILE_B", arguments.other, "A second one, to compare with the first")->type_name("");
+    app.footer("Exit codes: 0 done, 1 a finding, 2 could not do the job, 3 diff compared nothing.");
+    arguments.command = openWindow;
+    try {
+        app.parse(argc, argv);
+        if (app.get_subcommands().empty()) {
+            rejectMistypedCommand(app, arguments.model);
+        }
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? Done : CouldNot;
+    }
+    return std::nullopt;
+}
+
+}  // namespace graphstep::cli

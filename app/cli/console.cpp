@@ -1,0 +1,129 @@
+#include "app/cli/console.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+#include <cstdio>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+namespace graphstep::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::atomic<std::atomic<bool>*> pauseFlag = nullptr;
+
+void onInterrupt(int signal) {
+    // A second Ctrl+C ends a program that is slow to pause.
+    if (std::atomic<bool>* flag = pauseFlag; flag == nullptr || flag->exchange(true)) {
+        std::signal(signal, SIG_DFL);
+        std::raise(signal);
+    }
+}
+
+void write(std::FILE* stream, const std::string& bytes) {
+    std::fwrite(bytes.data(), 1, bytes.size(), stream);
+}
+
+std::size_t widthOf(std::string_view cell) {
+    return std::ranges::count_if(cell, [](char byte) { return (byte & 0xc0) != 0x80; });
+}
+
+}  // namespace
+
+void print(std::string_view line) {
+    write(stdout, printable(line) + '\n');
+}
+
+void printError(std::string_view message) {
+    std::fflush(stdout);
+    write(stderr, "graphstep: " + printable(message) + '\n');
+}
+
+void printNote(std::string_view message) {
+    std::fflush(stdout);
+    write(stderr, "note: " + printable(message) + '\n');
+}
+
+void printJson(const std::string& json) {
+    write(stdout, json + '\n');
+}
+
+void printTable(const std::vector<std::vector<std::string>>& rows) {
+    constexpr std::size_t widestAligned = 60;
+    std::vector<std::size_t> widths;
+    for (const std::vector<std::string>& row : rows) {
+        widths.resize(std::max(widths.size(), row.size()));
+        for (std::size_t i = 0; i < row.size(); ++i) {
+            widths[i] = std::max(widths[i], std::min(widthOf(row[i]), widestAligned));
+        }
+    }
+    for (const std::vector<std::string>& row : rows) {
+        std::string line;
+        for (std::size_t i = 0; i < row.size(); ++i) {
+            line += "  " + row[i] + std::string(widths[i] - std::min(widths[i], widthOf(row[i])), ' ');
+        }
+        print(line.substr(0, line.find_last_not_of(' ') + 1));
+    }
+}
+
+std::string describe(const Diagnostic& diagnostic) {
+    return text("{}: {}{}{}", name(diagnostic.severity), diagnostic.node, diagnostic.node.empty() ? "" : ": ",
+                diagnostic.message);
+}
+
+std::string figuresOf(const ValueSummary& summary) {
+    std::vector<std::string> figures;
+    if (const std::optional<Statistics>& stats = summary.stats) {
+        if (!std::isnan(stats->min)) {
+            figures.push_back(stats->count == 1 ? text("{:.9g}", stats->min)
+                                                : text("min {:.6g}  max {:.6g}  mean {:.6g}  std {:.6g}", stats->min,
+                                                       stats->max, stats->mean, stats->deviation));
+        }
+        if (stats->nan > 0) {
+            figures.push_back(groupedDigits(stats->nan) + " NaN");
+        }
+        if (stats->inf > 0) {
+            figures.push_back(groupedDigits(stats->inf) + " Inf");
+        }
+    }
+    return join(figures, "  ");
+}
+
+Progress::Progress() : nextDraw_(std::chrono::steady_clock::now() + 300ms) {
+    pauseFlag = &control_.pause;
+    std::signal(SIGINT, onInterrupt);
+    std::signal(SIGTERM, onInterrupt);
+    if (isatty(STDERR_FILENO) != 0) {
+        control_.onStep = [this](const Node& node, double fraction) { draw(node, fraction); };
+    }
+}
+
+Progress::~Progress() {
+    pauseFlag = nullptr;
+    if (isDrawn_) {
+        write(stderr, "\r\x1b[K");
+    }
+}
+
+void Progress::draw(const Node& node, double fraction) {
+    const auto now = std::chrono::steady_clock::now();
+    if (now < nextDraw_) {
+        return;
+    }
+    nextDraw_ = now + 80ms;
+    isDrawn_ = true;
+    constexpr int cells = 24;
+    winsize window{};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+    const std::string line = text("[{:-<{}}] {:3.0f}% {}", std::string(std::size_t(fraction * cells), '#'), cells,
+                                  fraction * 100, printable(node.name));
+    write(stderr, "\r" + line.substr(0, window.ws_col > 0 ? window.ws_col - 1 : 79) + "\x1b[K");
+}
+
+}  // namespace graphstep::cli

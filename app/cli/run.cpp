@@ -1,0 +1,131 @@
+#include <filesystem>
+
+#include "app/cli/commands.h"
+#include "app/cli/console.h"
+#include "app/cli/loading.h"
+#include "core/base/error.h"
+#include "core/base/files.h"
+#include "core/base/text.h"
+#include "core/formats/onnx/value_files.h"
+#include "core/trace/json.h"
+#include "core/trace/summary_json.h"
+#include "executors/batch_run.h"
+
+namespace graphstep::cli {
+namespace {
+
+void saveOutputs(const Model& model, const Values& outputs, const std::string& path) {
+    const Graph& graph = model.graph;
+    if (path.ends_with('/') || std::filesystem::is_directory(path)) {
+        onnxformat::writeTestData(path, "output", graph, graph.outputs, outputs);
+        return;
+    }
+    requireNotModelFile(model, path);
+    if (fileExtension(path) == ".npy") {
+        if (outputs.size() != 1) {
+            fail(ErrorKind::InvalidInput, "a .npy holds one array, and the model has {}; use .npz",
+                 counted(std::ssize(outputs), "output"));
+        }
+        writeNpy(path, outputs[0].tensor());
+        return;
+    }
+    std::vector<NamedValue> named;
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+        for (const std::string& name :
+             graph.outputs[i] != noValue ? graph.value(graph.outputs[i]).names : std::vector<std::string>()) {
+            named.push_back({name, outputs[i]});
+        }
+    }
+    writeNpz(path, named);
+}
+
+BatchOptions optionsOf(const Model& model, const Arguments& arguments) {
+    BatchOptions options{.tracePath = arguments.tracePath,
+                         .trace = arguments.trace,
+                         .tensorsPath = arguments.saveTensors,
+                         .seed = arguments.feeds.seed};
+    for (const std::string& rule : arguments.breakOn) {
+        const Breakpoint& breakpoint = options.breakpoints.emplace_back(parseBreakpoint(rule));
+        if (!breakpoint.node.empty()) {
+            static_cast<void>(requireNode(model, breakpoint.node));
+        }
+    }
+    for (NamedValue& named : arguments.supply.empty() ? std::vector<NamedValue>() : readTensorFile(arguments.supply)) {
+        options.supplied[named.name] = std::move(named.value);
+    }
+    return options;
+}
+
+void report(const Model& model, const BoundInputs& inputs, const BatchResult& result, bool asJson) {
+    Json json{{"stop", toJson(result.stop)},
+              {"steps", result.steps},
+              {"operator_us", result.operatorUs},
+              {"synthetic", inputs.synthetic},
+              {"outputs", Json::array()}};
+    std::vector<std::vector<std::string>> rows;
+    for (std::size_t i = 0; i < result.outputs.size(); ++i) {
+        if (const ValueId id = model.graph.outputs[i]; id != noValue) {
+            const ValueSummary summary = summarize(result.outputs[i]);
+            json["outputs"].push_back(toJson(model.graph.value(id).name(), summary));
+            rows.push_back({model.graph.value(id).name(), describe(summary), figuresOf(summary)});
+        }
+    }
+    const Stop& stop = result.stop;
+    if (asJson) {
+        printJson(jsonText(json, 2));
+    } else if (stop.reason == StopReason::Finished) {
+        print(text("Finished: {}, {} in operators", counted(result.steps, "step"), duration(result.operatorUs)));
+        printTable(rows);
+    } else if (stop.reason == StopReason::NaN || stop.reason == StopReason::Inf ||
+               stop.reason == StopReason::Breakpoint) {
+        const std::string_view what = stop.reason == StopReason::NaN   ? "First NaN"
+                                      : stop.reason == StopReason::Inf ? "First infinity"
+                                                                       : "Stopped";
+        print(text("{} at {}, after {}: {}", what, stop.node, counted(result.steps, "step"), stop.message));
+    }
+}
+
+}  // namespace
+
+ExitCode run(const Arguments& arguments) {
+    const ModelPointer model = loadModel(arguments.model, arguments.feeds.weights);
+    const BatchOptions options = optionsOf(*model, arguments);
+    requireSupported(*model, options.supplied);
+    const BoundInputs inputs = bindInputs(*model, loadFeeds(*model, arguments.feeds));
+    for (const Diagnostic& diagnostic : model->diagnostics) {
+        if (diagnostic.severity == Severity::Error) {
+            printNote(text("the model is invalid; 'graphstep check' lists every fault. The first: {} {}",
+                           diagnostic.node, diagnostic.message));
+            break;
+        }
+    }
+    reportInputs(*model, inputs);
+
+    const BatchResult result = runBatch(*model, inputs, options, Progress().control());
+    if (result.stop.reason == StopReason::Finished && !arguments.saveOutputs.empty()) {
+        saveOutputs(*model, result.outputs, arguments.saveOutputs);
+    }
+    report(*model, inputs, result, arguments.json);
+    switch (result.stop.reason) {
+        case StopReason::Finished:
+            return Done;
+        case StopReason::Paused:
+            printError("interrupted at " + result.stop.node);
+            return Interrupted;
+        case StopReason::Unsupported:
+            printError(result.stop.message);
+            return CouldNot;
+        case StopReason::Error:
+            printError(result.stop.message);
+            if (!inputs.synthetic.empty()) {
+                printNote(
+                    "generated inputs may not suit this model; feed real ones, or set their sizes with --shape or "
+                    "--dim");
+            }
+            return Finding;
+        default:
+            return Finding;
+    }
+}
+
+}  // namespace graphstep::cli

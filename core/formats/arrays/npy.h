@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/tensor/tensor.h"
+
+namespace graphstep::arrays {
+
+inline constexpr std::string_view npyMagic = "\x93NUMPY";
+
+/// Reads either byte order and either memory order.
+[[nodiscard]] Tensor parseNpy(std::string_view bytes);
+
+/// A .npy file in two parts, so that the elements need not be copied.
+struct NpyParts {
+    std::string header;
+    Tensor data;
+
+    [[nodiscard]] std::string_view dataBytes() const {
+        return {reinterpret_cast<const char*>(data.bytes()), std::size_t(data.byteSize())};
+    }
+};
+
+[[nodiscard]] NpyParts toNpy(const Tensor& tensor);
+
+}  // namespace graphstep::arrays

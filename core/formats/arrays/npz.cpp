@@ -1,0 +1,138 @@
+#include "core/formats/arrays/npz.h"
+
+#include <unistd.h>
+#include <zip.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/base/text.h"
+#include "core/formats/arrays/npy.h"
+
+namespace graphstep::arrays {
+namespace {
+
+using Archive = std::unique_ptr<zip_t, void (*)(zip_t*)>;
+
+Archive openArchive(const std::string& path, int flags) {
+    int code = 0;
+    Archive archive(zip_open(path.c_str(), flags, &code), zip_discard);
+    if (!archive) {
+        zip_error_t error;
+        zip_error_init_with_code(&error, code);
+        const std::string reason = zip_error_strerror(&error);
+        zip_error_fini(&error);
+        fail(ErrorKind::Io, "cannot open {} as a .npz archive: {}", path, reason);
+    }
+    return archive;
+}
+
+[[noreturn]] void failToWrite(const std::string& path) {
+    fail(ErrorKind::Io, "cannot write {}: {}", path, std::generic_category().message(errno));
+}
+
+/// A nameless file on the same disk as `path`, which vanishes however the program ends.
+std::FILE* openSpool(const std::string& path) {
+    std::string name = path + ".XXXXXX";
+    const int descriptor = mkstemp(name.data());
+    if (descriptor < 0) {
+        failToWrite(path);
+    }
+    unlink(name.c_str());
+    return fdopen(descriptor, "w+");
+}
+
+}  // namespace
+
+NpzReader::NpzReader(const std::string& path) : archive_(openArchive(path, ZIP_RDONLY)) {
+    auto* archive = static_cast<zip_t*>(archive_.get());
+    for (zip_int64_t entry = 0; entry < zip_get_num_entries(archive, 0); ++entry) {
+        const char* stored = zip_get_name(archive, entry, ZIP_FL_ENC_GUESS);
+        const std::string_view name = stored != nullptr ? stored : "";
+        if (name.ends_with(".npy") && !name.starts_with("__MACOSX/")) {
+            keys_.emplace_back(name.substr(0, name.size() - 4));
+            entries_.push_back(entry);
+        }
+    }
+    if (keys_.empty() && zip_get_num_entries(archive, 0) > 0) {
+        fail(ErrorKind::InvalidFile, "{} is a zip archive with no .npy arrays in it", path);
+    }
+}
+
+Tensor NpzReader::read(std::size_t index) const {
+    auto* archive = static_cast<zip_t*>(archive_.get());
+    try {
+        zip_stat_t status;
+        const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(zip_fopen_index(archive, entries_[index], 0),
+                                                                     zip_fclose);
+        if (!file || zip_stat_index(archive, entries_[index], 0, &status) != 0) {
+            throw Error(ErrorKind::InvalidFile, zip_strerror(archive));
+        }
+        if (status.size > std::uint64_t(limits::tensorBytes)) {
+            fail(ErrorKind::Limit, "it expands to more than the limit of {}", byteSize(limits::tensorBytes));
+        }
+        // The second read reaches the end, which is where the checksum is compared.
+        Tensor buffer = Tensor::uninitialized(DType::U8, {std::int64_t(status.size)});
+        char beyond = 0;
+        if (zip_fread(file.get(), buffer.mutableBytes(), status.size) != buffer.size() ||
+            zip_fread(file.get(), &beyond, 1) != 0) {
+            fail(ErrorKind::InvalidFile, "it is damaged: {}", zip_file_strerror(file.get()));
+        }
+        return parseNpy({buffer.data<char>().data(), status.size});
+    } catch (const Error& error) {
+        throw error.within(text("array '{}'", keys_[index]));
+    }
+}
+
+NpzWriter::NpzWriter(std::string path) : path_(std::move(path)), spool_(openSpool(path_), std::fclose) {}
+
+void NpzWriter::add(const std::string& key, const Value& value) {
+    if (value.isAbsent() || !keys_.insert(key).second) {
+        return;
+    }
+    if (!value.isTensor()) {
+        for (std::size_t i = 0; i < value.items().size(); ++i) {
+            add(text("{}[{}]", key, i), value.items()[i]);
+        }
+        return;
+    }
+    const NpyParts parts = toNpy(value.tensor());
+    const std::int64_t offset = entries_.empty() ? 0 : entries_.back().offset + entries_.back().length;
+    entries_.push_back({key, offset, std::ssize(parts.header) + parts.data.byteSize()});
+    for (const std::string_view bytes : {std::string_view(parts.header), parts.dataBytes()}) {
+        if (std::fwrite(bytes.data(), 1, bytes.size(), spool_.get()) != bytes.size()) {
+            failToWrite(path_);
+        }
+    }
+}
+
+void NpzWriter::commit() {
+    if (std::fflush(spool_.get()) != 0) {
+        failToWrite(path_);
+    }
+    // libzip writes beside the target and renames when it closes.
+    Archive archive = openArchive(path_, ZIP_CREATE | ZIP_TRUNCATE);
+    const auto require = [&](bool succeeded) {
+        if (!succeeded) {
+            fail(ErrorKind::Io, "cannot write {}: {}", path_, zip_strerror(archive.get()));
+        }
+    };
+    require(zip_set_archive_flag(archive.get(), ZIP_AFL_CREATE_OR_KEEP_FILE_FOR_EMPTY_ARCHIVE, 1) == 0);
+    const std::string spoolPath = text("/proc/self/fd/{}", fileno(spool_.get()));
+    for (const Entry& entry : entries_) {
+        zip_source_t* source = zip_source_file(archive.get(), spoolPath.c_str(), entry.offset, entry.length);
+        require(source != nullptr);
+        const zip_int64_t index = zip_file_add(archive.get(), (entry.key + ".npy").c_str(), source, ZIP_FL_ENC_GUESS);
+        if (index < 0) {
+            zip_source_free(source);
+        }
+        require(index >= 0 && zip_set_file_compression(archive.get(), index, ZIP_CM_STORE, 0) == 0);
+    }
+    require(zip_close(archive.get()) == 0);
+    [[maybe_unused]] const zip_t* freedByClose = archive.release();
+}
+
+}  // namespace graphstep::arrays

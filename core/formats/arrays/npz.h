@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "core/formats/tensor_files.h"
+
+namespace graphstep::arrays {
+
+/// An archive whose arrays are read when they are asked for. For one thread at a time.
+class NpzReader {
+public:
+    explicit NpzReader(const std::string& path);
+
+    [[nodiscard]] const std::vector<std::string>& keys() const { return keys_; }
+    /// `index` is a position in keys().
+    [[nodiscard]] Tensor read(std::size_t index) const;
+
+private:
+    std::shared_ptr<void> archive_;
+    std::vector<std::string> keys_;
+    std::vector<std::uint64_t> entries_;
+};
+
+/// Takes arrays one by one, holds them on disk, and replaces `path` only on commit.
+class NpzWriter {
+public:
+    explicit NpzWriter(std::string path);
+
+    [[nodiscard]] bool contains(const std::string& key) const { return keys_.contains(key); }
+    /// A key that is already there is skipped. The items of a container become "key[0]", "key[1]" and so on.
+    void add(const std::string& key, const Value& value);
+    void commit();
+
+private:
+    struct Entry {
+        std::string key;
+        std::int64_t offset;
+        std::int64_t length;
+    };
+
+    std::string path_;
+    std::unique_ptr<std::FILE, int (*)(std::FILE*)> spool_;
+    std::vector<Entry> entries_;
+    std::unordered_set<std::string> keys_;
+};
+
+}  // namespace graphstep::arrays

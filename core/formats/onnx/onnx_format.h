@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/formats/format.h"
+
+namespace graphstep::onnxformat {
+
+extern const Format binary;
+extern const Format protobufText;
+extern const Format textualSyntax;
+
+}  // namespace graphstep::onnxformat

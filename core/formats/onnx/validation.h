@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "core/graph/model.h"
+
+namespace onnx {
+class GraphProto;
+class ModelProto;
+class NodeProto;
+}  // namespace onnx
+
+namespace graphstep::onnxformat {
+
+/// Fills `inferred` with the model's graph as libonnx's shape inference annotates it. False if that did not end well.
+[[nodiscard]] bool inferShapes(onnx::ModelProto& model, onnx::GraphProto& inferred);
+/// Reports what inference held against a top-level node, given its twin in the inferred graph.
+void reportInferenceFault(const onnx::NodeProto& twin, const Node& node, std::vector<Diagnostic>& diagnostics);
+
+/// Checks the counts of inputs and outputs and the attributes against the operator's definition.
+void checkAgainstSchema(const onnx::NodeProto& proto, const Node& node, std::vector<Diagnostic>& diagnostics);
+/// Warns of operator sets newer than the definitions that graphstep was built with.
+void checkOpsets(const onnx::ModelProto& model, std::vector<Diagnostic>& diagnostics);
+
+}  // namespace graphstep::onnxformat

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/formats/tensor_files.h"
+#include "core/graph/graph.h"
+
+namespace graphstep::onnxformat {
+
+// The .pb files of ONNX test folders. They do not say which kind of value they hold; the model's type does.
+
+[[nodiscard]] NamedValue parseValue(std::string_view bytes, ValueKind kind);
+/// Writes `folder`/`role`_N.pb for each of `values`, which belong to `ids` of `graph`.
+void writeTestData(const std::string& folder, std::string_view role, const Graph& graph,
+                   const std::vector<ValueId>& ids, const Values& values);
+
+}  // namespace graphstep::onnxformat

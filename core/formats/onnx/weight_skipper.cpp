@@ -1,0 +1,158 @@
+#include "core/formats/onnx/weight_skipper.h"
+
+#include <array>
+#include <cstdint>
+#include <utility>
+
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/base/parallel.h"
+#include "core/base/text.h"
+
+namespace graphstep::onnxformat {
+namespace {
+
+/// Smaller tensors stay in place, where shape inference can read them.
+constexpr std::size_t smallestSkipped = 1024;
+
+enum class Message { Model, Function, Graph, Node, Attribute, Tensor };
+enum WireType : std::uint8_t { Varint = 0, Fixed64 = 1, Delimited = 2, Fixed32 = 5 };
+
+/// The fields through which a model reaches its tensors.
+struct Nesting {
+    Message parent;
+    std::uint64_t field;
+    Message child;
+    std::string_view name;
+};
+constexpr std::array<Nesting, 10> nestings{{
+    {Message::Model, 7, Message::Graph, "the graph"},
+    {Message::Model, 25, Message::Function, "a function"},
+    {Message::Function, 7, Message::Node, "a node"},
+    {Message::Graph, 1, Message::Node, "a node"},
+    {Message::Graph, 5, Message::Tensor, "an initializer"},
+    {Message::Node, 5, Message::Attribute, "an attribute"},
+    {Message::Attribute, 5, Message::Tensor, "a tensor"},
+    {Message::Attribute, 6, Message::Graph, "a body"},
+    {Message::Attribute, 10, Message::Tensor, "a tensor"},
+    {Message::Attribute, 11, Message::Graph, "a body"},
+}};
+
+enum TensorField : std::uint8_t { FloatData = 4, RawData = 9, ExternalData = 13, DataLocation = 14 };
+
+void appendVarint(std::string& out, std::uint64_t number) {
+    for (; number >= 0x80; number >>= 7) {
+        out += char(number | 0x80);
+    }
+    out += char(number);
+}
+
+void appendField(std::string& out, std::uint64_t field, std::string_view payload) {
+    appendVarint(out, field << 3 | Delimited);
+    appendVarint(out, payload.size());
+    out += payload;
+}
+
+class Skipper {
+public:
+    explicit Skipper(std::string_view file) : file_(file) {}
+
+    std::string copy(std::string_view rest, Message message, int depth) const {
+        if (depth > 3 * limits::bodyNesting + 4) {
+            fail(ErrorKind::Limit, "bodies are nested more than {} deep", limits::bodyNesting);
+        }
+        throwIfCancelled();
+        std::string out;
+        std::string_view large;  // The data field, if it is large and the only one.
+        std::string_view largeField;
+        int dataFields = 0;
+        while (!rest.empty()) {
+            const char* begin = rest.data();
+            const std::uint64_t tag = varint(rest);
+            const std::uint64_t field = tag >> 3;
+            const Nesting* nesting = (tag & 7) == Delimited ? findNesting(message, field) : nullptr;
+            const std::string_view payload = take(rest, tag, begin, nesting != nullptr ? nesting->name : "a field");
+            const bool isData = message == Message::Tensor && (field == RawData || field == FloatData);
+            if (isData && ++dataFields > 1) {
+                out += std::exchange(largeField, {});
+            }
+            if (nesting != nullptr && payload.size() >= smallestSkipped) {
+                appendField(out, field, copy(payload, nesting->child, depth + 1));
+            } else if (isData && dataFields == 1 && payload.size() >= smallestSkipped) {
+                large = payload;
+                largeField = {begin, rest.data()};
+            } else {
+                out.append(begin, rest.data());
+            }
+        }
+        if (!largeField.empty()) {
+            appendReference(out, large);
+        }
+        return out;
+    }
+
+private:
+    static const Nesting* findNesting(Message message, std::uint64_t field) {
+        for (const Nesting& nesting : nestings) {
+            if (nesting.parent == message && nesting.field == field) {
+                return &nesting;
+            }
+        }
+        return nullptr;
+    }
+
+    [[nodiscard]] std::string offsetOf(const char* at) const { return groupedDigits(at - file_.data()); }
+
+    std::uint64_t varint(std::string_view& rest) const {
+        std::uint64_t number = 0;
+        for (std::size_t i = 0; i < std::min<std::size_t>(rest.size(), 10); ++i) {
+            number |= std::uint64_t(rest[i] & 0x7f) << (7 * i);
+            if ((rest[i] & 0x80) == 0) {
+                rest.remove_prefix(i + 1);
+                return number;
+            }
+        }
+        fail(ErrorKind::InvalidFile, "the ONNX data is damaged or cut off: a number at byte {} does not end",
+             offsetOf(rest.data()));
+    }
+
+    std::string_view take(std::string_view& rest, std::uint64_t tag, const char* begin, std::string_view what) const {
+        const std::uint64_t type = tag & 7;
+        if (tag >> 3 == 0 || (type != Varint && type != Fixed64 && type != Delimited && type != Fixed32)) {
+            fail(ErrorKind::InvalidFile, "the ONNX data is damaged: byte {} does not start a field", offsetOf(begin));
+        }
+        const std::uint64_t number = type == Varint || type == Delimited ? varint(rest) : 0;
+        const std::uint64_t length = type == Delimited ? number : type == Fixed64 ? 8 : type == Fixed32 ? 4 : 0;
+        if (length > rest.size()) {
+            fail(ErrorKind::InvalidFile, "the ONNX data is {}: {} at byte {} needs {} bytes, and only {} follow",
+                 rest.end() == file_.end() ? "cut off" : "damaged", what, offsetOf(begin), length, rest.size());
+        }
+        const std::string_view payload = rest.substr(0, length);
+        rest.remove_prefix(length);
+        return payload;
+    }
+
+    void appendReference(std::string& out, std::string_view data) const {
+        const auto appendEntry = [&](std::string_view key, std::string_view value) {
+            std::string entry;
+            appendField(entry, 1, key);
+            appendField(entry, 2, value);
+            appendField(out, ExternalData, entry);
+        };
+        appendEntry("location", ownFile);
+        appendEntry("offset", std::to_string(data.data() - file_.data()));
+        appendEntry("length", std::to_string(data.size()));
+        appendVarint(out, DataLocation << 3 | int(Varint));
+        appendVarint(out, 1);
+    }
+
+    std::string_view file_;
+};
+
+}  // namespace
+
+std::string skipWeights(std::string_view model) {
+    return Skipper(model).copy(model, Message::Model, 0);
+}
+
+}  // namespace graphstep::onnxformat

@@ -1,0 +1,161 @@
+#include "executors/batch_run.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/base/parallel.h"
+#include "core/base/text.h"
+#include "core/trace/tensor_keys.h"
+#include "executors/debugger/machine.h"
+#include "executors/debugger/stop_rules.h"
+#include "executors/debugger/tracing.h"
+#include "executors/inputs/conversion.h"
+#include "executors/ops/op_table.h"
+
+namespace graphstep {
+namespace {
+
+/// The files that a run writes as it goes.
+class Recorder {
+public:
+    Recorder(const Model& model, const BoundInputs& inputs, const BatchOptions& options) {
+        if (!options.tracePath.empty()) {
+            trace_.emplace(options.tracePath, options.trace, model, namedInputs(model, inputs), inputs.synthetic);
+        }
+        if (!options.tensorsPath.empty()) {
+            requireNotModelFile(model, options.tensorsPath);
+            tensors_.emplace(options.tensorsPath);
+            for (const auto& [info, value] : inputs.values) {
+                save(*info, {}, value);
+            }
+        }
+        for (const ValueInfo& info : model.graph.values) {
+            if (tensors_) {
+                mainNames_.insert(info.names.begin(), info.names.end());
+            }
+        }
+    }
+
+    void add(const Event& step, TensorCache& cache) {
+        if (trace_) {
+            traceStep(*trace_, step, cache);
+        }
+        for (std::size_t i = 0; tensors_ && i < step.outputs.size(); ++i) {
+            if (step.outputs[i]) {
+                save(step.graph().value(step.node().outputs[i]), step.position.activation->frames(),
+                     cache.get(step.outputs[i].get()));
+            }
+        }
+    }
+
+    void finish(const Stop& stop) {
+        if (trace_) {
+            trace_->finish(stop);
+        }
+        if (tensors_) {
+            tensors_->commit();
+        }
+    }
+
+private:
+    void save(const ValueInfo& info, const std::vector<FrameRecord>& frames, const Value& value) {
+        for (const std::string& name : info.names) {
+            // A plain name always means the main graph's tensor, even if a body computes a namesake first.
+            if (!frames.empty() && mainNames_.contains(name)) {
+                tensors_->add(qualifiedKey(name, frames), value);
+            } else {
+                saveTensor(*tensors_, name, frames, value);
+            }
+        }
+    }
+
+    std::optional<TraceWriter> trace_;
+    std::optional<arrays::NpzWriter> tensors_;
+    std::set<std::string> mainNames_;
+};
+
+Event move(Machine& machine, const BatchOptions& options) {
+    const Position at = machine.position();
+    if (options.supplied.empty() || findOperator(*at.node) != nullptr) {
+        return machine.step();
+    }
+    const Graph& graph = *at.activation->graph;
+    return machine.supply(conformOutputs(graph, *at.node, suppliedOutputs(graph, *at.node, options.supplied)));
+}
+
+}  // namespace
+
+Values suppliedOutputs(const Graph& graph, const Node& node, const std::map<std::string, Value>& supplied) {
+    Values outputs(node.outputs.size());
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+        for (const std::string& name :
+             node.outputs[i] != noValue ? graph.value(node.outputs[i]).names : std::vector<std::string>()) {
+            if (const auto found = supplied.find(name); found != supplied.end()) {
+                outputs[i] = found->second;
+            }
+        }
+    }
+    return outputs;
+}
+
+void requireSupported(const Model& model, const std::map<std::string, Value>& supplied) {
+    std::set<std::string> covered;
+    for (const Graph* graph : supplied.empty() ? std::vector<const Graph*>() : allGraphs(model.graph)) {
+        for (const Node& node : graph->nodes) {
+            if (std::ranges::count(suppliedOutputs(*graph, node, supplied), true, &Value::isAbsent) ==
+                std::ranges::count(node.outputs, noValue)) {
+                covered.insert(node.name);
+            }
+        }
+    }
+    std::vector<std::string> entries;
+    for (UnsupportedOperator& entry : unsupportedOperators(model)) {
+        std::erase_if(entry.nodes, [&](const std::string& node) { return covered.contains(node); });
+        if (!entry.nodes.empty()) {
+            entries.push_back(text("{} ({}{})", entry.op, entry.nodes[0],
+                                   entry.nodes.size() > 1 ? text(" and {} more", entry.nodes.size() - 1) : ""));
+        }
+    }
+    if (!entries.empty()) {
+        fail(ErrorKind::Unsupported, "{} has {}: {}. To get past them, give their outputs with --supply",
+             fileName(model.path), counted(std::ssize(entries), "unsupported operator"), join(entries, ", "));
+    }
+}
+
+BatchResult runBatch(const Model& model, const BoundInputs& inputs, const BatchOptions& options, RunControl* control) {
+    requireSupported(model, options.supplied);
+    Recorder recorder(model, inputs, options);
+    TensorCache cache(std::nullopt);
+    Machine machine(model.graph, inputs.values, cache, options.seed);
+    BatchResult result;
+    std::optional<Stop> stop;
+    while (!stop) {
+        std::optional<Event> event;
+        try {
+            const CancellationScope scope(control != nullptr ? &control->pause : nullptr);
+            throwIfCancelled();
+            if (const Position at = machine.position(); at.node == nullptr) {
+                result.outputs = cache.get(machine.results());
+                stop = {StopReason::Finished};
+            } else if (stop = at.isNodeStart ? stopBefore(options.breakpoints, at) : std::nullopt; !stop) {
+                event = move(machine, options);
+            }
+        } catch (const Error& error) {
+            stop = stopFor(error, machine.position());
+        }
+        if (event && event->isStep()) {
+            ++result.steps;
+            result.operatorUs += event->durationUs;
+            recorder.add(*event, cache);
+            stop = stopAfter(options.breakpoints, *event, cache);
+            if (control != nullptr && control->onStep) {
+                control->onStep(event->node(), machine.fractionDone());
+            }
+        }
+    }
+    result.stop = *stop;
+    recorder.finish(result.stop);
+    return result;
+}
+
+}  // namespace graphstep

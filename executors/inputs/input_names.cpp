@@ -1,0 +1,54 @@
+#include "executors/inputs/input_names.h"
+
+#include <algorithm>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+namespace graphstep {
+
+bool isElided(const ValueInfo& info) {
+    return info.weight && info.weight->availability() == Weight::Availability::Elided;
+}
+
+std::vector<const ValueInfo*> feedable(const Model& model) {
+    std::vector<const ValueInfo*> all;
+    for (const ValueId id : model.graph.inputs) {
+        all.push_back(&model.graph.value(id));
+    }
+    for (const ValueInfo& info : model.graph.values) {
+        if (isElided(info)) {
+            all.push_back(&info);
+        }
+    }
+    return all;
+}
+
+std::vector<std::string> feedableNames(const Model& model) {
+    std::vector<std::string> names;
+    for (const ValueInfo* info : feedable(model)) {
+        names.insert(names.end(), info->names.begin(), info->names.end());
+    }
+    return names;
+}
+
+std::string inputList(const Model& model) {
+    std::vector<std::string> inputs;
+    for (const ValueId id : model.graph.requiredInputs()) {
+        inputs.push_back(text("'{}' {}", model.graph.value(id).name(), describe(model.graph.value(id).type())));
+    }
+    return inputs.empty() ? "The model has no inputs" : "Its inputs are " + join(inputs, ", ");
+}
+
+const ValueInfo& inputNamed(const Model& model, const std::string& name) {
+    for (const ValueInfo* info : feedable(model)) {
+        if (std::ranges::count(info->names, name) > 0) {
+            return *info;
+        }
+    }
+    const std::string hint = suggestion(name, feedableNames(model));
+    fail(ErrorKind::InvalidInput, "the model has no input '{}'{} {}", name, hint.empty() ? "." : hint,
+         inputList(model));
+}
+
+}  // namespace graphstep

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/graph/model.h"
+
+namespace graphstep {
+
+[[nodiscard]] bool isElided(const ValueInfo& info);
+/// The main graph's inputs, and then the weights that the file leaves out.
+[[nodiscard]] std::vector<const ValueInfo*> feedable(const Model& model);
+[[nodiscard]] std::vector<std::string> feedableNames(const Model& model);
+/// Fails with the nearest name and a list of the inputs.
+[[nodiscard]] const ValueInfo& inputNamed(const Model& model, const std::string& name);
+/// "Its inputs are 'x' f32[1,3], ...".
+[[nodiscard]] std::string inputList(const Model& model);
+
+}  // namespace graphstep
