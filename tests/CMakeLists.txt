@@ -31,3 +31,5 @@ if(TARGET graphstep-viewers)
     graphstep_test_program(graphstep-gui-tests viewers app/gui)
     target_link_libraries(graphstep-gui-tests PRIVATE graphstep-viewers $<TARGET_NAME_IF_EXISTS:graphstep-window>)
 endif()
+
+add_subdirectory(bench)

@@ -1,5 +1,5 @@
 graphstep_glob(sources ${CMAKE_CURRENT_SOURCE_DIR})
 add_library(graphstep-viewers STATIC ${sources})
 graphstep_product(graphstep-viewers)
-set_target_properties(graphstep-viewers PROPERTIES AUTOMOC ON AUTOGEN_ORIGIN_DEPENDS OFF)
+set_target_properties(graphstep-viewers PROPERTIES AUTOMOC ON AUTOGEN_ORIGIN_DEPENDS OFF AUTOGEN_TARGET_DEPENDS "${sources}")
 target_link_libraries(graphstep-viewers PUBLIC graphstep-core graphstep-layout Qt6::Widgets Qt6::Svg)

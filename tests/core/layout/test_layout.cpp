@@ -126,11 +126,13 @@ ModelPointer example(const QString& kind) {
     }
     std::mt19937 random(1);
     for (int i = 0; i < 450; ++i) {
-        const auto recent = [&](std::size_t reach) { return made[made.size() - 1 - random() % std::min(reach, made.size())]; };
+        const auto recent = [&](std::size_t reach) {
+            return made[made.size() - 1 - random() % std::min(reach, made.size())];
+        };
         const std::vector<std::string> inputs = kind == "no edges" ? std::vector<std::string>()
                                                 : kind == "fan"    ? std::vector<std::string>{"x"}
-                                                : i % 4 == 0       ? std::vector{recent(2), recent(i % 40 == 0 ? 400 : 12)}
-                                                                   : std::vector{recent(2)};
+                                                : i % 4 == 0 ? std::vector{recent(2), recent(i % 40 == 0 ? 400 : 12)}
+                                                             : std::vector{recent(2)};
         made.push_back(sketch.node("n" + std::to_string(i), "Sum", inputs));
     }
     return sketch.finish({kind == "fan" ? sketch.node("all", "Concat", made) : made.back()});
@@ -175,8 +177,9 @@ private slots:
         QVERIFY(worker.open(QFile::WriteOnly, QFile::ReadOwner | QFile::WriteOwner | QFile::ExeOwner));
         worker.write("#!/bin/sh\n" + script.toUtf8());
         worker.close();
-        const Diagram diagram = draw(example("undefined"), {},
-                                     {.worker = worker.fileName().toStdString(), .timeout = std::chrono::milliseconds(100)});
+        const Diagram diagram =
+            draw(example("undefined"), {},
+                 {.worker = worker.fileName().toStdString(), .timeout = std::chrono::milliseconds(100)});
         QCOMPARE(diagram.simpleBands, 1);
         QCOMPARE(flawOf(diagram), "");
     }
@@ -220,8 +223,9 @@ private slots:
         for (const std::string name : {"a", "b", "added by an optimiser", "c"}) {
             x = sketch.node(name, "Relu", {x});
             if (name.size() == 1) {
-                sketch.last().metadata = {{"pkg.torch.onnx.name_scopes", "['', 'net', 'net.blocks.0', 'relu']"},
-                                          {"pkg.torch.onnx.class_hierarchy", "['m.W', 'm.Net', 'm.Block', 'aten.relu']"}};
+                sketch.last().metadata = {
+                    {"pkg.torch.onnx.name_scopes", "['', 'net', 'net.blocks.0', 'relu']"},
+                    {"pkg.torch.onnx.class_hierarchy", "['m.W', 'm.Net', 'm.Block', 'aten.relu']"}};
             }
         }
         const Diagram diagram = draw(sketch.finish({x}), {.open = {false}});
@@ -284,7 +288,8 @@ private slots:
     void shorteningKeepsWholeCharacters() { QCOMPARE(shortened("αβγδεζηθ", 5), "αβ…ηθ"); }
 
     void categoriesSpanDialects() {
-        for (const char* op : {"Conv", "GroupConvolution", "DEPTHWISE_CONV2D", "conv2d", "QLinearMatMul", "batch_matmul"}) {
+        for (const char* op :
+             {"Conv", "GroupConvolution", "DEPTHWISE_CONV2D", "conv2d", "QLinearMatMul", "batch_matmul"}) {
             QCOMPARE(categoryOf(op), OpCategory::Layer);
         }
         for (const char* op : {"Convert", "CAST", "DequantizeLinear", "FakeQuantize"}) {

@@ -205,7 +205,8 @@ private slots:
         GraphFacts facts;
         facts.setModel(convolutionAndBranch());
         for (const GraphSelection& match : searchModel(facts, query)) {
-            names << toQt(match.isNode() ? match.graph->nodes[match.node].name : match.graph->value(match.value).name());
+            names << toQt(match.isNode() ? match.graph->nodes[match.node].name
+                                         : match.graph->value(match.value).name());
         }
         QCOMPARE(names.join(' '), expected);
     }
@@ -233,7 +234,8 @@ private slots:
 
         const auto snapshot = stoppedBefore(facts.model, "branch");
         const ValueId output = graph.nodes[0].outputs[0];
-        snapshot->graphs[&graph].values[output] = std::make_shared<ValueSummary>(summarize(tensor("f32[3] {1, -7, nan}")));
+        snapshot->graphs[&graph].values[output] =
+            std::make_shared<ValueSummary>(summarize(tensor("f32[3] {1, -7, nan}")));
         facts.snapshot = snapshot;
         QCOMPARE(describe(facts.type(graph, output)), "f32[3]");
         QCOMPARE(facts.figure(Coloring::Magnitude, graph, 0), 7.0);
