@@ -32,6 +32,28 @@ struct BandPlan {
     std::vector<std::pair<ScopeId, int>> frames;  ///< By cluster, with the title's width.
 };
 
+/// Puts a port in the innermost cluster around what it connects to, or its line would go the long way round.
+void enclosePorts(Block& block) {
+    std::vector<bool> isPlaced(block.items.size());
+    const auto enclose = [&](int port, int other) {
+        if (block.items[port].port == Block::Port::None || block.items[other].port != Block::Port::None) {
+            return;
+        }
+        int& own = block.items[port].cluster;
+        int wanted = block.items[other].cluster;
+        own = isPlaced[port] ? own : wanted;
+        isPlaced[port] = true;
+        while (own != wanted) {
+            int& inner = own > wanted ? own : wanted;
+            inner = block.clusters[inner].parent;
+        }
+    };
+    for (const Block::Edge& edge : block.edges) {
+        enclose(edge.from, edge.to);
+        enclose(edge.to, edge.from);
+    }
+}
+
 class Arranger {
 public:
     Arranger(Diagram& diagram, const MeasureText& measure, const ArrangeOptions& options)
@@ -93,7 +115,7 @@ private:
         for (std::size_t band = 0; band < plans_.size(); ++band) {
             failIfCancelled();
             Block block = makeBlock(band);
-            const auto [entry, isNew] = jobOfDot_.try_emplace(toDot(block, true), jobs_.size());
+            const auto [entry, isNew] = jobOfDot_.try_emplace(toDot(block, bestClusterMode(block)), jobs_.size());
             if (isNew) {
                 jobs_.push_back({.block = std::move(block), .dot = &entry->first});
             }
@@ -138,6 +160,7 @@ private:
             const int to = line.to != noBox ? itemOf_[line.to] : port(plan.exits, line.value, Block::Port::Exit);
             block.edges.push_back({from, to, line.labelWidth});
         }
+        enclosePorts(block);
         // A plain chain should be straight, whatever runs beside it.
         std::vector<int> leaving(block.items.size());
         std::vector<int> arriving(block.items.size());
@@ -153,15 +176,13 @@ private:
 
     [[nodiscard]] BlockLayout layOut(const Job& job) const {
         const auto shouldStop = [this] { return progress_.cancel || progress_.hurry; };
-        const auto attempt = [&](const std::string& dot) -> std::optional<BlockLayout> {
-            const auto output = shouldStop() ? std::nullopt : runDot(worker_, dot, options_.timeout, shouldStop);
-            return output ? parseLayout(job.block, *output) : std::nullopt;
-        };
-        std::optional<BlockLayout> layout = attempt(*job.dot);
-        if (!layout && !job.block.clusters.empty()) {
-            layout = attempt(toDot(job.block, false));  // Most of dot's failures come from clusters.
+        for (int mode = int(bestClusterMode(job.block)); mode <= int(ClusterMode::None) && !shouldStop(); ++mode) {
+            const auto output = runDot(worker_, toDot(job.block, ClusterMode(mode)), options_.timeout, shouldStop);
+            if (std::optional<BlockLayout> layout = output ? parseLayout(job.block, *output) : std::nullopt) {
+                return std::move(*layout);
+            }
         }
-        return layout ? std::move(*layout) : simpleLayout(job.block);
+        return simpleLayout(job.block);
     }
 
     void runJobs() {

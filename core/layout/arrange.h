@@ -24,8 +24,8 @@ struct LayoutProgress {
 };
 
 struct ArrangeOptions {
-    std::string worker;                         ///< Empty for graphstep-layout-worker beside this program.
-    std::chrono::milliseconds timeout{10'000};  ///< For one run of the worker.
+    std::string worker;                        ///< Empty for graphstep-layout-worker beside this program.
+    std::chrono::milliseconds timeout{8'000};  ///< For one run of the worker.
     LayoutCache* cache = nullptr;
     LayoutProgress* progress = nullptr;
 };

@@ -74,6 +74,39 @@ Curve polyline(const std::vector<Point>& corners) {
     return curve;
 }
 
+/// Near a cluster's side, dot bends the line between two stacked items although it has left room for a straight one.
+void straightenChains(const Block& block, BlockLayout& layout) {
+    constexpr double longestGap = 90;
+    const auto rectOf = [&](int item) {
+        return Rect::around(layout.centers[item], block.items[item].width, block.items[item].height);
+    };
+    for (std::size_t i = 0; i < block.edges.size(); ++i) {
+        const Block::Edge& edge = block.edges[i];
+        const Point start{layout.centers[edge.from].x, rectOf(edge.from).bottom()};
+        const Point end{start.x, rectOf(edge.to).y};
+        if (std::abs(layout.centers[edge.to].x - start.x) > 1 || end.y - start.y > longestGap) {
+            continue;
+        }
+        const Rect line{start.x - 1, start.y + 1, 2, end.y - start.y - 2};
+        const Rect label{start.x + labelMargin, layout.routes[i].label.y - labelHeight / 2.0, double(edge.labelWidth),
+                         edge.labelWidth > 0 ? labelHeight : 0.0};
+        const auto isInTheWay = [&](const Rect& rect) { return rect.overlaps(line) || rect.overlaps(label); };
+        bool isFree = true;
+        for (int item = 0; item < std::ssize(block.items); ++item) {
+            isFree = isFree && !isInTheWay(rectOf(item));
+        }
+        for (std::size_t other = 0; other < block.edges.size(); ++other) {
+            const Block::Edge& rival = block.edges[other];
+            isFree = isFree && (other == i ||
+                                ((rival.from != edge.from || rival.to != edge.to) &&
+                                 !isInTheWay(Rect::around(layout.routes[other].label, rival.labelWidth, labelHeight))));
+        }
+        if (isFree) {
+            layout.routes[i] = {polyline({start, end}), label.center()};
+        }
+    }
+}
+
 /// Makes lines reach the block's edge where they end at a port.
 void extendToEdges(const Block& block, BlockLayout& layout) {
     for (std::size_t i = 0; i < block.edges.size(); ++i) {
@@ -91,16 +124,22 @@ void extendToEdges(const Block& block, BlockLayout& layout) {
 
 }  // namespace
 
-std::string toDot(const Block& block, bool withClusters) {
-    withClusters = withClusters && !block.clusters.empty();
-    std::string dot = text("digraph {{nodesep=0.25;ranksep=0.26;nslimit=8;mclimit=0.6;newrank={};\n", withClusters);
+ClusterMode bestClusterMode(const Block& block) {
+    if (block.clusters.empty()) {
+        return ClusterMode::None;
+    }
+    return block.items.back().port != Block::Port::None ? ClusterMode::Loose : ClusterMode::Rigid;
+}
+
+std::string toDot(const Block& block, ClusterMode mode) {
+    std::string dot = text("digraph {{nodesep=0.25;ranksep=0.26;newrank={};\n", mode == ClusterMode::Loose);
     dot += "node[shape=box,fixedsize=true,label=\"\"];edge[arrowhead=none];\n";
     for (std::size_t i = 0; i < block.items.size(); ++i) {
         const Block::Item& item = block.items[i];
         dot += text("{}[width={:.4f},height={:.4f}];\n", i, std::max(item.width, 1) / pointsPerInch,
                     std::max(item.height, 1) / pointsPerInch);
     }
-    for (int cluster = 0; withClusters && cluster < std::ssize(block.clusters); ++cluster) {
+    for (int cluster = 0; mode != ClusterMode::None && cluster < std::ssize(block.clusters); ++cluster) {
         if (block.clusters[cluster].parent < 0) {
             writeCluster(block, cluster, dot);
         }
@@ -155,6 +194,7 @@ std::optional<BlockLayout> parseLayout(const Block& block, std::string_view outp
     if (!isWhole) {
         return std::nullopt;
     }
+    straightenChains(block, layout);
     extendToEdges(block, layout);
     return layout;
 }

@@ -31,7 +31,7 @@ struct Block {
         int titleWidth = 0;
     };
 
-    std::vector<Item> items;  ///< Apart from ports, each comes after the items that lead to it.
+    std::vector<Item> items;  ///< Each comes after the items that lead to it, but ports come last.
     std::vector<Edge> edges;
     std::vector<Cluster> clusters;
 };
@@ -51,7 +51,16 @@ struct BlockLayout {
     bool isSimple = false;
 };
 
-[[nodiscard]] std::string toDot(const Block& block, bool withClusters);
+/// From the best picture to the most dependable one.
+enum class ClusterMode : std::uint8_t {
+    Rigid,  ///< Each is ranked by itself, which cannot be done if it holds a port or if a path leaves and re-enters it.
+    Loose,
+    None,
+};
+
+/// The first mode worth trying.
+[[nodiscard]] ClusterMode bestClusterMode(const Block& block);
+[[nodiscard]] std::string toDot(const Block& block, ClusterMode mode);
 /// Reads what the worker printed; none unless it is a whole layout of `block` whose edges all point down.
 [[nodiscard]] std::optional<BlockLayout> parseLayout(const Block& block, std::string_view output);
 

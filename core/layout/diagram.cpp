@@ -30,6 +30,7 @@ public:
         addSources();
         addLinks();
         bundleLinks();
+        scopeTerminals();
         hostFoldedNodes();
         for (Box& box : diagram_.boxes) {
             fitToText(box, measure_);
@@ -221,6 +222,22 @@ private:
         for (Link& link : links) {
             link.labelWidth = link.valueCount == 1 ? labelWidth(graph_.value(link.value).type())
                                                    : int(measure_("0000 values", TextStyle::EdgeLabel));
+        }
+    }
+
+    /// Puts an input in the frame of its consumers and an output in its producer's, so that neither needs a long line.
+    void scopeTerminals() {
+        std::vector<Box>& boxes = diagram_.boxes;
+        std::vector<bool> isPlaced(boxes.size());
+        for (const Link& link : diagram_.links) {
+            Box& from = boxes[link.from];
+            Box& to = boxes[link.to];
+            if (to.kind == BoxKind::Output) {
+                to.scope = from.scope;
+            } else if (from.value != noValue) {
+                from.scope = isPlaced[link.from] ? structure_.commonScope(from.scope, to.scope) : to.scope;
+                isPlaced[link.from] = true;
+            }
         }
     }
 

@@ -24,6 +24,9 @@ struct Rect {
     [[nodiscard]] double right() const { return x + width; }
     [[nodiscard]] double bottom() const { return y + height; }
     [[nodiscard]] Point center() const { return {x + width / 2, y + height / 2}; }
+    [[nodiscard]] bool overlaps(const Rect& other) const {
+        return x < other.right() && other.x < right() && y < other.bottom() && other.y < bottom();
+    }
     [[nodiscard]] Rect moved(Point by) const { return {x + by.x, y + by.y, width, height}; }
 };
 

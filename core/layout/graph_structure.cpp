@@ -128,7 +128,7 @@ std::vector<PathStep> modulePath(const Node& node) {
             own.remove_prefix(names[i - 1].size() + 1);
         }
         const std::string_view qualified = i < classes.size() ? classes[i] : std::string_view();
-        if (!own.empty()) {
+        if (!own.empty() && !own.starts_with("_empty_nn_module")) {  // The exporter's placeholder for none.
             path.push_back({own, qualified.substr(qualified.rfind('.') + 1)});
         }
     }

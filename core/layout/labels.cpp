@@ -32,8 +32,8 @@ std::string elementsLabel(const Weight& weight) {
             std::string item = elementText(tensor, i);
             if (isFloat(tensor.dtype())) {
                 item = text("{:.5g}", elementAs<double>(tensor, i));
-            } else if (item == "9223372036854775807") {
-                item = "max";  // How exporters write "to the end".
+            } else if (item == "9223372036854775807" || item == "-9223372036854775808") {
+                item = item[0] == '-' ? "min" : "max";  // How exporters write "to the end".
             }
             items.push_back(shortened(item, longestRow));
         }
@@ -100,7 +100,9 @@ std::string shapeLabel(const TypeInfo& type) {
     if (type.dims) {
         std::vector<std::string> extents;
         std::ranges::transform(*type.dims, std::back_inserter(extents), dimensionLabel);
-        words.push_back(extents.empty() ? "scalar" : shortened(join(extents, "×"), 40));
+        const std::string product = shortened(join(extents, "×"), 40);
+        // A bare number would read as a value.
+        words.push_back(extents.empty() ? "scalar" : extents.size() == 1 ? "⟨" + product + "⟩" : product);
     }
     return join(words, " ");
 }

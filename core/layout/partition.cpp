@@ -12,7 +12,8 @@ namespace graphstep::layout {
 namespace {
 
 constexpr int smallestBand = 40;
-constexpr int largestBand = 160;
+constexpr int largestBand = 120;
+constexpr int largestUncut = 260;
 constexpr std::size_t mostCrossingValues = 16;
 constexpr std::size_t mostStubsOnABox = 6;
 
@@ -105,6 +106,7 @@ private:
         order_.clear();
         std::vector<bool> visited(count_);
         std::vector<int> anchor(count_, -1);
+        std::vector<int> earliestUse(count_, count_);
         for (const BoxId root : roots) {
             const int first = int(order_.size());
             appendPostOrder(root, sources_, visited, order_);
@@ -115,10 +117,12 @@ private:
                 }
             }
             const bool isSeparate = anchor[root] < 0;
-            for (int i = last, earliest = count_; i >= first; --i) {
-                int& own = anchor[order_[i]];
-                own = isSeparate ? i : own < 0 ? earliest : own;
-                earliest = std::min(earliest, own);
+            for (int i = last; i >= first; --i) {
+                const BoxId box = order_[i];
+                anchor[box] = isSeparate ? i : anchor[box] < 0 ? earliestUse[box] : anchor[box];
+                for (const BoxId source : sources_[box]) {
+                    earliestUse[source] = std::min(earliestUse[source], anchor[box]);
+                }
             }
         }
         std::ranges::stable_sort(order_, {}, [&](BoxId box) { return anchor[box]; });
@@ -139,20 +143,27 @@ private:
         }
     }
 
-    /// A mask that feeds every layer. Consumers side by side, such as the experts of one layer, keep their lines.
+    /// A mask that feeds every layer, a dimension that is read everywhere, or a line too long to follow. Residual
+    /// connections keep their lines, and so do consumers side by side, such as the experts of one layer.
     void stubWidelyUsedValues() {
-        constexpr int near = 12;
         for (const std::vector<Link*>& links : uses_) {
             const BoxId source = links.front()->from;
             const auto [shallowest, deepest] =
                 std::ranges::minmax(links, {}, [&](const Link* link) { return depth_[link->to]; });
-            const int levels = depth_[deepest->to] - depth_[shallowest->to];
+            const int firstLevel = depth_[shallowest->to];
+            const int levels = depth_[deepest->to] - firstLevel;
             const int span = position_[links.back()->to] - position_[source];
-            if ((links.size() >= 3 && span > 150 && levels > 30) || (links.size() >= 6 && levels >= 5)) {
-                for (Link* link : links) {
-                    link->stub = link->stub || depth_[link->to] > depth_[shallowest->to] ||
-                                 position_[link->to] - position_[source] > near;
-                }
+            const bool isEverywhere =
+                (links.size() >= 3 && span > 150 && levels > 30) || (links.size() >= 6 && levels >= 5);
+            const bool comesFromAside = firstLevel - depth_[source] > 3;
+            const NodeId producer = diagram_.graph->value(links.front()->value).producer;
+            const bool isShape = producer != noNode && diagram_.structure->roles[producer] == NodeRole::ShapeArithmetic;
+            for (Link* link : links) {
+                const int distance = position_[link->to] - position_[source];
+                const int below = depth_[link->to] - firstLevel;
+                link->stub = link->stub || (isEverywhere && (below > 0 || distance > 12)) ||
+                             (comesFromAside && below > 25) || (isShape && distance > 30) ||
+                             (distance > 250 && depth_[link->to] - depth_[source] > 60);
             }
         }
     }
@@ -179,7 +190,7 @@ private:
             return crossing[cut] + 2 * structure.scopes[structure.commonScope(above.scope, below.scope)].depth +
                    (strandsTerminal ? 8 : 0);
         };
-        for (int start = 0; count_ - start > largestBand + smallestBand;) {
+        for (int start = 0; count_ > largestUncut && count_ - start > largestBand + smallestBand;) {
             int best = start + smallestBand;
             for (int cut = best + 1; cut <= start + largestBand; ++cut) {
                 best = cost(cut) < cost(best) ? cut : best;

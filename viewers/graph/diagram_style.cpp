@@ -4,6 +4,7 @@
 #include <QGuiApplication>
 #include <array>
 #include <cmath>
+#include <map>
 
 #include "viewers/theme.h"
 
@@ -32,8 +33,8 @@ public:
             for (char16_t letter = ' '; letter < 0x7F; ++letter) {
                 widths_[style][letter] = metrics.horizontalAdvance(QChar(letter));
             }
-            for (const char16_t letter : {u'×', u'·'}) {
-                widths_[style][letter] = metrics.horizontalAdvance(QChar(letter));
+            for (const char16_t letter : {u'×', u'·', u'…', u'⟨', u'⟩'}) {
+                symbolWidths_[style][letter] = metrics.horizontalAdvance(QChar(letter));
             }
         }
     }
@@ -42,7 +43,7 @@ public:
         const QString letters = toQt(text);
         double total = 0;
         for (const QChar letter : letters) {
-            const double width = letter.unicode() < 256 ? widths_[int(style)][letter.unicode()] : 0;
+            const double width = widthOf(letter.unicode(), int(style));
             if (width == 0) {
                 const QFont& shared = diagramFont(style);  // A QFont caches for one thread at a time.
                 QFont own(shared.families(), -1, shared.weight());
@@ -57,7 +58,17 @@ public:
     }
 
 private:
-    std::array<std::array<double, 256>, styleCount> widths_{};
+    /// 0 for a letter that is not in the tables.
+    [[nodiscard]] double widthOf(char16_t letter, int style) const {
+        if (letter < widths_[style].size()) {
+            return widths_[style][letter];
+        }
+        const auto found = symbolWidths_[style].find(letter);
+        return found != symbolWidths_[style].end() ? found->second : 0;
+    }
+
+    std::array<std::array<double, 128>, styleCount> widths_{};
+    std::array<std::map<char16_t, double>, styleCount> symbolWidths_;
 };
 
 }  // namespace

@@ -138,6 +138,8 @@ ModelPointer example(const QString& kind) {
     return sketch.finish({kind == "fan" ? sketch.node("all", "Concat", made) : made.back()});
 }
 
+constexpr std::string_view escapedNames = "[label=\"&amp;lt;\", tooltip=\"a\\\"];\\\\N\"]";
+
 }  // namespace
 
 class TestLayout : public QObject {
@@ -282,7 +284,7 @@ private slots:
         GraphSketch sketch;
         const ModelPointer model = sketch.finish({sketch.node("a\"];\\N", "&lt;", {sketch.input("x")})});
         const std::string dot = toDot(layOutModel(model, true, measure));
-        QVERIFY2(dot.find(R"([label="&amp;lt;", tooltip="a\"];\\N"])") != std::string::npos, dot.c_str());
+        QVERIFY2(dot.find(escapedNames) != std::string::npos, dot.c_str());
     }
 
     void shorteningKeepsWholeCharacters() { QCOMPARE(shortened("αβγδεζηθ", 5), "αβ…ηθ"); }
