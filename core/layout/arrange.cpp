@@ -115,7 +115,7 @@ private:
         for (std::size_t band = 0; band < plans_.size(); ++band) {
             failIfCancelled();
             Block block = makeBlock(band);
-            const auto [entry, isNew] = jobOfDot_.try_emplace(toDot(block, bestClusterMode(block)), jobs_.size());
+            const auto [entry, isNew] = jobOfDot_.try_emplace(toDot(block, true), jobs_.size());
             if (isNew) {
                 jobs_.push_back({.block = std::move(block), .dot = &entry->first});
             }
@@ -176,13 +176,15 @@ private:
 
     [[nodiscard]] BlockLayout layOut(const Job& job) const {
         const auto shouldStop = [this] { return progress_.cancel || progress_.hurry; };
-        for (int mode = int(bestClusterMode(job.block)); mode <= int(ClusterMode::None) && !shouldStop(); ++mode) {
-            const auto output = runDot(worker_, toDot(job.block, ClusterMode(mode)), options_.timeout, shouldStop);
-            if (std::optional<BlockLayout> layout = output ? parseLayout(job.block, *output) : std::nullopt) {
-                return std::move(*layout);
-            }
+        const auto attempt = [&](const std::string& dot) -> std::optional<BlockLayout> {
+            const auto output = shouldStop() ? std::nullopt : runDot(worker_, dot, options_.timeout, shouldStop);
+            return output ? parseLayout(job.block, *output) : std::nullopt;
+        };
+        std::optional<BlockLayout> layout = attempt(*job.dot);
+        if (!layout && !job.block.clusters.empty()) {
+            layout = attempt(toDot(job.block, false));  // Most of dot's failures come from clusters.
         }
-        return simpleLayout(job.block);
+        return layout ? std::move(*layout) : simpleLayout(job.block);
     }
 
     void runJobs() {

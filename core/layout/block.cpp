@@ -124,22 +124,16 @@ void extendToEdges(const Block& block, BlockLayout& layout) {
 
 }  // namespace
 
-ClusterMode bestClusterMode(const Block& block) {
-    if (block.clusters.empty()) {
-        return ClusterMode::None;
-    }
-    return block.items.back().port != Block::Port::None ? ClusterMode::Loose : ClusterMode::Rigid;
-}
-
-std::string toDot(const Block& block, ClusterMode mode) {
-    std::string dot = text("digraph {{nodesep=0.25;ranksep=0.26;newrank={};\n", mode == ClusterMode::Loose);
+std::string toDot(const Block& block, bool withClusters) {
+    withClusters = withClusters && !block.clusters.empty();
+    std::string dot = text("digraph {{nodesep=0.25;ranksep=0.26;newrank={};\n", withClusters);
     dot += "node[shape=box,fixedsize=true,label=\"\"];edge[arrowhead=none];\n";
     for (std::size_t i = 0; i < block.items.size(); ++i) {
         const Block::Item& item = block.items[i];
         dot += text("{}[width={:.4f},height={:.4f}];\n", i, std::max(item.width, 1) / pointsPerInch,
                     std::max(item.height, 1) / pointsPerInch);
     }
-    for (int cluster = 0; mode != ClusterMode::None && cluster < std::ssize(block.clusters); ++cluster) {
+    for (int cluster = 0; withClusters && cluster < std::ssize(block.clusters); ++cluster) {
         if (block.clusters[cluster].parent < 0) {
             writeCluster(block, cluster, dot);
         }

@@ -51,16 +51,7 @@ struct BlockLayout {
     bool isSimple = false;
 };
 
-/// From the best picture to the most dependable one.
-enum class ClusterMode : std::uint8_t {
-    Rigid,  ///< Each is ranked by itself, which cannot be done if it holds a port or if a path leaves and re-enters it.
-    Loose,
-    None,
-};
-
-/// The first mode worth trying.
-[[nodiscard]] ClusterMode bestClusterMode(const Block& block);
-[[nodiscard]] std::string toDot(const Block& block, ClusterMode mode);
+[[nodiscard]] std::string toDot(const Block& block, bool withClusters);
 /// Reads what the worker printed; none unless it is a whole layout of `block` whose edges all point down.
 [[nodiscard]] std::optional<BlockLayout> parseLayout(const Block& block, std::string_view output);
 

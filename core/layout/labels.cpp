@@ -32,7 +32,7 @@ std::string elementsLabel(const Weight& weight) {
             std::string item = elementText(tensor, i);
             if (isFloat(tensor.dtype())) {
                 item = text("{:.5g}", elementAs<double>(tensor, i));
-            } else if (item == "9223372036854775807" || item == "-9223372036854775808") {
+            } else if (item.ends_with("9223372036854775807") || item == "-9223372036854775808") {
                 item = item[0] == '-' ? "min" : "max";  // How exporters write "to the end".
             }
             items.push_back(shortened(item, longestRow));
