@@ -250,7 +250,12 @@ void adoptStrays(const Graph& graph, GraphStructure& structure) {
         if (below[id] == unscoped) {
             structure.scopeOf[id] = rootScope;
         } else if (above[id] == unscoped) {
-            structure.scopeOf[id] = structure.scopeOf[consumer] != unscoped ? structure.scopeOf[consumer] : rootScope;
+            // Work on constants and shapes belongs with its consumer; the start of the data's path does not.
+            const bool isAside = structure.roles[id] != NodeRole::Compute ||
+                                 std::ranges::all_of(graph.nodes[id].dependencies(), [&](ValueId input) {
+                                     return graph.value(input).weight != nullptr;
+                                 });
+            structure.scopeOf[id] = isAside ? std::max(structure.scopeOf[consumer], rootScope) : rootScope;
         } else {
             structure.scopeOf[id] = structure.commonScope(above[id], below[id]);
         }
