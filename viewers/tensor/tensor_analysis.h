@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/tensor/summary.h"
+#include "viewers/tensor/tensor_slice.h"
+
+// What the tensor viewer computes. Whatever passes over a whole tensor honours a CancellationScope.
+namespace graphstep {
+
+/// Consecutive elements of a numeric tensor; a complex number gives its magnitude.
+void readReals(const Tensor& tensor, std::int64_t first, std::int64_t count, double* reals);
+[[nodiscard]] double realAt(const Tensor& tensor, std::int64_t index);
+
+/// The finite values that pictures and histograms span.
+struct ValueRange {
+    double low = 0;
+    double high = 0;
+
+    [[nodiscard]] static ValueRange of(const Tensor& tensor, const Statistics& stats);
+    /// 0 at `low` and 1 at `high`, also for a range too wide for a double.
+    [[nodiscard]] double fraction(double value) const;
+    [[nodiscard]] double at(double fraction) const { return low * (1 - fraction) + high * fraction; }
+};
+
+struct Histogram {
+    ValueRange range;
+    std::vector<std::int64_t> counts;  ///< Of finite elements, in bins of equal width.
+};
+
+/// Integers get bins that each hold the same number of whole values.
+[[nodiscard]] Histogram histogram(const Tensor& tensor, const Statistics& stats, int maxBins = 64);
+
+/// The statistics of each of the first `limit` slices along `axis`.
+[[nodiscard]] std::vector<Statistics> channelStatistics(const Tensor& tensor, int axis, std::int64_t limit);
+
+/// The first NaN or infinity after position `after`, going round at the end.
+[[nodiscard]] std::optional<std::int64_t> nextNonFinite(const Tensor& tensor, std::int64_t after);
+
+/// Reads "0,7,3" or "[0, 7, -1]", or one row-major position. Fails outside the shape.
+[[nodiscard]] std::int64_t parseElementIndex(std::string_view written, const Shape& shape);
+
+/// A copy of `tensor` with one element read from text. Fails if the type cannot hold it.
+[[nodiscard]] Tensor withElement(const Tensor& tensor, std::int64_t index, std::string_view written);
+
+/// How stored numbers stand for real ones: (stored - zeroPoint) * scale.
+struct Quantization {
+    Tensor scale;
+    Tensor zeroPoint;            ///< Of the scale's size, or empty for zero.
+    std::int64_t axis = 0;       ///< Along which the scale varies, if it has several elements.
+    std::int64_t blockSize = 0;  ///< If not 0, the scale has the tensor's rank and covers blocks of this along `axis`.
+
+    [[nodiscard]] bool fits(const Tensor& tensor) const;
+    /// The tensor must fit.
+    [[nodiscard]] double realValue(const Tensor& tensor, std::int64_t index) const;
+};
+
+/// A rectangle of a slice's cells, corners included.
+struct CellRange {
+    std::int64_t top = 0;
+    std::int64_t left = 0;
+    std::int64_t bottom = 0;
+    std::int64_t right = 0;
+};
+
+/// Tab-separated rows, as spreadsheets paste them.
+[[nodiscard]] std::string cellsAsText(const TensorSlice& slice, const CellRange& cells);
+/// The whole tensor, with a line for each run of its last axis.
+void writeCsv(const std::string& path, const Tensor& tensor);
+
+}  // namespace graphstep
