@@ -76,7 +76,9 @@ QLabel* plainLabel(const QString& content) {
 QLabel* tintedLabel(const QString& content, QColor ThemeColors::* tint) {
     QLabel* label = plainLabel(content);
     label->setWordWrap(true);
-    const auto recolour = [label, tint] { label->setStyleSheet("QLabel{color:" + (Theme::colors().*tint).name() + "}"); };
+    const auto recolour = [label, tint] {
+        label->setStyleSheet("QLabel{color:" + (Theme::colors().*tint).name() + "}");
+    };
     QObject::connect(&Theme::instance(), &Theme::changed, label, recolour);
     recolour();
     return label;

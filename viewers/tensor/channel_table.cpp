@@ -30,8 +30,9 @@ int ChannelTable::columnCount(const QModelIndex& parent) const {
 QVariant ChannelTable::data(const QModelIndex& index, int role) const {
     const Statistics& stats = channels_[index.row()];
     const int column = index.column();
-    const double figure = std::array{double(index.row()), stats.min,         stats.max,         stats.mean,
-                                     stats.deviation,     double(stats.nan), double(stats.inf), double(stats.zeros)}[column];
+    const double figure =
+        std::array{double(index.row()), stats.min,         stats.max,         stats.mean,
+                   stats.deviation,     double(stats.nan), double(stats.inf), double(stats.zeros)}[column];
     if (role == Qt::DisplayRole) {
         if (column == Channel || column >= NaN) {
             return QString::number(qint64(figure));

@@ -64,12 +64,12 @@ void HistogramView::mouseMoveEvent(QMouseEvent* event) {
     const auto bins = double(histogram_.counts.size());
     const double bin = std::floor((event->position().x() - area().left()) / area().width() * bins);
     if (bin >= 0 && bin < bins) {
-        QToolTip::showText(event->globalPosition().toPoint(),
-                           QString("%1 to %2: %3")
-                               .arg(shortNumber(histogram_.range.at(bin / bins)),
-                                    shortNumber(histogram_.range.at((bin + 1) / bins)),
-                                    qs(counted(histogram_.counts[std::size_t(bin)], "element"))),
-                           this);
+        QToolTip::showText(
+            event->globalPosition().toPoint(),
+            QString("%1 to %2: %3")
+                .arg(shortNumber(histogram_.range.at(bin / bins)), shortNumber(histogram_.range.at((bin + 1) / bins)),
+                     qs(counted(histogram_.counts[std::size_t(bin)], "element"))),
+            this);
     }
 }
 

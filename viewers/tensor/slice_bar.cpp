@@ -61,7 +61,8 @@ QWidget* SliceBar::makeControl(int axis) {
     auto* button = new QToolButton;
     button->setAutoRaise(true);
     button->setPopupMode(QToolButton::InstantPopup);
-    button->setToolTip(QString("Axis %1 has %2 entries. Click to choose how it is shown.").arg(axis).arg(slice_.extent(axis)));
+    button->setToolTip(
+        QString("Axis %1 has %2 entries. Click to choose how it is shown.").arg(axis).arg(slice_.extent(axis)));
     auto* menu = new QMenu(button);
     button->setMenu(menu);
     row->addWidget(button);

@@ -127,8 +127,9 @@ void TensorGrid::paintCell(QPainter& painter, const QRect& box, Cell cell) const
     }
     const QRect inner = box.adjusted(padding, 0, -padding, 0);
     painter.setPen(ink);
-    painter.drawText(inner, Qt::AlignVCenter | (numeric ? Qt::AlignRight : Qt::AlignLeft),
-                     fontMetrics().elidedText(cellText(cell.row, cell.column), Qt::ElideRight, inner.width() + padding));
+    painter.drawText(
+        inner, Qt::AlignVCenter | (numeric ? Qt::AlignRight : Qt::AlignLeft),
+        fontMetrics().elidedText(cellText(cell.row, cell.column), Qt::ElideRight, inner.width() + padding));
     painter.setPen(withAlpha(colors.border, 110));
     painter.drawLine(box.topRight(), box.bottomRight());
     painter.drawLine(box.bottomLeft(), box.bottomRight());

@@ -119,7 +119,8 @@ void TensorPicture::paintColourBar(QPainter& painter) const {
     const QString low = shortNumber(source_.range().low);
     const QString high = shortNumber(source_.range().high);
     label(low);
-    swatch(ramp, std::max(20, width() - fontMetrics().horizontalAdvance(low + high + "NaNInf") - 2 * line - 9 * margin));
+    swatch(ramp,
+           std::max(20, width() - fontMetrics().horizontalAdvance(low + high + "NaNInf") - 2 * line - 9 * margin));
     label(high);
     x += margin;
     swatch(colors.nan, line - 4);

@@ -48,7 +48,8 @@ QString statisticsTable(const std::optional<Statistics>& stats) {
     add("max", real(figures.max));
     add("mean", real(figures.mean));
     add("std", real(figures.deviation));
-    add("zeros", QString::number(100 * double(figures.zeros) / double(std::max<std::int64_t>(1, figures.count)), 'g', 3) + '%');
+    add("zeros",
+        QString::number(100 * double(figures.zeros) / double(std::max<std::int64_t>(1, figures.count)), 'g', 3) + '%');
     add("NaN", alarm(figures.nan, colors.nan));
     add("Inf", alarm(figures.inf, colors.warning));
     return "<table width='100%' cellspacing='0'><tr>" + names + "</tr><tr>" + values + "</tr></table>";
@@ -276,7 +277,9 @@ void TensorViewer::showView() {
         views_->setCurrentWidget(viewMessage_);
     };
     using enum SliceBar::Roles;
-    sliceBar_->setSlice(slice_, view() <= View::Heatmap ? Plane : view() <= View::Rgb ? PlaneAndChannels : ChannelsOnly);
+    sliceBar_->setSlice(slice_, view() <= View::Heatmap ? Plane
+                                : view() <= View::Rgb   ? PlaneAndChannels
+                                                        : ChannelsOnly);
     sliceBar_->setVisible(view() != View::Histogram && slice_.columnAxis != TensorSlice::noAxis);
     grid_->setSlice(slice_, quantization_);
     queue_.discard("view");

@@ -1,0 +1,18 @@
+#include "app/gui/application.h"
+
+#include <QGuiApplication>
+#include <QIcon>
+#include <clocale>
+
+namespace graphstep {
+
+void prepareApplication() {
+    // Qt adopts the user's locale, and under one with a decimal comma the parsers of models read 0.5 as 0.
+    std::setlocale(LC_NUMERIC, "C");
+    QGuiApplication::setOrganizationName("graphstep");
+    QGuiApplication::setApplicationName("graphstep");
+    QGuiApplication::setApplicationVersion(GRAPHSTEP_VERSION);
+    QGuiApplication::setWindowIcon(QIcon(":/icons/graphstep.svg"));
+}
+
+}  // namespace graphstep

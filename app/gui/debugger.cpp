@@ -1,0 +1,340 @@
+#include "app/gui/debugger.h"
+
+#include <QFileInfo>
+#include <utility>
+
+#include "core/base/parallel.h"
+#include "core/formats/read_model.h"
+#include "viewers/widgets.h"
+
+namespace graphstep {
+namespace {
+
+/// Tells a run that could not start from a command that failed in one.
+struct StartFailure {
+    Error error;
+};
+
+}  // namespace
+
+/// The engine thread's side of one open model.
+struct Debugger::Engine {
+    ModelPointer model;
+    InputChoices inputs;
+    std::unique_ptr<Session> session;
+
+    // Written by the GUI thread.
+    std::mutex mutex;
+    std::vector<Breakpoint> newBreakpoints;
+    std::atomic<bool> hasNewBreakpoints = false;
+
+    std::vector<Breakpoint> breakpoints;
+
+    void startWith(const InputChoices& choices) {
+        session = std::make_unique<Session>(model, choices.load(*model), SessionOptions{.stepOverConstants = true});
+        session->setBreakpoints(breakpoints);
+        inputs = choices;
+    }
+
+    Session& started() {
+        try {
+            if (!session) {
+                startWith(inputs);
+            }
+        } catch (const Error& error) {
+            throw StartFailure{error};
+        }
+        if (hasNewBreakpoints.exchange(false)) {
+            const std::scoped_lock lock(mutex);
+            breakpoints = newBreakpoints;
+            session->setBreakpoints(breakpoints);
+        }
+        return *session;
+    }
+};
+
+struct Debugger::Task {
+    QString title;
+    RunControl control;
+    std::atomic<bool> interrupted = false;
+    std::atomic<double> fraction = -1;
+};
+
+Debugger::Debugger(QObject* parent) : QObject(parent) {}
+
+Debugger::~Debugger() {
+    interrupt();
+}
+
+void Debugger::startTask(const QString& title, std::function<Reply(Task&)> work, Failure failure) {
+    const auto task = std::make_shared<Task>();
+    task->title = title;
+    task->control.onStep = [fraction = &task->fraction](const Node&, double done) { *fraction = done; };
+    const auto finish = [this, task](const Reply& reply) {
+        std::erase(tasks_, task);
+        if (reply) {
+            reply();
+        }
+        emit busyChanged();
+    };
+    const auto report = [this, failure = std::move(failure)](const Error& error) {
+        if (failure) {
+            failure(error);
+        } else if (error.kind() != ErrorKind::Cancelled) {
+            emit failed(sentence(error.what()));
+        }
+    };
+    const auto run = [this, task, finish, work = std::move(work)]() -> Reply {
+        const CancellationScope scope(&task->interrupted);
+        throwIfCancelled();
+        try {
+            return [finish, reply = work(*task)] { finish(reply); };
+        } catch (const StartFailure& start) {
+            throwIfCancelled();
+            return
+                [this, finish, message = sentence(start.error.what())] { finish([&] { emit startFailed(message); }); };
+        }
+    };
+    tasks_.push_back(task);
+    queue_.post({}, run, [finish, report](const Error& error) { finish([&] { report(error); }); });
+    emit busyChanged();
+}
+
+void Debugger::interrupt() {
+    for (const std::shared_ptr<Task>& task : tasks_) {
+        task->interrupted = true;
+        task->control.pause = true;
+    }
+}
+
+Debugger::Progress Debugger::progress() const {
+    return tasks_.empty() ? Progress() : Progress{tasks_.front()->title, tasks_.front()->fraction};
+}
+
+void Debugger::open(const QString& path, const QString& weightsPath) {
+    interrupt();
+    const QString absolute = QFileInfo(path).absoluteFilePath();
+    const auto read = [this, absolute, weightsPath](Task& task) -> Reply {
+        ModelSettings remembered = settings::forModel(absolute);
+        if (!weightsPath.isEmpty() || !QFileInfo::exists(qs(remembered.weightsPath))) {
+            remembered.weightsPath = weightsPath.toStdString();
+        }
+        const ModelPointer model = readModel(absolute.toStdString(), {.weightsPath = remembered.weightsPath});
+        remembered.inputs.keepThoseOf(*model);
+        const ModelFacts facts{allDiagnostics(*model), unsupportedOperators(*model), totals(*model)};
+        return [this, &task, model, facts, remembered, located = !weightsPath.isEmpty()] {
+            if (task.interrupted) {
+                return;
+            }
+            adopt(model, facts, remembered);
+            if (located) {
+                remember();
+            }
+        };
+    };
+    startTask("Opening " + QFileInfo(path).fileName(), read, [this, absolute](const Error& error) {
+        if (error.kind() != ErrorKind::Cancelled) {
+            emit openFailed(absolute, qs(error.what()));
+        }
+    });
+}
+
+void Debugger::close() {
+    adopt(nullptr, {}, {});
+    emit busyChanged();
+}
+
+void Debugger::adopt(ModelPointer model, ModelFacts facts, ModelSettings remembered) {
+    // Whatever is still queued concerns the old model.
+    interrupt();
+    tasks_.clear();
+    queue_.discardAll();
+    // Freeing gigabytes takes a while, so the engine thread does it.
+    queue_.post({}, [old = std::move(engine_)]() mutable -> Reply {
+        old.reset();
+        return {};
+    });
+    const ModelPointer shownUntilNow = std::exchange(model_, std::move(model));
+    facts_ = std::move(facts);
+    remembered_ = std::move(remembered);
+    snapshot_.reset();
+    lastNode_.clear();
+    inputNotes_.clear();
+    edited_ = false;
+    if (model_) {
+        engine_ = std::make_shared<Engine>();
+        engine_->model = model_;
+        engine_->inputs = remembered_.inputs;
+        engine_->breakpoints = remembered_.breakpoints;
+    }
+    emit modelChanged();
+    emit breakpointsChanged();
+    emit watchesChanged();
+}
+
+void Debugger::remember() {
+    try {
+        settings::storeForModel(qs(model_->path), remembered_);
+    } catch (const Error& error) {
+        emit failed("Breakpoints and inputs will not be remembered: " + qs(error.what()));
+    }
+}
+
+Debugger::Reply Debugger::publish(const Session& session, bool moved) {
+    const CancellationScope evenIfInterrupted(nullptr);
+    return [this, moved, snapshot = session.snapshot(), notes = session.inputs().notes,
+            last = session.cursor() == 0 ? std::string() : session.step(session.cursor() - 1).node] {
+        // Listeners hold pointers into the old snapshot's bodies until they have heard of the new one.
+        const SnapshotPointer old = std::exchange(snapshot_, snapshot);
+        lastNode_ = last;
+        inputNotes_ = notes;
+        emit snapshotChanged(moved);
+    };
+}
+
+void Debugger::setInputs(const InputChoices& inputs, Reply accepted, Failure refused) {
+    interrupt();
+    const auto bind = [this, engine = engine_, inputs, accepted = std::move(accepted)](Task&) -> Reply {
+        engine->startWith(inputs);
+        return [this, inputs, accepted, show = publish(*engine->session, true)] {
+            remembered_.inputs = inputs;
+            edited_ = false;
+            remember();
+            show();
+            if (accepted) {
+                accepted();
+            }
+        };
+    };
+    startTask("Preparing inputs", bind, std::move(refused));
+}
+
+void Debugger::setBreakpoints(std::vector<Breakpoint> breakpoints) {
+    {
+        const std::scoped_lock lock(engine_->mutex);
+        engine_->newBreakpoints = breakpoints;
+    }
+    engine_->hasNewBreakpoints = true;
+    remembered_.breakpoints = std::move(breakpoints);
+    remember();
+    emit breakpointsChanged();
+}
+
+void Debugger::setWatches(std::vector<std::string> watches) {
+    remembered_.watches = std::move(watches);
+    remember();
+    emit watchesChanged();
+}
+
+void Debugger::move(const QString& title, std::function<void(Engine&, Task&)> motion) {
+    // A key held down must not queue more steps than can be watched.
+    constexpr std::size_t mostQueued = 4;
+    if (!canRun() || tasks_.size() >= mostQueued) {
+        return;
+    }
+    startTask(title, [this, engine = engine_, motion = std::move(motion)](Task& task) {
+        const Session& session = engine->started();
+        // The session turns a pause into a stop of its own, which an outer cancellation would cut short.
+        const CancellationScope leftToTheSession(nullptr);
+        motion(*engine, task);
+        return publish(session, true);
+    });
+}
+
+void Debugger::start() {
+    if (canRun() && !snapshot_) {
+        startTask("Preparing inputs", [this, engine = engine_](Task&) { return publish(engine->started(), false); });
+    }
+}
+
+void Debugger::advance(Motion motion) {
+    move("Running", [motion](Engine& engine, Task& task) {
+        // A run that has new breakpoints pauses to take them, and goes on.
+        bool pausedForBreakpoints = false;
+        task.control.onStep = [&](const Node&, double fraction) {
+            task.fraction = fraction;
+            if (motion == Motion::Continue && engine.hasNewBreakpoints) {
+                task.control.pause = pausedForBreakpoints = true;
+            }
+        };
+        while (engine.started().advance(motion, &task.control).reason == StopReason::Paused &&
+               std::exchange(pausedForBreakpoints, false)) {
+            task.control.pause = false;
+            if (task.interrupted) {
+                return;
+            }
+        }
+    });
+}
+
+void Debugger::runTo(const Node& node) {
+    move("Running",
+         [&node, keepAlive = snapshot_](Engine& engine, Task& task) { engine.session->runTo(node, &task.control); });
+}
+
+void Debugger::seek(std::int64_t steps) {
+    query("seek", [this, steps](Session* session) -> Reply {
+        if (session == nullptr) {
+            return {};
+        }
+        session->seek(std::min(steps, session->stepCount()));
+        return publish(*session, true);
+    });
+}
+
+void Debugger::restart() {
+    if (!canRun()) {
+        return;
+    }
+    interrupt();
+    startTask("Restarting", [this, engine = engine_](Task&) -> Reply {
+        engine->started().restart();
+        return [this, show = publish(*engine->session, true)] {
+            edited_ = false;
+            show();
+        };
+    });
+}
+
+void Debugger::edit(const QString& title, const std::function<void(Session&)>& change) {
+    perform(title, [this, change](Session& session, RunControl&) -> Reply {
+        const std::int64_t before = session.cursor();
+        change(session);
+        return [this, show = publish(session, session.cursor() != before)] {
+            edited_ = true;
+            show();
+        };
+    });
+}
+
+void Debugger::explain(const ValueInfo& info, const std::function<void(const std::optional<Explanation>&)>& present) {
+    perform("Looking for the origin",
+            [this, &info, present, keepAlive = snapshot_](Session& session, RunControl&) -> Reply {
+                const std::optional<Explanation> found = session.explain(info);
+                if (found && found->step && !session.step(*found->step).frames.empty()) {
+                    session.seek(*found->step + 1);
+                }
+                return [present, found, keepAlive, show = publish(session, false)] {
+                    show();
+                    present(found);
+                };
+            });
+}
+
+void Debugger::perform(const QString& title, Command command) {
+    startTask(title, [engine = engine_, command = std::move(command)](Task& task) {
+        return command(engine->started(), task.control);
+    });
+}
+
+void Debugger::query(const QString& key, std::function<Reply(Session*)> read, Failure failure) {
+    if (!failure) {
+        failure = [this](const Error& error) { emit failed(sentence(error.what())); };
+    }
+    const auto work = [engine = engine_, read = std::move(read)] {
+        return read(engine ? engine->session.get() : nullptr);
+    };
+    queue_.post(key, work, std::move(failure));
+}
+
+}  // namespace graphstep

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <QString>
+
+class QLineEdit;
+class QWidget;
+
+namespace graphstep {
+
+inline constexpr auto tensorFiles = "Tensors (*.npy *.npz *.pb *.safetensors);;All files (*)";
+
+/// Asks for an existing file, starting where the user last chose one. Empty if they cancel.
+[[nodiscard]] QString chooseFile(QWidget* parent, const QString& title, const QString& filter);
+/// A field for a path, with a button that calls chooseFile().
+[[nodiscard]] QLineEdit* pathField(const QString& path, const QString& placeholder, const QString& filter);
+
+}  // namespace graphstep

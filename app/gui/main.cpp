@@ -1,0 +1,38 @@
+#include <QApplication>
+#include <QCommandLineParser>
+#include <cstdio>
+#include <string_view>
+
+#include "app/gui/application.h"
+#include "app/gui/main_window.h"
+#include "app/gui/render.h"
+
+int main(int argc, char** argv) {
+    const std::string_view first = argc > 1 ? argv[1] : "";
+    if (first == "--render" || first == "--help" || first == "-h" || first == "--version" || first == "-v") {
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+    } else if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") &&
+               qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) {
+        std::fputs(
+            "graphstep: there is no display for the window. 'graphstep --help' lists the commands that need none.\n",
+            stderr);
+        return 2;
+    }
+    const QApplication application(argc, argv);
+    graphstep::prepareApplication();
+    if (first == "--render") {
+        return graphstep::runRender(QApplication::arguments().mid(2));
+    }
+
+    QCommandLineParser parser;
+    parser.setApplicationDescription("The window of graphstep, a debugger for neural-network graphs.");
+    parser.addHelpOption();
+    parser.addVersionOption();
+    parser.addPositionalArgument("file", "The model to open.", "[file]");
+    parser.process(application);
+
+    graphstep::MainWindow window;
+    window.show();
+    window.openFiles(parser.positionalArguments());
+    return QApplication::exec();
+}

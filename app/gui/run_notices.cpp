@@ -1,0 +1,115 @@
+#include "app/gui/run_notices.h"
+
+#include <QFileInfo>
+
+#include "app/gui/debugger.h"
+#include "app/gui/file_choosers.h"
+#include "app/gui/value_lookup.h"
+#include "core/base/text.h"
+#include "viewers/widgets.h"
+
+namespace graphstep {
+
+RunNotices::RunNotices(Debugger& debugger) : debugger_(debugger) {
+    connect(&debugger, &Debugger::modelChanged, this, &RunNotices::showModel);
+    connect(&debugger, &Debugger::snapshotChanged, this, &RunNotices::showStop);
+    connect(&debugger, &Debugger::failed, this,
+            [this](const QString& message) { post("failure", {Severity::Error, message}); });
+    connect(&debugger, &Debugger::startFailed, this, [this](const QString& message) {
+        post("failure",
+             {Severity::Error, "The run cannot start. " + message, {{"Inputs…", [this] { emit inputsRequested(); }}}});
+    });
+}
+
+void RunNotices::showModel() {
+    dismissAll();
+    lastDump_.clear();
+    shownNotes_.clear();
+    const ModelPointer& model = debugger_.model();
+    if (!model) {
+        return;
+    }
+    const Notice::Button problems{"Show Problems", [this] { emit problemsRequested(); }};
+    if (!model->missingWeightsFile.empty()) {
+        const auto locate = [this, path = qs(model->path)] {
+            if (const QString weights = chooseFile(this, "Locate the Weights", "All files (*)"); !weights.isEmpty()) {
+                debugger_.open(path, weights);
+            }
+        };
+        post("model",
+             {Severity::Warning,
+              "This model needs its weights to run, and there is no file " + qs(model->missingWeightsFile) + '.',
+              {{"Locate…", locate}}});
+    } else if (!model->cannotRun.empty()) {
+        post("model", {model->hasErrors() ? Severity::Error : Severity::Note,
+                       "This model can be viewed but not run: " + qs(model->cannotRun),
+                       model->hasErrors() ? std::vector{problems} : std::vector<Notice::Button>()});
+    }
+    if (const auto& unsupported = debugger_.facts().unsupported; !unsupported.empty() && model->cannotRun.empty()) {
+        QStringList names;
+        for (const UnsupportedOperator& entry : unsupported) {
+            names << qs(entry.op);
+        }
+        post("operators", {Severity::Warning,
+                           "The run will stop at the first of " + qs(counted(names.size(), "unsupported operator")) +
+                               ": " + names.join(", ") + '.',
+                           {problems}});
+    }
+}
+
+void RunNotices::showStop() {
+    dismiss("failure");
+    dismiss("stop");
+    if (shownNotes_ != debugger_.inputNotes()) {
+        shownNotes_ = debugger_.inputNotes();
+        dismiss("inputs");
+        if (!shownNotes_.empty()) {
+            post("inputs", {Severity::Note, sentence(join(shownNotes_, "; "))});
+        }
+    }
+    const Stop& stop = debugger_.snapshot()->stop;
+    if (stop.reason == StopReason::NaN || stop.reason == StopReason::Inf) {
+        post("stop", {Severity::Warning,
+                      qs(stop.node) + (stop.reason == StopReason::NaN ? " made a NaN." : " made an infinity."),
+                      {{"Explain", [this] { emit explainRequested(); }}}});
+    } else if (stop.reason == StopReason::Error || stop.reason == StopReason::Unsupported) {
+        Notice notice{Severity::Error, sentence(stop.message)};
+        if (const Node* node = debugger_.snapshot()->current();
+            node != nullptr && stop.reason == StopReason::Unsupported) {
+            notice = {Severity::Warning, "Stopped at " + qs(node->name) + ": graphstep cannot run " +
+                                             qs(describeOperator(*node)) +
+                                             ". To go on, supply its outputs from another engine's dump."};
+        }
+        if (!lastDump_.isEmpty()) {
+            notice.buttons.push_back({"Use " + QFileInfo(lastDump_).fileName(), [this] { supplyFrom(lastDump_); }});
+        }
+        notice.buttons.push_back(
+            {"Supply Outputs…", [this] { supplyFrom(chooseFile(this, "Supply Outputs", tensorFiles)); }});
+        post("stop", notice);
+    }
+}
+
+void RunNotices::supplyFrom(const QString& path) {
+    if (path.isEmpty()) {
+        return;
+    }
+    lastDump_ = path;
+    debugger_.edit("Reading " + QFileInfo(path).fileName(), [file = path.toStdString()](Session& session) {
+        const SnapshotPointer run = session.snapshot();
+        if (run->current() == nullptr) {
+            fail(ErrorKind::InvalidInput, "the run has ended, so there is no node to supply");
+        }
+        const Graph& graph = *run->stack.back().graph;
+        const std::vector<ValueId>& wanted = run->current()->outputs;
+        const std::vector<NamedValue> dump = readTensorFile(file);
+        // A lone tensor under another name is more likely another node's than this one's.
+        const bool allowUnnamed = wanted.size() == 1 && dump.size() == 1 && dump.front().name.empty();
+        Values outputs;
+        for (const ValueId id : wanted) {
+            outputs.push_back(id == noValue ? Value() : pickValue(dump, graph.value(id), allowUnnamed));
+        }
+        session.supply(outputs);
+    });
+}
+
+}  // namespace graphstep

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <QString>
+
+#include "viewers/notice_bar.h"
+
+namespace graphstep {
+
+class Debugger;
+
+/// Says what keeps a model from running or has stopped it, and offers the way on.
+class RunNotices : public NoticeBar {
+    Q_OBJECT
+
+public:
+    explicit RunNotices(Debugger& debugger);
+
+    /// Gives the next node's outputs from a file of tensors, instead of computing them.
+    void supplyFrom(const QString& path);
+
+signals:
+    void problemsRequested();
+    void inputsRequested();
+    void explainRequested();
+
+private:
+    void showModel();
+    void showStop();
+
+    Debugger& debugger_;
+    QString lastDump_;
+    std::vector<std::string> shownNotes_;
+};
+
+}  // namespace graphstep

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <QTextBrowser>
+#include <functional>
+#include <vector>
+
+#include "core/trace/snapshot.h"
+#include "viewers/graph/graph_selection.h"
+
+namespace graphstep {
+
+/// Everything known about a node or a value, or about the model when nothing is selected.
+class Inspector : public QTextBrowser {
+    Q_OBJECT
+
+public:
+    explicit Inspector(QWidget* parent = nullptr);
+
+    void setModel(ModelPointer model, ModelTotals totals);
+    /// `snapshot` is null before a run.
+    void inspect(const GraphSelection& selection, SnapshotPointer snapshot);
+
+signals:
+    /// The user clicked the name of a value or of a node.
+    void linkChosen(const graphstep::GraphSelection& target);
+    void attributeTensorChosen(const QString& title, const graphstep::Weight::Pointer& tensor);
+
+private:
+    void refresh();
+    [[nodiscard]] QString modelPage();
+    [[nodiscard]] QString nodePage(const Graph& graph, NodeId id);
+    [[nodiscard]] QString valuePage(const Graph& graph, ValueId id);
+    [[nodiscard]] QString valueCell(const Graph& graph, ValueId id);
+    [[nodiscard]] QString valueRows(const Graph& graph, const std::vector<ValueId>& ids,
+                                    const std::vector<std::string>& roles);
+    [[nodiscard]] QString link(const QString& title, std::function<void()> follow);
+    [[nodiscard]] QString link(const std::string& title, const GraphSelection& target);
+
+    ModelPointer model_;
+    ModelTotals totals_;
+    SnapshotPointer snapshot_;
+    GraphSelection selection_;
+    QString documentation_;
+    std::vector<std::function<void()>> links_;
+};
+
+}  // namespace graphstep
