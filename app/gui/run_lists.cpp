@@ -77,7 +77,8 @@ QWidget* makeCallStack(Debugger& debugger, const ChooseTarget& choose) {
     QObject::connect(&debugger, &Debugger::modelChanged, list, refresh);
     QObject::connect(&debugger, &Debugger::snapshotChanged, list, refresh);
     onChoice(list, [&debugger, choose](const QModelIndex& index) {
-        const StackFrame& frame = debugger.snapshot()->stack.rbegin()[index.row()];
+        const std::vector<StackFrame>& stack = debugger.snapshot()->stack;
+        const StackFrame& frame = stack[stack.size() - 1 - index.row()];
         if (frame.node != nullptr) {
             choose(selectionOf(*frame.graph, *frame.node));
         }

@@ -1,0 +1,147 @@
+#include "tests/app/gui/window_driver.h"
+
+#include <QDialog>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QTest>
+#include <QTextBrowser>
+#include <QTreeWidget>
+
+#include "app/gui/debug_page.h"
+#include "app/gui/tensor_panel.h"
+#include "app/gui/value_lookup.h"
+#include "core/base/files.h"
+#include "tests/support/literals.h"
+#include "viewers/graph/graph_panel.h"
+
+namespace graphstep::testing {
+
+WindowDriver::WindowDriver() {
+    window.show();
+    QVERIFY(QTest::qWaitForWindowActive(&window));
+}
+
+QString WindowDriver::write(const QString& name, const QByteArray& content) const {
+    writeFile(folder.filePath(name).toStdString(), content.toStdString());
+    return folder.filePath(name);
+}
+
+QString WindowDriver::writeTensor(const QString& name, const QString& literal) const {
+    writeNpy(folder.filePath(name).toStdString(), tensor(literal));
+    return folder.filePath(name);
+}
+
+void WindowDriver::open(const QString& path) {
+    window.openFiles({path});
+    settle();
+}
+
+void WindowDriver::openGraph(const QByteArray& graph) {
+    open(write("model.onnxtxt", R"(<ir_version: 9, opset_import: ["" : 18, "acme" : 1]>)" + graph));
+    QVERIFY2(window.debugger().model() != nullptr, "the test's model did not open");
+}
+
+QString WindowDriver::feed(const QString& input, const QString& literal) {
+    press("Ctrl+I");
+    const QPointer dialog = window.findChild<QDialog*>();
+    dialog->findChild<QLineEdit*>("file:" + input)->setText(writeTensor("fed.npy", literal));
+    click("Use These Inputs");
+    if (!dialog || !dialog->isVisible()) {
+        return {};
+    }
+    const QString complaint = dialog->findChild<QLabel*>("inputsError")->text();
+    click("Cancel");
+    return complaint;
+}
+
+void WindowDriver::press(const char* keys, int times) {
+    window.activateWindow();
+    QVERIFY(QTest::qWaitForWindowActive(&window));
+    for (int time = 0; time < times; ++time) {
+        QTest::keySequence(&window, QKeySequence(keys));
+        settle();
+    }
+}
+
+void WindowDriver::click(const QString& buttonText) {
+    for (QPushButton* button : window.findChildren<QPushButton*>()) {
+        if (button->isVisible() && button->text().remove('&') == buttonText) {
+            button->click();
+            settle();
+            return;
+        }
+    }
+    QFAIL(qPrintable("no button says " + buttonText));
+}
+
+QString WindowDriver::enter(const char* dock, const QString& line) {
+    const auto* panel = window.findChild<QWidget*>(QString(dock) + "Dock");
+    panel->findChild<QLineEdit*>()->setText(line);
+    QTest::keyClick(panel->findChild<QLineEdit*>(), Qt::Key_Return);
+    settle();
+    const auto* complaint = panel->findChild<QLabel*>("entryError");
+    return complaint->isHidden() ? QString() : complaint->text();
+}
+
+void WindowDriver::clickRow(const char* dock, int row) {
+    QTreeWidget* list = listOf(dock);
+    QTest::mouseClick(list->viewport(), Qt::LeftButton, {}, list->visualRect(list->model()->index(row, 0)).center());
+    settle();
+}
+
+void WindowDriver::selectNode(const char* name) {
+    QVERIFY(window.debugPage().graph().selectNode(name));
+    settle();
+}
+
+void WindowDriver::selectValue(const char* name) {
+    window.debugPage().graph().select(findValueNamed(*window.debugger().model(), nullptr, name));
+    settle();
+}
+
+void WindowDriver::settle() {
+    QCoreApplication::processEvents();
+    QVERIFY(QTest::qWaitFor([this] { return window.debugger().isIdle() && tensorPanel().isIdle(); }, 60'000));
+    QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+}
+
+QString WindowDriver::currentNode() {
+    const SnapshotPointer& run = window.debugger().snapshot();
+    return !run ? "not started" : run->current() == nullptr ? "the end" : QString::fromStdString(run->current()->name);
+}
+
+QString WindowDriver::status() const {
+    return window.findChild<QLabel*>("runState")->text();
+}
+
+QString WindowDriver::inspected() const {
+    return window.findChild<QTextBrowser*>("inspector")->toPlainText().simplified();
+}
+
+QString WindowDriver::shownTensor() const {
+    const TensorPanel& panel = tensorPanel();
+    return panel.title() + " = " + (panel.tensor().dtype() == DType::Unknown ? "nothing" : literal(panel.tensor()));
+}
+
+TensorPanel& WindowDriver::tensorPanel() const {
+    return *window.findChild<TensorPanel*>();
+}
+
+QTreeWidget* WindowDriver::listOf(const char* dock) const {
+    return window.findChild<QWidget*>(QString(dock) + "Dock")->findChild<QTreeWidget*>();
+}
+
+QStringList WindowDriver::rows(const char* dock) const {
+    QStringList result;
+    for (QTreeWidgetItemIterator row(listOf(dock)); *row != nullptr; ++row) {
+        QStringList cells;
+        for (int column = 0; column < (*row)->columnCount(); ++column) {
+            cells << (*row)->text(column);
+        }
+        result << cells.join(" | ");
+    }
+    return result;
+}
+
+}  // namespace graphstep::testing
