@@ -85,10 +85,11 @@ private slots:
 
     void paintsEveryViewOfAwkwardTensors_data() {
         QTest::addColumn<QString>("content");
-        for (const char* content : {"f32[] {1}", "f32[0,3] {}", "f32[2,0,2] {}", "f32[2] {nan, inf}", "string[2] {a, b}",
-                                    "f64[2] {-1.7e308, 1.7e308}", "bool[2,2] {true, false, true, true}",
-                                    "i64[2] {-9223372036854775807, 9223372036854775807}",
-                                    "u8[2,2,3] {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}"}) {
+        for (const char* content :
+             {"f32[] {1}", "f32[0,3] {}", "f32[2,0,2] {}", "f32[2] {nan, inf}", "string[2] {a, b}",
+              "f64[2] {-1.7e308, 1.7e308}", "bool[2,2] {true, false, true, true}",
+              "i64[2] {-9223372036854775807, 9223372036854775807}",
+              "u8[2,2,3] {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}"}) {
             QTest::newRow(content) << content;
         }
     }
@@ -123,7 +124,8 @@ private slots:
 
     void keepsStringsFromBecomingFormulas() {
         const std::vector<std::string> strings{"=1+1", "a\"b"};
-        QCOMPARE(cellsAsText(TensorSlice::of(Tensor::fromStrings({2}, strings)), {.bottom = 1}), "\"'=1+1\"\n\"a\"\"b\"");
+        QCOMPARE(cellsAsText(TensorSlice::of(Tensor::fromStrings({2}, strings)), {.bottom = 1}),
+                 "\"'=1+1\"\n\"a\"\"b\"");
     }
 
     void givesTheRealMeaningOfQuantisedValues() {
@@ -162,7 +164,8 @@ private slots:
     void findsColoursFirstOrLast() {
         for (const char* content : {"u8[1,2,2,3] {255, 0, 0, 0, 255, 0, 0, 0, 255, 0, 0, 0}",
                                     "u8[1,3,2,2] {255, 0, 0, 0, 0, 255, 0, 0, 0, 0, 255, 0}"}) {
-            const PictureSource source(TensorSlice::of(tensor(content)).asPicture(), PictureKind::Rgb, {0, 255}, nanColour, infColour);
+            const PictureSource source(TensorSlice::of(tensor(content)).asPicture(), PictureKind::Rgb, {0, 255},
+                                       nanColour, infColour);
             const QImage image = source.render({.bottom = 1, .right = 1}, 1, 1);
             QCOMPARE(image.pixel(0, 0), qRgb(255, 0, 0));
             QCOMPARE(image.pixel(1, 0), qRgb(0, 255, 0));
@@ -171,7 +174,8 @@ private slots:
     }
 
     void tilesHoldEveryElementOnce() {
-        const PictureSource source(TensorSlice::of(Tensor::zeros(DType::F32, {5, 2, 3})), PictureKind::Tiles, {}, nanColour, infColour);
+        const PictureSource source(TensorSlice::of(Tensor::zeros(DType::F32, {5, 2, 3})), PictureKind::Tiles, {},
+                                   nanColour, infColour);
         std::vector<int> seen(30);
         for (std::int64_t cell = 0; cell < source.width() * source.height(); ++cell) {
             if (const auto element = source.elementAt(cell % source.width(), cell / source.width())) {
@@ -182,7 +186,8 @@ private slots:
     }
 
     void changesAnElementExactlyOrRefuses() {
-        QCOMPARE(literal(withElement(tensor("u64[2] {1, 2}"), 1, "18446744073709551615")), "u64[2] {1, 18446744073709551615}");
+        QCOMPARE(literal(withElement(tensor("u64[2] {1, 2}"), 1, "18446744073709551615")),
+                 "u64[2] {1, 18446744073709551615}");
         QCOMPARE(literal(withElement(tensor("i8[1] {1}"), 0, " -128")), "i8[1] {-128}");
         QVERIFY(std::isnan(realAt(withElement(tensor("f32[1] {1}"), 0, "NaN"), 0)));
         QVERIFY(errorOf([] { (void)withElement(tensor("i8[1] {1}"), 0, "128"); }).contains("[-128, 127]"));

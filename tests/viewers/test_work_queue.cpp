@@ -56,7 +56,9 @@ private slots:
     void reportsAFailure() {
         WorkQueue queue;
         std::string message;
-        queue.post({}, []() -> WorkQueue::Reply { throw std::bad_alloc(); }, [&](const Error& error) { message = error.what(); });
+        queue.post(
+            {}, []() -> WorkQueue::Reply { throw std::bad_alloc(); },
+            [&](const Error& error) { message = error.what(); });
         QTRY_COMPARE(message, "there is not enough memory");
     }
 

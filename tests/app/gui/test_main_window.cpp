@@ -14,6 +14,7 @@
 #include "app/gui/examples.h"
 #include "app/gui/run_notices.h"
 #include "app/gui/tensor_panel.h"
+#include "core/formats/tensor_files.h"
 #include "tests/app/gui/window_driver.h"
 #include "tests/support/literals.h"
 #include "tests/support/test_registry.h"
@@ -59,7 +60,8 @@ private slots:
 
         ui.selectNode("rectify");
         QCOMPARE(ui.shownTensor(), "positive = f32[3] {-1, 1, 6}");
-        for (const char* part : {"INPUTS X scaled f32[3]", "OUTPUTS Y positive f32[3]", "alpha 0.25", "DOCUMENTATION LeakyRelu"}) {
+        for (const char* part :
+             {"INPUTS X scaled f32[3]", "OUTPUTS Y positive f32[3]", "alpha 0.25", "DOCUMENTATION LeakyRelu"}) {
             QVERIFY2(ui.inspected().contains(part), qPrintable(ui.inspected()));
         }
 
@@ -124,8 +126,8 @@ private slots:
         const QString path = sourcePath("resources/examples/small_cnn.onnxtxt");
         QMimeData dragged;
         dragged.setUrls({QUrl::fromLocalFile(path)});
-        QDragEnterEvent enter({400, 300}, Qt::CopyAction, &dragged, Qt::LeftButton, {});
-        QDropEvent drop({400, 300}, Qt::CopyAction, &dragged, Qt::LeftButton, {});
+        QDragEnterEvent enter(QPoint(400, 300), Qt::CopyAction, &dragged, Qt::LeftButton, {});
+        QDropEvent drop(QPointF(400, 300), Qt::CopyAction, &dragged, Qt::LeftButton, {});
         QCoreApplication::sendEvent(&ui.window, &enter);
         QCoreApplication::sendEvent(&ui.window, &drop);
         ui.settle();
@@ -193,7 +195,8 @@ private slots:
     void offersToReloadAChangedFile() {
         WindowDriver ui;
         ui.openGraph(chain);
-        ui.write("model.onnxtxt", R"(<ir_version: 9, opset_import: ["" : 18]> g (float[1] x) => (float[1] y) { y = Abs (x) })");
+        ui.write("model.onnxtxt",
+                 R"(<ir_version: 9, opset_import: ["" : 18]> g (float[1] x) => (float[1] y) { y = Abs (x) })");
         QTRY_VERIFY(!ui.window.notices().message("changed").isEmpty());
         ui.click("Reload");
         QCOMPARE(ui.window.debugger().model()->graph.nodes.at(0).op, "Abs");

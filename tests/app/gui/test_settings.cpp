@@ -57,7 +57,8 @@ private slots:
 
     void numbersAreReadInTheCLocale() {
         // Any locale but "C" shows the reset; few machines have a German one.
-        QVERIFY(std::setlocale(LC_NUMERIC, "de_DE.UTF-8") != nullptr || std::setlocale(LC_NUMERIC, "C.UTF-8") != nullptr);
+        QVERIFY(std::setlocale(LC_NUMERIC, "de_DE.UTF-8") != nullptr ||
+                std::setlocale(LC_NUMERIC, "C.UTF-8") != nullptr);
         prepareApplication();
         QCOMPARE(std::setlocale(LC_NUMERIC, nullptr), "C");
     }
