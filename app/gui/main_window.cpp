@@ -131,6 +131,14 @@ void MainWindow::makeFileMenu() {
 void MainWindow::makeViewMenu() {
     QMenu* menu = menuBar()->addMenu("&View");
     menu->addActions(debugPage_->graph().viewActions());
+    for (const char* name : {"graphFoldShapes", "graphShowNames", "graphShowAttributes", "graphOverview"}) {
+        auto* option = debugPage_->graph().findChild<QAction*>(name);
+        const QString key = QString("view/") + name;
+        if (const QVariant remembered = settings::value(key); remembered.isValid()) {
+            option->setChecked(remembered.toBool());
+        }
+        connect(option, &QAction::triggered, this, [key](bool checked) { settings::setValue(key, checked); });
+    }
     menu->addSeparator();
     QMenu* panels = menu->addMenu("&Panels");
     panels->addActions(debugPage_->dockToggles());

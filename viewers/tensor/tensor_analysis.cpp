@@ -43,7 +43,7 @@ std::string field(const Tensor& tensor, std::int64_t index) {
     return quoted + '"';
 }
 
-Tensor parseWhole(DType type, std::string_view written) {
+Tensor parseWhole(DType type, const std::string& written) {
     std::uint64_t large = 0;
     const char* end = written.data() + written.size();
     if (const auto [stop, error] = std::from_chars(written.data(), end, large);
