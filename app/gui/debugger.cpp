@@ -15,6 +15,22 @@ struct StartFailure {
     Error error;
 };
 
+/// Whether every node that uses the value has run, so that changing it at the cursor would change nothing.
+bool isSpent(const GraphSelection& value, const Snapshot& run) {
+    const std::vector<NodeId>& consumers = value.graph->value(value.value).consumers;
+    const bool mayRunAgain = value.graph != &run.model->graph && run.current() != nullptr;
+    return !mayRunAgain && !consumers.empty() &&
+           std::ranges::all_of(consumers, [&](NodeId node) { return run.progress(*value.graph, node).executed; });
+}
+
+std::int64_t stepOfLatest(const ValueInfo& info, const Session& session) {
+    std::int64_t step = 0;
+    for (const Occurrence& occurrence : session.occurrences(info)) {
+        step = occurrence.step <= session.cursor() ? occurrence.step : step;
+    }
+    return step;
+}
+
 }  // namespace
 
 /// The engine thread's side of one open model.
@@ -296,14 +312,44 @@ void Debugger::restart() {
     });
 }
 
-void Debugger::edit(const QString& title, const std::function<void(Session&)>& change) {
-    perform(title, [this, change](Session& session, RunControl&) -> Reply {
-        const std::int64_t before = session.cursor();
+void Debugger::edit(const QString& title, bool moves, const std::function<void(Session&)>& change) {
+    perform(title, [this, moves, change](Session& session, RunControl&) -> Reply {
         change(session);
-        return [this, show = publish(session, session.cursor() != before)] {
+        return [this, show = publish(session, moves)] {
             edited_ = true;
             show();
         };
+    });
+}
+
+void Debugger::replace(const GraphSelection& value, const std::function<Tensor(const Tensor&)>& change) {
+    edit("Replacing a tensor", false, [value, change, keepAlive = snapshot_](Session& session) {
+        const ValueInfo& info = value.graph->value(value.value);
+        const Tensor old = session.value(info).tensor();
+        const Tensor replacement = change(old);
+        const std::int64_t cursor = session.cursor();
+        const bool rewinds = replacement.shape() == old.shape() && isSpent(value, *session.snapshot());
+        if (rewinds) {
+            session.seek(stepOfLatest(info, session));
+        }
+        try {
+            session.replace(info, replacement);
+        } catch (const Error&) {
+            if (rewinds) {
+                session.seek(cursor);
+            }
+            throw;
+        }
+    });
+}
+
+void Debugger::supply(const std::function<Values(const Graph&, const Node&)>& outputsOf) {
+    edit("Supplying outputs", true, [outputsOf](Session& session) {
+        const StackFrame frame = session.snapshot()->stack.back();
+        if (frame.node == nullptr) {
+            fail(ErrorKind::InvalidInput, "the run has ended, so there is no node to supply");
+        }
+        session.supply(outputsOf(*frame.graph, *frame.node));
     });
 }
 

@@ -7,6 +7,7 @@
 #include "app/gui/settings.h"
 #include "executors/ops/op_table.h"
 #include "executors/session.h"
+#include "viewers/graph/graph_selection.h"
 #include "viewers/work_queue.h"
 
 namespace graphstep {
@@ -64,8 +65,11 @@ public:
     void runTo(const Node& node);
     void seek(std::int64_t steps);
     void restart();
-    /// Runs a command that changes a value, then publishes the run as edited.
-    void edit(const QString& title, const std::function<void(Session&)>& change);
+    /// Replaces a tensor with what `change` makes of it on the engine thread. If every node that uses it has run, the
+    /// cursor first goes back to where the tensor got its value.
+    void replace(const GraphSelection& value, const std::function<Tensor(const Tensor&)>& change);
+    /// Takes the next node's outputs from `outputsOf`, on the engine thread, instead of computing them.
+    void supply(const std::function<Values(const Graph&, const Node&)>& outputsOf);
     /// Finds where a tensor's NaN or infinity arose. If a loop has since overwritten that value, moves back to it.
     void explain(const ValueInfo& info, const std::function<void(const std::optional<Explanation>&)>& present);
     /// Runs a long command that leaves the run as it is, with progress, and open to interrupt().
@@ -82,7 +86,7 @@ public:
 
 signals:
     void modelChanged();
-    /// `moved` is false when only a value has changed.
+    /// `moved` is false when the selection should stay as it is.
     void snapshotChanged(bool moved);
     void breakpointsChanged();
     void watchesChanged();
@@ -99,6 +103,7 @@ private:
     void startTask(const QString& title, std::function<Reply(Task&)> work, Failure failure = {});
     /// Like perform(), and publishes the run afterwards.
     void move(const QString& title, std::function<void(Engine&, Task&)> motion);
+    void edit(const QString& title, bool moves, const std::function<void(Session&)>& change);
     /// Call on the engine thread; the reply shows the session's present state to the GUI.
     [[nodiscard]] Reply publish(const Session& session, bool moved);
     void adopt(ModelPointer model, ModelFacts facts, ModelSettings remembered);

@@ -94,13 +94,8 @@ void RunNotices::supplyFrom(const QString& path) {
         return;
     }
     lastDump_ = path;
-    debugger_.edit("Reading " + QFileInfo(path).fileName(), [file = path.toStdString()](Session& session) {
-        const SnapshotPointer run = session.snapshot();
-        if (run->current() == nullptr) {
-            fail(ErrorKind::InvalidInput, "the run has ended, so there is no node to supply");
-        }
-        const Graph& graph = *run->stack.back().graph;
-        const std::vector<ValueId>& wanted = run->current()->outputs;
+    debugger_.supply([file = path.toStdString()](const Graph& graph, const Node& node) {
+        const std::vector<ValueId>& wanted = node.outputs;
         const std::vector<NamedValue> dump = readTensorFile(file);
         // A lone tensor under another name is more likely another node's than this one's.
         const bool allowUnnamed = wanted.size() == 1 && dump.size() == 1 && dump.front().name.empty();
@@ -108,7 +103,7 @@ void RunNotices::supplyFrom(const QString& path) {
         for (const ValueId id : wanted) {
             outputs.push_back(id == noValue ? Value() : pickValue(dump, graph.value(id), allowUnnamed));
         }
-        session.supply(outputs);
+        return outputs;
     });
 }
 

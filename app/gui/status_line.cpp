@@ -24,8 +24,7 @@ QString describeRun(const Debugger& debugger) {
         case StopReason::Step:
             return debugger.lastNode().empty() ? next : "Ran " + qs(debugger.lastNode()) + ". " + next;
         case StopReason::Breakpoint:
-            return "Stopped at a breakpoint on " + node +
-                   (run->stop.message.empty() ? "." : ": " + qs(run->stop.message));
+            return (run->current() != nullptr && run->current()->name == run->stop.node ? "Stopped before " : "Stopped after ") + node + ", at " + qs(run->stop.message) + '.';
         case StopReason::NaN:
         case StopReason::Inf:
             return "Stopped after " + node + ". " + next;

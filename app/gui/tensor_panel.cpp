@@ -78,8 +78,11 @@ struct TensorPanel::Fetched {
         result.occurrences = all.size();
         result.isLatest = !chosen || *chosen + 1 == visible || *chosen >= all.size();
         result.occurrence = result.isLatest ? std::max<std::size_t>(visible, 1) - 1 : *chosen;
-        result.value = result.isLatest ? latest(target.value) : session->value(info, *chosen);
+        result.value = chosen && *chosen < all.size() ? session->value(info, *chosen) : latest(target.value);
         result.place = all.empty() ? "" : describe(all[result.occurrence].frames);
+        if (result.place.empty()) {
+            result.place = result.occurrence == 0 ? "before your edits" : "as you edited it";
+        }
         if (result.value.isTensor()) {
             // A scale that is computed may differ between iterations, and only its latest value is at hand.
             result.quantization = findQuantization(*target.graph, target.value, [&](ValueId id) {
@@ -242,11 +245,9 @@ void TensorPanel::replaceFromFile(const QString& path) {
     if (path.isEmpty() || !value_.isValue()) {
         return;
     }
-    const ValueInfo* info = &value_.graph->value(value_.value);
-    debugger_.edit("Replacing " + title(),
-                   [info, file = path.toStdString(), alive = keepsGraphAlive_](Session& session) {
-                       session.replace(*info, pickValue(readTensorFile(file), *info, true).tensor());
-                   });
+    debugger_.replace(value_, [info = &value_.graph->value(value_.value), file = path.toStdString()](const Tensor&) {
+        return pickValue(readTensorFile(file), *info, true).tensor();
+    });
 }
 
 void TensorPanel::editElement(std::int64_t index) {
@@ -258,17 +259,13 @@ void TensorPanel::editElement(std::int64_t index) {
     dialog->setWindowTitle("Change Element");
     dialog->setLabelText("<p>New value of <b>" + title().left(80).toHtmlEscaped() + "</b>" +
                          qs(describe(unravel(index, tensor().shape()))) +
-                         ". The steps after this point will run again.</p>");
+                         ". The run will go on from it.</p>");
     dialog->setTextValue(qs(elementText(tensor(), index)));
-    const ValueInfo* info = &value_.graph->value(value_.value);
     connect(&debugger_, &Debugger::modelChanged, dialog, &QDialog::reject);
-    connect(dialog, &QInputDialog::textValueSelected, this,
-            [this, info, index, alive = keepsGraphAlive_](const QString& written) {
-                debugger_.edit("Changing an element",
-                               [info, index, alive, number = written.toStdString()](Session& session) {
-                                   session.replace(*info, withElement(session.value(*info).tensor(), index, number));
-                               });
-            });
+    connect(&debugger_, &Debugger::snapshotChanged, dialog, &QDialog::reject);
+    connect(dialog, &QInputDialog::textValueSelected, this, [this, value = value_, index](const QString& written) {
+        debugger_.replace(value, [index, number = written.toStdString()](const Tensor& old) { return withElement(old, index, number); });
+    });
     dialog->open();
 }
 

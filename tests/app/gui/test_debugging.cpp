@@ -139,6 +139,13 @@ private slots:
         QVERIFY(ui.window.findChild<QWidget*>("edited")->isVisible());
         ui.press("F5");
         QCOMPARE(ui.shownTensor(), "y = f32[2,2] {2, 4, 20, 8}");
+
+        // Nothing is left to use it, so the run goes back to where it was made.
+        ui.selectValue("rooted");
+        changeElement(ui, 0, "-7");
+        QCOMPARE(ui.currentNode(), "sum");
+        ui.press("F5");
+        QCOMPARE(ui.shownTensor(), "y = f32[2,2] {-14, 4, 20, 8}");
     }
 
     void explainsANaN() {
@@ -166,7 +173,6 @@ private slots:
         }()));
         ui.press("F5");
         QCOMPARE(statistics(ui.tensorPanel().tensor())->nan, 2);
-        ui.press("Ctrl+Shift+F5");
         ui.selectValue("bias");
         changeElement(ui, 2, "0.5");
         ui.press("F5");
@@ -183,7 +189,7 @@ private slots:
 
         startRunning(ui);
         ui.enter("breakpoints", "again");
-        QCOMPARE(ui.status(), "Stopped at a breakpoint on again.");
+        QCOMPARE(ui.status(), "Stopped before again, at breakpoint again.");
     }
 
     void opensAnotherModelOrClosesInTheMiddleOfARun() {
