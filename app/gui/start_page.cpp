@@ -77,6 +77,8 @@ StartPage::StartPage() : notices_(new NoticeBar), recent_(new QVBoxLayout) {
     connect(open, &Card::clicked, this, &StartPage::browseRequested);
 
     auto* tryOut = new QVBoxLayout;
+    tryOut->setSpacing(8);
+    recent_->setSpacing(8);
     for (const Example& example : examples()) {
         auto* card = new Card(example.icon, example.title, example.description);
         card->setObjectName(example.file);

@@ -24,7 +24,9 @@ QString describeRun(const Debugger& debugger) {
         case StopReason::Step:
             return debugger.lastNode().empty() ? next : "Ran " + qs(debugger.lastNode()) + ". " + next;
         case StopReason::Breakpoint:
-            return (run->current() != nullptr && run->current()->name == run->stop.node ? "Stopped before " : "Stopped after ") + node + ", at " + qs(run->stop.message) + '.';
+            return (run->current() != nullptr && run->current()->name == run->stop.node ? "Stopped before "
+                                                                                        : "Stopped after ") +
+                   node + ", at " + qs(run->stop.message) + '.';
         case StopReason::NaN:
         case StopReason::Inf:
             return "Stopped after " + node + ". " + next;

@@ -258,13 +258,14 @@ void TensorPanel::editElement(std::int64_t index) {
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setWindowTitle("Change Element");
     dialog->setLabelText("<p>New value of <b>" + title().left(80).toHtmlEscaped() + "</b>" +
-                         qs(describe(unravel(index, tensor().shape()))) +
-                         ". The run will go on from it.</p>");
+                         qs(describe(unravel(index, tensor().shape()))) + ". The run will go on from it.</p>");
     dialog->setTextValue(qs(elementText(tensor(), index)));
     connect(&debugger_, &Debugger::modelChanged, dialog, &QDialog::reject);
     connect(&debugger_, &Debugger::snapshotChanged, dialog, &QDialog::reject);
     connect(dialog, &QInputDialog::textValueSelected, this, [this, value = value_, index](const QString& written) {
-        debugger_.replace(value, [index, number = written.toStdString()](const Tensor& old) { return withElement(old, index, number); });
+        debugger_.replace(value, [index, number = written.toStdString()](const Tensor& old) {
+            return withElement(old, index, number);
+        });
     });
     dialog->open();
 }
