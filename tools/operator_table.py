@@ -1,0 +1,39 @@
+"""Rewrites the operator table at the end of docs/operators.md from `graphstep ops --json`."""
+
+import argparse
+import json
+import os
+import subprocess
+import textwrap
+from collections import defaultdict
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+PAGE = ROOT / "docs/operators.md"
+MARKER = "<!-- tools/operator_table.py writes the rest of this page. -->"
+
+
+def table(program: str) -> str:
+    formats = json.loads(subprocess.run([program, "ops", "--json"], check=True, capture_output=True).stdout)
+    lines = []
+    for format_name, operators in formats.items():
+        domains = defaultdict(list)
+        for operator in sorted(operators, key=lambda entry: entry["name"]):
+            name = f"*{operator['name']}*" if operator.get("by_definition") else operator["name"]
+            domains[operator["domain"]].append(f"{name}&nbsp;({min(operator['versions'])})")
+        for domain, names in sorted(domains.items()):
+            title = f"{format_name}, `{domain}`" if domain else format_name
+            lines += ["", f"### {title}: {len(names)} operators", "", *textwrap.wrap(", ".join(names), 120)]
+    return "\n".join(lines) + "\n"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--program", default=os.environ.get("GRAPHSTEP", ROOT / "build/release/bin/graphstep"))
+    arguments = parser.parse_args()
+    text = PAGE.read_text()
+    PAGE.write_text(text[: text.index(MARKER)] + MARKER + "\n" + table(arguments.program))
+
+
+if __name__ == "__main__":
+    main()
