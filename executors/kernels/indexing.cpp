@@ -235,8 +235,7 @@ Tensor oneHot(const Tensor& indices, const Tensor& off, const Tensor& on, const 
 }
 
 Tensor nonZero(const Tensor& data) {
-    const bool strings = data.dtype() == DType::String;
-    const Shape found = truePositions(convert(strings ? data.reinterpreted(DType::U64) : data, DType::Bool));
+    const Shape found = truePositions(compare(Comparison::NotEqual, data, Tensor::zeros(data.dtype(), {})));
     Tensor result = Tensor::uninitialized(DType::I64, {data.rank(), std::ssize(found)});
     const std::span<std::int64_t> out = result.mutableData<std::int64_t>();
     for (std::size_t i = 0; i < found.size(); ++i) {

@@ -70,11 +70,33 @@ Tensor sumFloatRows(const Tensor& groups, bool squares) {
     return result;
 }
 
+// Adds the slices in order in float32, which gives NumPy's and ONNX Runtime's bits. That matters where a model
+// subtracts such sums from each other, as in a variance.
+Tensor sumFloatColumns(const Tensor& groups) {
+    const AxisSplit split = splitAt(groups.shape(), 1);
+    Tensor result = Tensor::zeros(DType::F32, {split.outer, 1, split.inner});
+    const float* source = groups.data<float>().data();
+    float* target = result.mutableData<float>().data();
+    parallelFor(split.outer, grainFor(split.extent * split.inner), [&](std::int64_t begin, std::int64_t end) {
+        for (std::int64_t slice = begin * split.extent; slice < end * split.extent; ++slice) {
+            hot::addScaled(source + slice * split.inner, 1, 1, target + slice / split.extent * split.inner,
+                           split.inner);
+        }
+    });
+    return result;
+}
+
 // `declared` is the type whose limits an empty maximum or minimum takes.
 Tensor foldBasic(Reduction reduction, const Tensor& groups, DType declared) {
     const bool squares = reduction == Reduction::SumOfSquares;
     if (groups.dtype() == DType::F32 && groups.dim(2) == 1 && (reduction == Reduction::Sum || squares)) {
         return sumFloatRows(groups, squares);
+    }
+    // Past this length, float32 would lose too much.
+    constexpr std::int64_t longestFloatSum = 4096;
+    if (groups.dtype() == DType::F32 && reduction == Reduction::Sum && groups.size() > 0 &&
+        groups.dim(1) <= longestFloatSum) {
+        return sumFloatColumns(groups);
     }
     return withComputeType(groups.dtype(), [&]<typename T>(T) {
         using A = Accumulator<T>;

@@ -8,7 +8,7 @@ namespace graphstep::kernels {
 enum class Reduction { Sum, Mean, Product, Max, Min, L1, L2, SumOfSquares, LogSum, LogSumExp };
 
 /// Reduces exactly these axes, so with none each element is reduced alone. An empty set gives the reduction's
-/// identity, and NaN for a mean. Floats accumulate in double precision; an integer mean truncates.
+/// identity, and NaN for a mean. Long float sums accumulate in double precision; an integer mean truncates.
 [[nodiscard]] Tensor reduce(Reduction reduction, const Tensor& data, const Shape& axes, bool keepDims);
 
 enum class Extreme { Largest, Smallest };

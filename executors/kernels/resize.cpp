@@ -36,8 +36,7 @@ public:
     }
 
     [[nodiscard]] std::int64_t nearest(std::int64_t output) const {
-        // Scales come as float32, so 3 / 0.6 is to count as 5 although in double precision it falls just short.
-        const double at = axis_.scale && input_ < 0x1p20 ? float(position(output)) : position(output);
+        const double at = position(output);
         switch (options_.rounding) {
             case NearestRounding::HalfDown:
                 return clamped(std::ceil(at - 0.5));
@@ -77,12 +76,19 @@ public:
 private:
     [[nodiscard]] std::int64_t clamped(double at) const { return at > 0 ? std::int64_t(std::min(at, input_ - 1)) : 0; }
 
+    [[nodiscard]] double unscaled(double at) const {
+        if (!axis_.scale) {
+            return at * input_ / double(axis_.extent);
+        }
+        // Scales come as float32, so 3 / 0.6 is to count as 5 although in double precision it falls just short.
+        return input_ < 0x1p20 ? float(at / scale_) : at / scale_;
+    }
+
     [[nodiscard]] double position(std::int64_t output) const {
         const auto x = double(output);
         const auto extent = double(axis_.extent);
         const double exact = axis_.scale ? scale_ * input_ : extent;
         const double corner = (options_.fractionalExtent ? exact : extent) - 1;
-        const auto unscaled = [&](double at) { return axis_.scale ? at / scale_ : at * input_ / extent; };
         switch (options_.mapping) {
             case CoordinateMapping::HalfPixel:
                 return unscaled(x + 0.5) - 0.5;

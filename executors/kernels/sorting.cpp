@@ -102,7 +102,11 @@ Distinct distinctSlices(const Tensor& data, std::int64_t axis, bool sorted) {
 Shape positionsAmong(const Tensor& data, const Tensor& keys) {
     requireSameType(data, keys);
     const auto codesOf = [](const Tensor& tensor) {
-        return sortKeys(tensor.dtype() == DType::String ? tensor.reinterpreted(DType::U64) : tensor);
+        if (tensor.dtype() != DType::String) {
+            return sortKeys(tensor);
+        }
+        const std::span<const std::uint64_t> handles = tensor.data<std::uint64_t>();
+        return std::vector(handles.begin(), handles.end());
     };
     std::unordered_map<std::uint64_t, std::int64_t> known;
     std::int64_t next = 0;

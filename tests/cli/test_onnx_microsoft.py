@@ -39,10 +39,10 @@ def grouped_query(tokens, past, last_positions, total, *rest, packed=False, **at
     )
 
 
-def n_bits(bits, *rest):
+def n_bits(bits, *rest, depth=40):
     packed = r.u8(6, 3, 2 * bits)
     return node(
-        "ms.MatMulNBits", f(2, 3, 40), packed, f(18) / 30, *rest, K=40, N=6, bits=bits, block_size=16, atol=2e-4
+        "ms.MatMulNBits", f(2, 3, depth), packed, f(18) / 30, *rest, K=depth, N=6, bits=bits, block_size=16, atol=2e-4
     )
 
 
@@ -100,7 +100,7 @@ QUANTIZED = [
     n_bits(4),
     n_bits(4, r.u8(12), None, f(6)),
     n_bits(4, f(18) + 8),
-    n_bits(4, r.u8(12), r.integers(0, 3, 40, dtype=i32)),
+    n_bits(4, r.u8(12), r.integers(0, 3, 48, dtype=i32), depth=48),
     n_bits(8, r.u8(18)),
     n_bits(2),
     node("ms.GatherBlockQuantized", r.u8(7, 16), [[1, 6], [0, 1]], f(7, 2), block_size=16),

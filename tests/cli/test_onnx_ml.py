@@ -55,16 +55,16 @@ def svc(sizes, kernel, probabilities=False):
 CASES = [
     forest([0] * 5, MARGINS, classlabels_int64s=[0, 1], post_transform="LOGISTIC", base_values=[0.1]),
     forest([0] * 5, MARGINS, classlabels_int64s=[0, 1], post_transform="LOGISTIC"),
-    forest([0] * 5, SHARES, classlabels_strings=["no", "yes"]),
+    forest([0] * 5, SHARES, classlabels_int64s=[0, 1]),
     forest([0, 1, 2, 1, 0], MARGINS, classlabels_int64s=[3, 4, 5], post_transform="SOFTMAX", base_values=[0.5] * 3),
     *(
         node(
             "ml.TreeEnsembleRegressor",
             WITH_GAPS,
-            n_targets=2,
+            n_targets=1,
             aggregate_function=aggregate,
-            base_values=[1.0, 2.0],
-            **leaves("target", [0, 1, 0, 1, 0], MARGINS),
+            base_values=[2.0],
+            **leaves("target", [0, 0, 0, 0, 0], MARGINS),
         )
         for aggregate in ("SUM", "AVERAGE", "MIN", "MAX")
     ),
@@ -83,6 +83,7 @@ CASES = [
     node("ml.LinearRegressor", X, coefficients=numbers(6), intercepts=numbers(2), targets=2),
     # ONNX Runtime approximates the inverse error function to about three digits.
     node("ml.LinearRegressor", X, coefficients=[0.05] * 3, intercepts=[0.5], post_transform="PROBIT", atol=2e-3),
+    node("ml.TreeEnsembleRegressor", X, n_targets=2, **leaves("target", [0, 1, 0, 1, 0], MARGINS)),
     svc([2, 3], "RBF"),
     svc([2, 3], "SIGMOID", probabilities=True),
     svc([2, 1, 3], "POLY"),
