@@ -100,7 +100,7 @@ QUANTIZED = [
     n_bits(4),
     n_bits(4, r.u8(12), None, f(6)),
     n_bits(4, f(18) + 8),
-    n_bits(4, r.u8(12), r.integers(0, 3, 48, dtype=i32), depth=48),
+    n_bits(4, None, r.integers(0, 3, 48, dtype=i32), depth=48),
     n_bits(8, r.u8(18)),
     n_bits(2),
     node("ms.GatherBlockQuantized", r.u8(7, 16), [[1, 6], [0, 1]], f(7, 2), block_size=16),

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from onnx_nodes import Random, check_against_onnxruntime, node
+from onnx.reference import ReferenceEvaluator
+from onnx_nodes import Random, check_against_onnxruntime, node, run_graphstep
 
 r = Random()
 f, f32 = r.floats, np.float32
@@ -55,7 +56,6 @@ def svc(sizes, kernel, probabilities=False):
 CASES = [
     forest([0] * 5, MARGINS, classlabels_int64s=[0, 1], post_transform="LOGISTIC", base_values=[0.1]),
     forest([0] * 5, MARGINS, classlabels_int64s=[0, 1], post_transform="LOGISTIC"),
-    forest([0] * 5, SHARES, classlabels_int64s=[0, 1]),
     forest([0, 1, 2, 1, 0], MARGINS, classlabels_int64s=[3, 4, 5], post_transform="SOFTMAX", base_values=[0.5] * 3),
     *(
         node(
@@ -119,3 +119,10 @@ CASES = [
 @pytest.mark.parametrize("case", CASES)
 def test_agrees_with_onnxruntime(case, tmp_path):
     check_against_onnxruntime(case, tmp_path)
+
+
+@pytest.mark.parametrize("case", [forest([0] * 5, SHARES, classlabels_int64s=[0, 1])])
+def test_two_class_forest_gives_probabilities(case, tmp_path):
+    """ONNX Runtime 1.26 reads these shares as margins, so ONNX's own evaluator is the oracle."""
+    for got, want in zip(run_graphstep(case, tmp_path), ReferenceEvaluator(case.model()).run(None, {}), strict=True):
+        np.testing.assert_allclose(got, want, 1e-5)

@@ -2,7 +2,7 @@
 #include <random>
 
 #include "core/base/error.h"
-#include "executors/ops/op_table.h"
+#include "executors/ops/onnx/onnx_ops.h"
 #include "tests/support/literals.h"
 #include "tests/support/test_registry.h"
 
@@ -33,6 +33,16 @@ QString outcome(const NodeSpec& node, const QStringList& inputs) {
 void row(const char* name, const char* op, std::int64_t version, const QStringList& inputs, const char* expected,
          const std::vector<Attribute>& attributes = {}) {
     QTest::newRow(name) << NodeSpec{.op = op, .version = version, .attributes = attributes} << inputs << expected;
+}
+
+std::vector<const OpEntry*> allEntries() {
+    std::vector<const OpEntry*> entries;
+    for (const OpFamily family : onnxops::families()) {
+        for (const OpEntry& entry : family) {
+            entries.push_back(&entry);
+        }
+    }
+    return entries;
 }
 
 void addColumns() {
@@ -140,7 +150,7 @@ private slots:
             return values;
         };
         int results = 0;
-        for (const OpEntry* entry : operatorsOf(Dialect::Onnx)) {
+        for (const OpEntry* entry : allEntries()) {
             for (int trial = 0; trial < 150 && entry->run != nullptr; ++trial) {
                 NodeSpec node{.op = std::string(entry->name),
                               .version = pick({entry->since, std::int64_t{23}}),
