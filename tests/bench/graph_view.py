@@ -24,6 +24,13 @@ from playwright.sync_api import sync_playwright
 
 BENCH = Path(__file__).parents[2] / "build/release/bin/graphstep-graph-bench"
 NETRON_LIMIT_SECONDS = 120
+# Clicks away Netron's questions (consent, "this is a large graph") as a user would, and marks its first drawn frame.
+WATCH_NETRON = """setInterval(() => {
+    const button = document.querySelector(':is(body.notification, body.alert) #message-button');
+    if (button && button.innerText !== 'Cancel') button.click();
+    if (document.querySelector('body.default .graph-node'))
+        requestAnimationFrame(() => setTimeout(() => document.body.dataset.drawn = 'yes'));
+}, 20)"""
 
 
 def save(nodes, path):
@@ -111,19 +118,15 @@ def time_netron(model, picture):
         )
         page = browser.new_page(viewport={"width": 1280, "height": 900})
         page.route("**/*", lambda route: route.continue_() if route.request.url.startswith(address) else route.abort())
-        # Netron asks questions (consent, "this is a large graph") that a user would click away at once.
-        page.add_init_script(
-            "setInterval(() => document.body?.matches('.notification, .alert')"
-            " && document.getElementById('message-button').click(), 20)"
-        )
+        page.add_init_script(WATCH_NETRON)
         start = time.perf_counter()
         try:
             page.goto(address)
-            page.wait_for_selector("body.default .graph-node", state="attached", timeout=NETRON_LIMIT_SECONDS * 1000)
-            page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+            page.wait_for_selector("body[data-drawn]", state="attached", timeout=NETRON_LIMIT_SECONDS * 1000)
             seconds = time.perf_counter() - start
             page.screenshot(path=picture)
-        except BrowserError:
+        except BrowserError as error:
+            print(f"Netron failed: {error.message.splitlines()[0]}")
             seconds = float("nan")
         browser.close()
     netron.stop()
