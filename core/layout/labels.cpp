@@ -16,7 +16,13 @@ constexpr std::int64_t mostElementsShown = 8;
 
 std::string dimensionLabel(const Dimension& dimension) {
     // Shape inference numbers the dimensions that it cannot name, which tells a reader nothing.
-    return dimension.symbol.starts_with("unk__") && !dimension.isFixed() ? "?" : shortened(describe(dimension), 12);
+    if (dimension.symbol.starts_with("unk__") && !dimension.isFixed()) {
+        return "?";
+    }
+    std::string label = describe(dimension);
+    std::erase(label, ' ');
+    const bool isSum = label.find_first_of("+-") != std::string::npos;
+    return isSum ? "(" + shortened(label, 16) + ")" : shortened(label, 16);
 }
 
 /// "= 0.5" or "= [0, -1]"; empty if the elements are many or cannot be read.

@@ -46,6 +46,7 @@ public:
         } else {
             painter_.setRenderHint(QPainter::Antialiasing);
             forEach(&Band::frames, &DiagramPainter::paintFrame);
+            forEach(&Band::boxes, &DiagramPainter::paintSearchGlow);
             forEach(&Band::wires, &DiagramPainter::paintWire);
             if (zoom_ >= smallestZoomForRows) {
                 forEach(&Band::wires, &DiagramPainter::paintWireLabel);
@@ -61,6 +62,9 @@ public:
         }
         if (highlight_.box != noBox) {
             paintRing(diagram_.boxes[highlight_.box], colors_.accent, 2.5, std::max(2.0, 1.5 / zoom_));
+        }
+        if (zoom_ >= smallestZoomForRows) {
+            forEach(&Band::boxes, &DiagramPainter::paintBadges);
         }
     }
 
@@ -227,15 +231,18 @@ private:
         shape(grown(toQt(box.rect), gap), radiusOf(box) + gap, Qt::NoBrush, QPen(color, thickness));
     }
 
+    void paintSearchGlow(BoxId id) {
+        if (const Box& box = diagram_.boxes[id]; marks_.boxes[id].found) {
+            shape(grown(toQt(box.rect), 7), radiusOf(box) + 7, blend(colors_.canvas, colors_.accent, 0.3));
+        }
+    }
+
     void paintBox(BoxId id) {
         const Box& box = diagram_.boxes[id];
         if (!toQt(box.rect).intersects(visible_)) {
             return;
         }
         const BoxMarks& state = marks_.boxes[id];
-        if (state.found) {
-            shape(grown(toQt(box.rect), 6), radiusOf(box) + 6, blend(colors_.canvas, colors_.accent, 0.3));
-        }
         if (box.kind == BoxKind::Node || box.kind == BoxKind::Group) {
             paintCard(box, state);
         } else {
@@ -250,9 +257,6 @@ private:
             shape(grown(breakpointSpot(box), -2), 6, colors_.error, QPen(colors_.canvas, 1.5));
         } else if (id == highlight_.hoveredBox && box.kind == BoxKind::Node) {
             shape(grown(breakpointSpot(box), -3), 5, colors_.canvas, QPen(colors_.error, 1.2));
-        }
-        if (zoom_ >= smallestZoomForRows) {
-            paintBadges(box, state);
         }
     }
 
@@ -351,7 +355,12 @@ private:
     }
 
     /// Words on the top right corner, so that no state is told by colour alone.
-    void paintBadges(const Box& box, const BoxMarks& state) {
+    void paintBadges(BoxId id) {
+        const Box& box = diagram_.boxes[id];
+        const BoxMarks& state = marks_.boxes[id];
+        if (!toQt(box.rect).intersects(visible_)) {
+            return;
+        }
         double right = box.rect.right() + 8;
         const auto badge = [&](std::string_view word, const QColor& fill) {
             const double length = std::max(13.0, width(word, TextStyle::Row) + 8);

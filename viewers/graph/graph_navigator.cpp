@@ -402,7 +402,9 @@ void GraphNavigator::setScopeOpen(ScopeId scope, bool open, bool withChildren) {
     ViewOptions& options = levels_.at(shown_).options;
     for (ScopeId id = std::max(scope, 1); id < std::ssize(structure.scopes); ++id) {
         if (id == scope || (withChildren && structure.commonScope(id, scope) == scope)) {
-            options.open[id] = open;
+            // Collapsing everything leaves the model's outline, not one box.
+            const bool isMostOfGraph = structure.scopes[id].nodeCount > structure.scopes[rootScope].nodeCount / 2;
+            options.open[id] = open || (scope == rootScope && isMostOfGraph);
         }
     }
     options.focus = noNode;

@@ -124,7 +124,7 @@ ModelPointer example(const QString& kind) {
     if (kind == "undefined") {
         return sketch.finish({sketch.node("a", "Add", {"x", "nowhere"}), "never", "x"});
     }
-    std::mt19937 random(1);
+    std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
     for (int i = 0; i < 450; ++i) {
         const auto recent = [&](std::size_t reach) {
             return made[made.size() - 1 - random() % std::min(reach, made.size())];
