@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/formats/format.h"
 #include "core/formats/onnx/onnx_format.h"
+#include "core/formats/openvino/openvino_format.h"
 #include "core/formats/pasted_text.h"
 
 namespace graphstep {
@@ -17,6 +18,7 @@ constexpr std::array formats{
     &onnxformat::binary,
     &onnxformat::protobufText,
     &onnxformat::textualSyntax,
+    &openvinoformat::ir,
 };
 
 constexpr std::int64_t textFileBytes = std::int64_t{1} << 30;

@@ -11,6 +11,7 @@
 #include "core/graph/value_type.h"
 #include "executors/ops/control_adapter.h"
 #include "executors/ops/onnx/onnx_ops.h"
+#include "executors/ops/openvino/openvino_ops.h"
 
 namespace graphstep {
 namespace {
@@ -19,6 +20,8 @@ std::vector<OpFamily> familiesOf(Dialect dialect) {
     switch (dialect) {
         case Dialect::Onnx:
             return onnxops::families();
+        case Dialect::OpenVino:
+            return openvinoops::families();
         default:
             return {};
     }

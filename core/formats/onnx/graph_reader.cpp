@@ -379,7 +379,10 @@ Graph readExpansion(const onnx::FunctionProto& function, const onnx::NodeProto& 
     std::vector<Diagnostic> diagnostics;
     GraphReader reader(onnx::ModelProto::default_instance(), noExternalData, diagnostics);
     reader.ignoreFileNames();
-    return reader.readCall(function, call, caller, {.opsets = {{caller.domain, caller.version}}}, 1);
+    // A definition in another domain may use standard operators without importing them; it means the latest.
+    Context context{.opsets = {{"", newestOpset()}}};
+    context.opsets[caller.domain] = caller.version;
+    return reader.readCall(function, call, caller, context, 1);
 }
 
 }  // namespace graphstep::onnxformat

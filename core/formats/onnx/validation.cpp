@@ -93,6 +93,10 @@ void checkAgainstSchema(const onnx::NodeProto& proto, const Node& node, std::vec
     }
 }
 
+std::int64_t newestOpset() {
+    return onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at("").second;
+}
+
 void checkOpsets(const onnx::ModelProto& model, std::vector<Diagnostic>& diagnostics) {
     const auto& known = onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
     for (const onnx::OperatorSetIdProto& entry : model.opset_import()) {

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "core/formats/format.h"
+
+namespace graphstep::openvinoformat {
+
+extern const Format ir;
+
+}  // namespace graphstep::openvinoformat

@@ -1,0 +1,232 @@
+#include "executors/kernels/elementwise.h"
+
+#include "executors/kernels/support.h"
+#include "executors/ops/openvino/openvino_ops.h"
+
+namespace graphstep::openvinoops {
+namespace {
+
+using namespace kernels;
+
+template <Unary Function>
+Values plain(const OpCall& op) {
+    return {unary(Function, op.input(0))};
+}
+
+/// The second operand, lined up as auto_broadcast says.
+Tensor secondOperand(const OpCall& op) {
+    const Tensor& a = op.input(0);
+    const Tensor& b = op.input(1);
+    enum class Rule { Numpy, None, Paddle };
+    const Rule rule = op.choice<Rule>(
+        "auto_broadcast",
+        {{"numpy", Rule::Numpy}, {"none", Rule::None}, {"explicit", Rule::None}, {"pdpd", Rule::Paddle}});
+    if (rule == Rule::None) {
+        requireShape(b, a.shape(), "the second operand, with auto_broadcast none,");
+    }
+    if (const auto axis = op.attribute<std::int64_t>("auto_broadcast.axis", -1); rule == Rule::Paddle && axis >= 0) {
+        return b.reshaped(
+            joined(b.shape(),
+                   Shape(requireInRange(a.rank() - axis - b.rank(), 0, a.rank(), "the axes after the operand"), 1)));
+    }
+    return b;
+}
+
+template <Binary Operation>
+Values arithmetic(const OpCall& op) {
+    return {binary(Operation, op.input(0), secondOperand(op))};
+}
+
+template <Comparison Relation>
+Values comparison(const OpCall& op) {
+    return {compare(Relation, op.input(0), secondOperand(op))};
+}
+
+Values division(const OpCall& op) {
+    const bool floors = isInteger(op.input(0).dtype()) && op.attribute<bool>("m_pythondiv", true);
+    return {binary(floors ? Binary::FloorDivide : Binary::Divide, op.input(0), secondOperand(op))};
+}
+
+Values squaredDifference(const OpCall& op) {
+    const Tensor difference = subtract(widen(op.input(0)), widen(secondOperand(op)));
+    return {convert(multiply(difference, difference), op.input(0).dtype())};
+}
+
+Values prelu(const OpCall& op) {
+    const Tensor& data = op.input(0);
+    const Tensor slope = convert(op.input(1), data.dtype());
+    const bool isPerChannel = slope.rank() == 1 && data.rank() > 1 && slope.size() == data.dim(1);
+    return {binary(Binary::PRelu, data, isPerChannel ? alongAxis(slope, 1, data.rank()) : slope)};
+}
+
+Values choose(const OpCall& op) {
+    return {select(op.input(0), op.input(1), op.input(2))};
+}
+
+Values clamped(const OpCall& op) {
+    return {clamp(op.input(0), op.attribute<double>("min"), op.attribute<double>("max"))};
+}
+
+Values elu(const OpCall& op) {
+    return {unary(Unary::Elu, op.input(0), op.attribute<double>("alpha"))};
+}
+
+template <Unary Function>
+Values withTwoParameters(const OpCall& op) {
+    return {unary(Function, op.input(0), op.scalarInput<double>(1), op.scalarInput<double>(2))};
+}
+
+Values hSigmoid(const OpCall& op) {
+    return {unary(Unary::HardSigmoid, op.input(0), 1.0 / 6, 0.5)};
+}
+
+Values swish(const OpCall& op) {
+    return {unary(Unary::Swish, op.input(0), op.scalarInput<double>(1, 1))};
+}
+
+Values gelu(const OpCall& op) {
+    return {
+        unary(op.choice<Unary>("approximation_mode", {{"erf", Unary::Gelu}, {"tanh", Unary::GeluTanh}}), op.input(0))};
+}
+
+Values rounded(const OpCall& op) {
+    return {unary(op.choice<Unary>(
+                      "mode", {{"half_to_even", Unary::RoundHalfEven}, {"half_away_from_zero", Unary::RoundHalfAway}}),
+                  op.input(0))};
+}
+
+template <FloatClass Wanted>
+Values ofClass(const OpCall& op) {
+    return {isOfClass(Wanted, op.input(0))};
+}
+
+Values isInfinite(const OpCall& op) {
+    const bool negative = op.attribute<bool>("detect_negative", true);
+    const bool positive = op.attribute<bool>("detect_positive", true);
+    if (!negative && !positive) {
+        return {Tensor::zeros(DType::Bool, op.input(0).shape())};
+    }
+    return {isOfClass(!negative  ? FloatClass::PositiveInfinite
+                      : positive ? FloatClass::Infinite
+                                 : FloatClass::NegativeInfinite,
+                      op.input(0))};
+}
+
+Values identity(const OpCall& op) {
+    return {op.value(0)};
+}
+
+Values converted(const OpCall& op) {
+    return {convert(op.input(0), typeAttribute(op, "destination_type"))};
+}
+
+Values convertedLike(const OpCall& op) {
+    return {convert(op.input(0), op.input(1).dtype())};
+}
+
+/// The file's port types are the outcome of the promotion rules.
+Values promoted(const OpCall& op) {
+    return {convert(op.input(0), op.declaredOutput(0).dtype), convert(op.input(1), op.declaredOutput(1).dtype)};
+}
+
+Values fakeQuantize(const OpCall& op) {
+    const Tensor x = widen(op.input(0));
+    requireFloat(x, "the data");
+    const auto limit = [&](std::size_t input) { return convert(op.input(input), x.dtype()); };
+    const Tensor low = limit(1);
+    const Tensor high = limit(2);
+    const Tensor outLow = limit(3);
+    const Tensor outHigh = limit(4);
+    const Tensor steps = scalarLike(
+        x, double(requireInRange(op.attribute<std::int64_t>("levels"), 2, std::int64_t{1} << 40, "levels") - 1));
+    const Tensor level = unary(Unary::RoundHalfEven, multiply(divide(subtract(x, low), subtract(high, low)), steps));
+    const Tensor inside = add(multiply(divide(level, steps), subtract(outHigh, outLow)), outLow);
+    const Tensor isBelow = compare(Comparison::LessOrEqual, x, binary(Binary::Min, low, high));
+    const Tensor isAbove = compare(Comparison::Greater, x, binary(Binary::Max, low, high));
+    return {convert(select(isBelow, outLow, select(isAbove, outHigh, inside)), op.input(0).dtype())};
+}
+
+constexpr OpEntry table[] = {
+    {.name = "Abs", .run = plain<Unary::Abs>},
+    {.name = "Acos", .run = plain<Unary::Acos>},
+    {.name = "Asin", .run = plain<Unary::Asin>},
+    {.name = "Atan", .run = plain<Unary::Atan>},
+    {.name = "Cos", .run = plain<Unary::Cos>},
+    {.name = "Cosh", .run = plain<Unary::Cosh>},
+    {.name = "Erf", .run = plain<Unary::Erf>},
+    {.name = "Exp", .run = plain<Unary::Exp>},
+    {.name = "Floor", .run = plain<Unary::Floor>},
+    {.name = "Log", .run = plain<Unary::Log>},
+    {.name = "Sigmoid", .run = plain<Unary::Sigmoid>},
+    {.name = "Sign", .run = plain<Unary::Sign>},
+    {.name = "Sin", .run = plain<Unary::Sin>},
+    {.name = "Sinh", .run = plain<Unary::Sinh>},
+    {.name = "Sqrt", .run = plain<Unary::Sqrt>},
+    {.name = "Tan", .run = plain<Unary::Tan>},
+    {.name = "Tanh", .run = plain<Unary::Tanh>},
+    {.name = "Relu", .run = plain<Unary::Relu>},
+    {.name = "Acosh", .since = 4, .run = plain<Unary::Acosh>},
+    {.name = "Asinh", .since = 4, .run = plain<Unary::Asinh>},
+    {.name = "Atanh", .since = 4, .run = plain<Unary::Atanh>},
+    {.name = "Ceiling", .run = plain<Unary::Ceil>},
+    {.name = "Negative", .run = plain<Unary::Negate>},
+    {.name = "ReLU", .run = plain<Unary::Relu>},
+    {.name = "SoftPlus", .since = 4, .run = plain<Unary::Softplus>},
+    {.name = "SoftSign", .since = 9, .run = plain<Unary::Softsign>},
+    {.name = "Mish", .since = 4, .run = plain<Unary::Mish>},
+    {.name = "HSwish", .since = 4, .run = plain<Unary::HardSwish>},
+    {.name = "LogicalNot", .run = plain<Unary::Not>},
+    {.name = "BitwiseNot", .since = 13, .run = plain<Unary::Not>},
+    {.name = "Add", .run = arithmetic<Binary::Add>},
+    {.name = "Subtract", .run = arithmetic<Binary::Subtract>},
+    {.name = "Multiply", .run = arithmetic<Binary::Multiply>},
+    {.name = "Power", .run = arithmetic<Binary::Power>},
+    {.name = "Maximum", .run = arithmetic<Binary::Max>},
+    {.name = "Minimum", .run = arithmetic<Binary::Min>},
+    {.name = "Mod", .run = arithmetic<Binary::Remainder>},
+    {.name = "FloorMod", .run = arithmetic<Binary::Modulo>},
+    {.name = "LogicalAnd", .run = arithmetic<Binary::And>},
+    {.name = "LogicalOr", .run = arithmetic<Binary::Or>},
+    {.name = "LogicalXor", .run = arithmetic<Binary::Xor>},
+    {.name = "Xor", .run = arithmetic<Binary::Xor>},
+    {.name = "BitwiseAnd", .since = 13, .run = arithmetic<Binary::And>},
+    {.name = "BitwiseOr", .since = 13, .run = arithmetic<Binary::Or>},
+    {.name = "BitwiseXor", .since = 13, .run = arithmetic<Binary::Xor>},
+    {.name = "BitwiseLeftShift", .since = 15, .run = arithmetic<Binary::ShiftLeft>},
+    {.name = "BitwiseRightShift", .since = 15, .run = arithmetic<Binary::ShiftRight>},
+    {.name = "Equal", .run = comparison<Comparison::Equal>},
+    {.name = "NotEqual", .run = comparison<Comparison::NotEqual>},
+    {.name = "Less", .run = comparison<Comparison::Less>},
+    {.name = "Greater", .run = comparison<Comparison::Greater>},
+    {.name = "LessEqual", .run = comparison<Comparison::LessOrEqual>},
+    {.name = "GreaterEqual", .run = comparison<Comparison::GreaterOrEqual>},
+    {.name = "Divide", .run = division},
+    {.name = "SquaredDifference", .run = squaredDifference},
+    {.name = "PReLU", .run = prelu},
+    {.name = "PRelu", .run = prelu},
+    {.name = "Select", .run = choose},
+    {.name = "Clamp", .run = clamped},
+    {.name = "Elu", .run = elu},
+    {.name = "Selu", .run = withTwoParameters<Unary::Selu>},
+    {.name = "HardSigmoid", .run = withTwoParameters<Unary::HardSigmoid>},
+    {.name = "HSigmoid", .since = 5, .run = hSigmoid},
+    {.name = "Swish", .since = 4, .run = swish},
+    {.name = "Gelu", .since = 2, .run = gelu},
+    {.name = "Round", .since = 5, .run = rounded},
+    {.name = "IsNaN", .since = 10, .run = ofClass<FloatClass::Nan>},
+    {.name = "IsFinite", .since = 10, .run = ofClass<FloatClass::Finite>},
+    {.name = "IsInf", .since = 10, .run = isInfinite},
+    {.name = "Identity", .since = 16, .run = identity},
+    {.name = "Convert", .run = converted},
+    {.name = "ConvertLike", .run = convertedLike},
+    {.name = "ConvertPromoteTypes", .since = 14, .run = promoted},
+    {.name = "FakeQuantize", .run = fakeQuantize},
+};
+
+}  // namespace
+
+OpFamily elementwiseOps() {
+    return table;
+}
+
+}  // namespace graphstep::openvinoops

@@ -1,0 +1,110 @@
+#include "executors/kernels/indexing.h"
+#include "executors/kernels/sorting.h"
+#include "executors/ops/openvino/openvino_ops.h"
+
+namespace graphstep::openvinoops {
+namespace {
+
+using namespace kernels;
+
+/// From Gather-8 on, a stray index gives zeros.
+Values gathered(const OpCall& op) {
+    const Tensor& indices = op.input(1);
+    const auto batchDims = op.attribute<std::int64_t>("batch_dims", 0);
+    return {gather(op.input(0), indices,
+                   {.axis = op.scalarInput<std::int64_t>(2),
+                    .batchDims = batchDims < 0 ? batchDims + indices.rank() : batchDims,
+                    .outOfRange = op.version() >= 8 ? OutOfRange::Zero : OutOfRange::Fail})};
+}
+
+Values gatheredElements(const OpCall& op) {
+    return {gatherElements(op.input(0), op.input(1), op.attribute<std::int64_t>("axis"))};
+}
+
+/// Before GatherND-8 the batch axes are flattened into one.
+Values gatheredNd(const OpCall& op) {
+    const auto batchDims = op.attribute<std::int64_t>("batch_dims", 0);
+    const Tensor result = gatherNd(op.input(0), op.input(1), batchDims);
+    Shape shape = result.shape();
+    if (op.version() < 8 && batchDims > 1) {
+        shape[batchDims - 1] = elementCount(std::span(shape).first(batchDims));
+        shape.erase(shape.begin(), shape.begin() + batchDims - 1);
+    }
+    return {result.reshaped(shape)};
+}
+
+ScatterMode scatterMode(const OpCall& op) {
+    using enum ScatterMode;
+    return op.choice<ScatterMode>("reduction", {{"none", Replace},
+                                                {"copy", Replace},
+                                                {"sum", Add},
+                                                {"sub", Subtract},
+                                                {"prod", Multiply},
+                                                {"max", Max},
+                                                {"min", Min}});
+}
+
+Values scattered(const OpCall& op) {
+    return {scatter(op.input(0), op.input(1), op.input(2), op.scalarInput<std::int64_t>(3))};
+}
+
+Values scatteredNd(const OpCall& op) {
+    return {scatterNd(op.input(0), op.input(1), op.input(2), scatterMode(op))};
+}
+
+Values scatteredElements(const OpCall& op) {
+    if (!op.attribute<bool>("use_init_val", true) && scatterMode(op) != ScatterMode::Replace) {
+        fail(ErrorKind::Unsupported, "use_init_val false is not supported");
+    }
+    return {scatterElements(op.input(0), op.input(1), op.input(2), op.scalarInput<std::int64_t>(3), scatterMode(op))};
+}
+
+Values oneHotEncoded(const OpCall& op) {
+    const bool fromEnd = op.choice<bool>("negative_indices_mode", {{"ignore_negative", false}, {"normalize", true}});
+    return {oneHot(op.input(0), op.input(3), op.input(2),
+                   {op.scalarInput<std::int64_t>(1), op.attribute<std::int64_t>("axis"), fromEnd})};
+}
+
+Values nonZeroPositions(const OpCall& op) {
+    return {convert(nonZero(op.input(0)), typeAttribute(op, "output_type", "i64"))};
+}
+
+Values best(const OpCall& op) {
+    const auto axis = op.attribute<std::int64_t>("axis");
+    const Ranked ranked = topK(
+        op.input(0), {.count = std::min(op.scalarInput<std::int64_t>(1), op.input(0).dim(axis)),
+                      .axis = axis,
+                      .largest = op.choice<bool>("mode", {{"max", true}, {"min", false}}),
+                      .orderByIndex = op.choice<bool>("sort", {{"value", false}, {"none", false}, {"index", true}})});
+    return {ranked.values, convert(ranked.indices, typeAttribute(op, "index_element_type", "i32"))};
+}
+
+Values unique(const OpCall& op) {
+    const Tensor& data = op.input(0);
+    const Distinct distinct = distinctSlices(op.hasInput(1) ? data : data.reshaped({data.size()}),
+                                             op.scalarInput<std::int64_t>(1, 0), op.attribute<bool>("sorted", true));
+    const DType indexType = typeAttribute(op, "index_element_type", "i64");
+    return {distinct.values, convert(distinct.firstIndices, indexType), convert(distinct.inverse, indexType),
+            convert(distinct.counts, typeAttribute(op, "count_element_type", "i64"))};
+}
+
+constexpr OpEntry table[] = {
+    {.name = "Gather", .run = gathered},
+    {.name = "GatherElements", .since = 6, .run = gatheredElements},
+    {.name = "GatherND", .since = 5, .run = gatheredNd},
+    {.name = "ScatterUpdate", .since = 3, .run = scattered},
+    {.name = "ScatterNDUpdate", .since = 3, .run = scatteredNd},
+    {.name = "ScatterElementsUpdate", .since = 3, .run = scatteredElements},
+    {.name = "OneHot", .run = oneHotEncoded},
+    {.name = "NonZero", .since = 3, .run = nonZeroPositions},
+    {.name = "TopK", .run = best},
+    {.name = "Unique", .since = 10, .run = unique},
+};
+
+}  // namespace
+
+OpFamily indexingOps() {
+    return table;
+}
+
+}  // namespace graphstep::openvinoops

@@ -1,0 +1,106 @@
+#include "executors/kernels/movement.h"
+#include "executors/kernels/resize.h"
+#include "executors/kernels/sampling.h"
+#include "executors/kernels/support.h"
+#include "executors/ops/openvino/openvino_ops.h"
+
+namespace graphstep::openvinoops {
+namespace {
+
+using namespace kernels;
+
+Tensor paddedData(const OpCall& op) {
+    const Tensor& data = op.input(0);
+    PadOptions options{op.attribute<Integers>("pads_begin", {}), op.attribute<Integers>("pads_end", {})};
+    options.before.resize(data.rank());
+    options.after.resize(data.rank());
+    return options.before == Shape(data.rank()) && options.after == options.before ? data : pad(data, options);
+}
+
+/// Opset 4 has inputs for both sizes and scales; opset 11 has one for whichever is used.
+Values interpolated(const OpCall& op) {
+    enum class Mode { Nearest, Linear, LinearOnnx, Cubic, BilinearPillow, BicubicPillow };
+    using enum CoordinateMapping;
+    const Mode mode = op.choice<Mode>("mode", {{"nearest", Mode::Nearest},
+                                               {"linear", Mode::Linear},
+                                               {"linear_onnx", Mode::LinearOnnx},
+                                               {"cubic", Mode::Cubic},
+                                               {"bilinear_pillow", Mode::BilinearPillow},
+                                               {"bicubic_pillow", Mode::BicubicPillow}});
+    const bool isPillow = mode == Mode::BilinearPillow || mode == Mode::BicubicPillow;
+    ResizeOptions options{
+        .interpolation = mode == Mode::Nearest                                ? Interpolation::Nearest
+                         : mode == Mode::Cubic || mode == Mode::BicubicPillow ? Interpolation::Cubic
+                                                                              : Interpolation::Linear,
+        .mapping = isPillow ? HalfPixel
+                            : op.choice<CoordinateMapping>("coordinate_transformation_mode",
+                                                           {{"half_pixel", HalfPixel},
+                                                            {"pytorch_half_pixel", HalfPixelOrFirst},
+                                                            {"asymmetric", Asymmetric},
+                                                            {"tf_half_pixel_for_nn", HalfPixelUnshifted},
+                                                            {"align_corners", AlignCorners}}),
+        .rounding = op.choice<NearestRounding>("nearest_mode", {{"round_prefer_floor", NearestRounding::HalfDown},
+                                                                {"round_prefer_ceil", NearestRounding::HalfUp},
+                                                                {"floor", NearestRounding::Floor},
+                                                                {"ceil", NearestRounding::Ceil},
+                                                                {"simple", NearestRounding::CeilWhenShrinking}}),
+        .cubicCoefficient = op.attribute<double>("cube_coeff", -0.75),
+        .antialias = isPillow || (mode == Mode::Linear && op.attribute<bool>("antialias", false)),
+        .excludeOutside = isPillow || mode == Mode::Linear};
+
+    const Tensor data = paddedData(op);
+    const bool byScales = op.choice<bool>("shape_calculation_mode", {{"sizes", false}, {"scales", true}});
+    const std::size_t axesInput = op.version() >= 11 ? 2 : 3;
+    const Shape axes = op.hasInput(axesInput) ? op.integers(axesInput) : axisRange(0, data.rank());
+    const std::vector<double> targets = toVector<double>(op.input(byScales ? axesInput - 1 : 1));
+    requireLength(targets.size(), std::ssize(axes), byScales ? "the scales" : "the sizes");
+    for (std::size_t i = 0; i < axes.size(); ++i) {
+        // The runtime nudges a scale upwards, so that 3 times 1/3 gives 1.
+        const double extent = byScales ? float(data.dim(axes[i])) * (float(targets[i]) + 1e-6F) : targets[i];
+        options.axes.push_back(
+            {axes[i], toExtent(extent, "the output's extent"), byScales ? std::optional(targets[i]) : std::nullopt});
+    }
+    return {resize(data, options)};
+}
+
+Values interpolated1(const OpCall& op) {
+    using enum Interpolation;
+    ResizeOptions options{
+        .interpolation = op.choice<Interpolation>("mode", {{"nearest", Nearest}, {"linear", Linear}, {"cubic", Cubic}}),
+        .mapping =
+            op.attribute<bool>("align_corners", true) ? CoordinateMapping::AlignCorners : CoordinateMapping::Asymmetric,
+        .rounding = NearestRounding::CeilWhenShrinking,
+        .antialias = op.attribute<bool>("antialias", false)};
+    const auto axes = op.attribute<Integers>("axes");
+    const Shape sizes = op.integers(1);
+    requireLength(sizes.size(), std::ssize(axes), "the sizes");
+    for (std::size_t i = 0; i < axes.size(); ++i) {
+        options.axes.push_back({axes[i], sizes[i]});
+    }
+    return {resize(paddedData(op), options)};
+}
+
+Values gridSampled(const OpCall& op) {
+    using enum Interpolation;
+    return {
+        gridSample(op.input(0), op.input(1),
+                   {op.choice<Interpolation>("mode", {{"bilinear", Linear}, {"bicubic", Cubic}, {"nearest", Nearest}}),
+                    op.choice<Outside>(
+                        "padding_mode",
+                        {{"zeros", Outside::Zeros}, {"border", Outside::Border}, {"reflection", Outside::Reflection}}),
+                    op.attribute<bool>("align_corners", false)})};
+}
+
+constexpr OpEntry table[] = {
+    {.name = "Interpolate", .run = interpolated1},
+    {.name = "Interpolate", .since = 4, .run = interpolated},
+    {.name = "GridSample", .since = 9, .run = gridSampled},
+};
+
+}  // namespace
+
+OpFamily interpolationOps() {
+    return table;
+}
+
+}  // namespace graphstep::openvinoops

@@ -1,0 +1,264 @@
+#include <algorithm>
+
+#include "executors/kernels/generate.h"
+#include "executors/kernels/movement.h"
+#include "executors/kernels/shapes.h"
+#include "executors/kernels/support.h"
+#include "executors/ops/openvino/openvino_ops.h"
+
+namespace graphstep::openvinoops {
+namespace {
+
+using namespace kernels;
+
+Values reshaped(const OpCall& op) {
+    return {reshape(op.input(0), op.integers(1),
+                    op.attribute<bool>("special_zero", false) ? ZeroExtent::CopiesInput : ZeroExtent::Literal)};
+}
+
+/// An axis may be named twice, and one whose extent is not 1 stays.
+Values squeezed(const OpCall& op) {
+    const Tensor& data = op.input(0);
+    if (!op.hasInput(1) || op.input(1).size() == 0) {
+        return {squeezeAll(data)};
+    }
+    Shape axes;
+    for (const std::int64_t given : op.integers(1)) {
+        if (const std::int64_t axis = normalizeAxis(given, std::max<std::int64_t>(data.rank(), 1));
+            data.rank() > 0 && data.dim(axis) == 1 && std::ranges::count(axes, axis) == 0) {
+            axes.push_back(axis);
+        }
+    }
+    return {axes.empty() ? data : squeeze(data, axes)};
+}
+
+Values unsqueezed(const OpCall& op) {
+    return {unsqueeze(op.input(0), op.integers(1))};
+}
+
+Values transposed(const OpCall& op) {
+    Shape order = op.integers(1);
+    if (order.empty()) {
+        order = axisRange(0, op.input(0).rank());
+        std::ranges::reverse(order);
+    }
+    return {transpose(op.input(0), order)};
+}
+
+Values concatenated(const OpCall& op) {
+    return {concat(op.inputs(), op.attribute<std::int64_t>("axis"))};
+}
+
+Values splitEqually(const OpCall& op) {
+    const std::int64_t count = requireInRange(op.attribute<std::int64_t>("num_splits"), std::int64_t(op.outputCount()),
+                                              std::int64_t(op.outputCount()), "num_splits");
+    const std::vector<Tensor> parts = splitEvenly(op.input(0), op.scalarInput<std::int64_t>(1), count);
+    return {parts.begin(), parts.end()};
+}
+
+Values variadicSplit(const OpCall& op) {
+    const auto axis = op.scalarInput<std::int64_t>(1);
+    Shape extents = op.integers(2);
+    if (const auto rest = std::ranges::find(extents, -1); rest != extents.end()) {
+        std::int64_t total = 1;
+        for (const std::int64_t extent : extents) {
+            total = checkedAdd(total, extent);
+        }
+        *rest = op.input(0).dim(axis) - total;
+    }
+    const std::vector<Tensor> parts = split(op.input(0), axis, extents);
+    return {parts.begin(), parts.end()};
+}
+
+Values sliced(const OpCall& op) {
+    const Shape begins = op.integers(1);
+    const Shape ends = op.integers(2);
+    const Shape steps = op.integers(3);
+    const Shape axes = op.hasInput(4) ? op.integers(4) : axisRange(0, std::ssize(begins));
+    requireLength(ends.size(), std::ssize(begins), "stop");
+    requireLength(steps.size(), std::ssize(begins), "step");
+    requireLength(axes.size(), std::ssize(begins), "axes");
+    std::vector<SliceRange> ranges;
+    for (std::size_t i = 0; i < begins.size(); ++i) {
+        ranges.push_back({axes[i], begins[i], ends[i], steps[i]});
+    }
+    return {slice(op.input(0), ranges)};
+}
+
+Values stridedSlice(const OpCall& op) {
+    const Tensor& data = op.input(0);
+    const Shape begins = op.integers(1);
+    const Shape ends = op.integers(2);
+    const Shape steps = op.hasInput(3) ? op.integers(3) : Shape(begins.size(), 1);
+    requireLength(ends.size(), std::ssize(begins), "end");
+    requireLength(steps.size(), std::ssize(begins), "stride");
+    const auto mask = [&](std::string_view name) {
+        auto bits = op.attribute<Integers>(name, {});
+        bits.resize(begins.size());
+        return bits;
+    };
+    const Integers openBegin = mask("begin_mask");
+    const Integers openEnd = mask("end_mask");
+    const Integers isNew = mask("new_axis_mask");
+    const Integers isShrunk = mask("shrink_axis_mask");
+    const Integers isEllipsis = mask("ellipsis_mask");
+
+    std::vector<SliceRange> ranges;
+    Shape kept;  // For each axis of the result, the data's axis, or -1 for a new one.
+    std::int64_t axis = 0;
+    for (std::size_t i = 0; i < begins.size(); ++i) {
+        if (isEllipsis[i] != 0) {
+            const std::int64_t later = std::count(isNew.begin() + std::ptrdiff_t(i) + 1, isNew.end(), 0);
+            while (axis < data.rank() - later) {
+                kept.push_back(axis++);
+            }
+        } else if (isNew[i] != 0) {
+            kept.push_back(-1);
+        } else if (isShrunk[i] != 0) {
+            const std::int64_t extent = data.dim(axis);
+            const std::int64_t given =
+                requireInRange(openBegin[i] != 0 ? 0 : begins[i], -extent, extent - 1, "the index of a shrunk axis");
+            const std::int64_t index = given < 0 ? given + extent : given;
+            ranges.push_back({axis++, index, index + 1});
+        } else {
+            const std::int64_t beyond = steps[i] > 0 ? data.dim(axis) : -data.dim(axis) - 1;
+            ranges.push_back({axis, openBegin[i] != 0 ? (steps[i] > 0 ? 0 : -1) : begins[i],
+                              openEnd[i] != 0 ? beyond : ends[i], steps[i]});
+            kept.push_back(axis++);
+        }
+    }
+    const Tensor result = slice(data, ranges);
+    Shape shape = joined(kept, axisRange(axis, data.rank()));
+    for (std::int64_t& entry : shape) {
+        entry = entry < 0 ? 1 : result.dim(entry);
+    }
+    return {result.reshaped(shape)};
+}
+
+Values broadcast(const OpCall& op) {
+    enum class Mode { Numpy, Bidirectional, Explicit };
+    const Mode mode = op.choice<Mode>("mode", {{"numpy", Mode::Numpy},
+                                               {"bidirectional", Mode::Bidirectional},
+                                               {"explicit", Mode::Explicit},
+                                               {"none", Mode::Explicit}});
+    Tensor data = op.input(0);
+    const Shape target = op.integers(1);
+    if (mode == Mode::Explicit) {
+        const Shape axes = normalizeAxes(op.integers(2), std::ssize(target));
+        requireLength(axes.size(), data.rank(), "axes_mapping");
+        Shape placed(target.size(), 1);
+        for (std::size_t i = 0; i < axes.size(); ++i) {
+            placed[axes[i]] = data.shape()[i];
+        }
+        data = data.reshaped(placed);
+    }
+    return {broadcastTo(data, mode == Mode::Bidirectional ? broadcastShapes(data.shape(), target) : target)};
+}
+
+Values tiled(const OpCall& op) {
+    const Tensor& data = op.input(0);
+    const Shape repeats = op.integers(1);
+    const std::size_t rank = std::max(repeats.size(), data.shape().size());
+    return {tile(data.reshaped(joined(Shape(rank - data.rank(), 1), data.shape())),
+                 joined(Shape(rank - repeats.size(), 1), repeats))};
+}
+
+Values padded(const OpCall& op) {
+    const PadMode mode = op.choice<PadMode>("pad_mode", {{"constant", PadMode::Constant},
+                                                         {"edge", PadMode::Edge},
+                                                         {"reflect", PadMode::Reflect},
+                                                         {"symmetric", PadMode::Symmetric}});
+    return {pad(op.input(0),
+                {op.integers(1), op.integers(2), mode, mode == PadMode::Constant ? op.optionalInput(3) : nullptr})};
+}
+
+Values shapeOf(const OpCall& op) {
+    return {convert(Tensor::vector(op.input(0).shape()), typeAttribute(op, "output_type", "i64"))};
+}
+
+Values ranged(const OpCall& op) {
+    const DType type = op.version() >= 4 ? typeAttribute(op, "output_type") : op.input(0).dtype();
+    return {range(convert(op.input(0), type), convert(op.input(1), type), convert(op.input(2), type))};
+}
+
+Values reversed(const OpCall& op) {
+    if (op.choice<bool>("mode", {{"index", true}, {"mask", false}})) {
+        return {reverse(op.input(0), op.integers(1))};
+    }
+    Shape axes = axisRange(0, op.input(1).size());
+    std::erase_if(axes, [&](std::int64_t axis) { return !elementAs<bool>(op.input(1), axis); });
+    return {reverse(op.input(0), axes)};
+}
+
+Values reversedSequences(const OpCall& op) {
+    return {reverseSequences(op.input(0), toVector<std::int64_t>(op.input(1)),
+                             op.attribute<std::int64_t>("batch_axis", 0), op.attribute<std::int64_t>("seq_axis", 1))};
+}
+
+Values rolled(const OpCall& op) {
+    Tensor data = op.input(0);
+    const Shape axes = op.integers(2);
+    Shape shifts = op.integers(1);
+    shifts.resize(shifts.size() == 1 ? axes.size() : shifts.size(), shifts.empty() ? 0 : shifts[0]);
+    requireLength(shifts.size(), std::ssize(axes), "shift");
+    for (std::size_t i = 0; i < axes.size() && data.size() > 0; ++i) {
+        const std::int64_t extent = data.dim(axes[i]);
+        const std::int64_t cut = (extent - shifts[i] % extent) % extent;
+        data = concat({slice(data, {{axes[i], cut, extent}}), slice(data, {{axes[i], 0, cut}})}, axes[i]);
+    }
+    return {data};
+}
+
+template <Tensor (*Rearrange)(const Tensor&, std::int64_t, BlockOrder)>
+Values blocked(const OpCall& op) {
+    return {Rearrange(op.input(0), op.attribute<std::int64_t>("block_size", 1),
+                      op.choice<BlockOrder>("mode", {{"blocks_first", BlockOrder::BlocksFirst},
+                                                     {"depth_first", BlockOrder::DepthFirst}}))};
+}
+
+Values shuffledChannels(const OpCall& op) {
+    const Tensor& data = op.input(0);
+    const AxisSplit parts = splitAt(data.shape(), op.attribute<std::int64_t>("axis", 1));
+    const auto groups = op.attribute<std::int64_t>("group", 1);
+    const Tensor grouped =
+        data.reshaped({parts.outer, groups, exactQuotient(parts.extent, groups, "the channels"), parts.inner});
+    return {transpose(grouped, {0, 2, 1, 3}).reshaped(data.shape())};
+}
+
+Values identityMatrices(const OpCall& op) {
+    const Tensor matrix = eye(typeAttribute(op, "output_type"), op.scalarInput<std::int64_t>(0),
+                              op.scalarInput<std::int64_t>(1), op.scalarInput<std::int64_t>(2, 0));
+    return {op.hasInput(3) ? broadcastTo(matrix, joined(op.integers(3), matrix.shape())) : matrix};
+}
+
+constexpr OpEntry table[] = {
+    {.name = "Reshape", .run = reshaped},
+    {.name = "Squeeze", .run = squeezed},
+    {.name = "Unsqueeze", .run = unsqueezed},
+    {.name = "Transpose", .run = transposed},
+    {.name = "Concat", .run = concatenated},
+    {.name = "Split", .run = splitEqually},
+    {.name = "VariadicSplit", .run = variadicSplit},
+    {.name = "Slice", .since = 8, .run = sliced},
+    {.name = "StridedSlice", .run = stridedSlice},
+    {.name = "Broadcast", .run = broadcast},
+    {.name = "Tile", .run = tiled},
+    {.name = "Pad", .run = padded},
+    {.name = "ShapeOf", .run = shapeOf},
+    {.name = "Range", .run = ranged},
+    {.name = "Reverse", .run = reversed},
+    {.name = "ReverseSequence", .run = reversedSequences},
+    {.name = "Roll", .since = 7, .run = rolled},
+    {.name = "DepthToSpace", .run = blocked<depthToSpace>},
+    {.name = "SpaceToDepth", .run = blocked<spaceToDepth>},
+    {.name = "ShuffleChannels", .run = shuffledChannels},
+    {.name = "Eye", .since = 9, .run = identityMatrices},
+};
+
+}  // namespace
+
+OpFamily movementOps() {
+    return table;
+}
+
+}  // namespace graphstep::openvinoops

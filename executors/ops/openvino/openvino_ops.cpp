@@ -1,0 +1,23 @@
+#include "executors/ops/openvino/openvino_ops.h"
+
+#include "core/formats/openvino/spellings.h"
+
+namespace graphstep::openvinoops {
+
+std::vector<OpFamily> families() {
+    return {controlOps(),  elementwiseOps(), indexingOps(),  interpolationOps(), linearOps(),
+            movementOps(), recurrentOps(),   reductionOps(), windowOps()};
+}
+
+DType typeAttribute(const OpCall& op, std::string_view name, std::string_view fallback) {
+    const auto word =
+        fallback.empty() ? op.attribute<std::string>(name) : op.attribute<std::string>(name, std::string(fallback));
+    const DType type = openvinoformat::typeNamed(word);
+    if (type == DType::Unknown) {
+        fail(ErrorKind::InvalidValue, "the attribute {} is '{}', and an element type such as f32 or i64 is needed",
+             name, word);
+    }
+    return type;
+}
+
+}  // namespace graphstep::openvinoops

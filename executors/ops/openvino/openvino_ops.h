@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "executors/ops/op_entry.h"
+
+namespace graphstep::openvinoops {
+
+/// The tables of every file in this folder.
+[[nodiscard]] std::vector<OpFamily> families();
+
+[[nodiscard]] OpFamily controlOps();
+[[nodiscard]] OpFamily elementwiseOps();
+[[nodiscard]] OpFamily indexingOps();
+[[nodiscard]] OpFamily interpolationOps();
+[[nodiscard]] OpFamily linearOps();
+[[nodiscard]] OpFamily movementOps();
+[[nodiscard]] OpFamily recurrentOps();
+[[nodiscard]] OpFamily reductionOps();
+[[nodiscard]] OpFamily windowOps();
+
+using Integers = std::vector<std::int64_t>;
+
+/// The element type that an attribute names.
+[[nodiscard]] DType typeAttribute(const OpCall& op, std::string_view name, std::string_view fallback = {});
+
+}  // namespace graphstep::openvinoops

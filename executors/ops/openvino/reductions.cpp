@@ -1,0 +1,132 @@
+#include <algorithm>
+
+#include "executors/kernels/elementwise.h"
+#include "executors/kernels/normalization.h"
+#include "executors/kernels/reduce.h"
+#include "executors/kernels/support.h"
+#include "executors/ops/openvino/openvino_ops.h"
+
+namespace graphstep::openvinoops {
+namespace {
+
+using namespace kernels;
+
+/// An axis may be named twice.
+Shape axesOf(const OpCall& op, std::size_t input) {
+    Shape axes;
+    for (const std::int64_t given : op.integers(input)) {
+        if (const std::int64_t axis = normalizeAxis(given, op.input(0).rank()); std::ranges::count(axes, axis) == 0) {
+            axes.push_back(axis);
+        }
+    }
+    return axes;
+}
+
+template <Reduction Kind>
+Values reduced(const OpCall& op) {
+    return {reduce(Kind, op.input(0), axesOf(op, 1), op.attribute<bool>("keep_dims", false))};
+}
+
+Values cumSum(const OpCall& op) {
+    return {cumulativeSum(op.input(0), {op.scalarInput<std::int64_t>(1, 0), op.attribute<bool>("exclusive", false),
+                                        op.attribute<bool>("reverse", false)})};
+}
+
+template <Tensor (*Function)(const Tensor&, std::int64_t)>
+Values alongOneAxis(const OpCall& op) {
+    return {Function(op.input(0), op.attribute<std::int64_t>("axis", 1))};
+}
+
+Values meanVariance(const OpCall& op, const Shape& axes, EpsilonPlace place) {
+    const Tensor& data = op.input(0);
+    if (!op.attribute<bool>("normalize_variance")) {
+        return {convert(subtract(widen(data), reduce(Reduction::Mean, widen(data), axes, true)), data.dtype())};
+    }
+    return {normalize(data, {.axes = axes, .epsilon = op.attribute<double>("eps"), .epsilonPlace = place}).result};
+}
+
+Values mvn1(const OpCall& op) {
+    const auto axes = op.attribute<Integers>("reduction_axes", {});
+    return meanVariance(
+        op, axes.empty() ? axisRange(op.attribute<bool>("across_channels", false) ? 1 : 2, op.input(0).rank()) : axes,
+        EpsilonPlace::InsideRoot);
+}
+
+Values mvn6(const OpCall& op) {
+    return meanVariance(op, axesOf(op, 1),
+                        op.choice<EpsilonPlace>("eps_mode", {{"inside_sqrt", EpsilonPlace::InsideRoot},
+                                                             {"outside_sqrt", EpsilonPlace::OutsideRoot}}));
+}
+
+Values overLength(const Tensor& data, const Shape& axes, Binary guard, double epsilon) {
+    const Tensor x = widen(data);
+    const Tensor squares = binary(guard, reduce(Reduction::SumOfSquares, x, axes, true), scalarLike(x, epsilon));
+    return {convert(divide(x, unary(Unary::Sqrt, squares)), data.dtype())};
+}
+
+Values normalizeL2(const OpCall& op) {
+    const Tensor& data = op.input(0);
+    if (op.input(1).size() == 0) {
+        return {convert(compare(Comparison::NotEqual, data, scalarLike(data, 0)), data.dtype())};
+    }
+    return overLength(data, axesOf(op, 1), op.choice<Binary>("eps_mode", {{"add", Binary::Add}, {"max", Binary::Max}}),
+                      op.attribute<double>("eps"));
+}
+
+Values globalResponse(const OpCall& op) {
+    return overLength(op.input(0), {1}, Binary::Add, op.attribute<double>("bias"));
+}
+
+Values localResponse(const OpCall& op) {
+    if (axesOf(op, 1) != Shape{1}) {
+        fail(ErrorKind::Unsupported, "LRN is supported across channels, axes [1], and is given {}",
+             describe(op.integers(1)));
+    }
+    return {normalizeLocalResponse(op.input(0), {op.attribute<std::int64_t>("size"), op.attribute<double>("alpha"),
+                                                 op.attribute<double>("beta"), op.attribute<double>("bias")})};
+}
+
+Values batchNorm(const OpCall& op) {
+    // Before opset 5 the data may come third.
+    const bool isDataFirst = op.input(0).rank() > 1;
+    const std::size_t scale = isDataFirst ? 1 : 0;
+    return {normalizeBatch(op.input(isDataFirst ? 0 : 2),
+                           {op.input(scale), op.input(scale + 1), op.input(3), op.input(4)},
+                           op.attribute<double>("epsilon"))};
+}
+
+Values groupNorm(const OpCall& op) {
+    return {normalizeGroups(op.input(0), op.attribute<std::int64_t>("num_groups"), op.input(1), op.input(2),
+                            op.attribute<double>("epsilon"))};
+}
+
+constexpr OpEntry table[] = {
+    {.name = "ReduceSum", .run = reduced<Reduction::Sum>},
+    {.name = "ReduceMean", .run = reduced<Reduction::Mean>},
+    {.name = "ReduceProd", .run = reduced<Reduction::Product>},
+    {.name = "ReduceMax", .run = reduced<Reduction::Max>},
+    {.name = "ReduceMin", .run = reduced<Reduction::Min>},
+    {.name = "ReduceL1", .since = 4, .run = reduced<Reduction::L1>},
+    {.name = "ReduceL2", .since = 4, .run = reduced<Reduction::L2>},
+    {.name = "ReduceLogicalAnd", .run = reduced<Reduction::Min>},
+    {.name = "ReduceLogicalOr", .run = reduced<Reduction::Max>},
+    {.name = "CumSum", .since = 3, .run = cumSum},
+    {.name = "SoftMax", .run = alongOneAxis<softmax>},
+    {.name = "Softmax", .run = alongOneAxis<softmax>},
+    {.name = "LogSoftmax", .since = 5, .run = alongOneAxis<logSoftmax>},
+    {.name = "MVN", .run = mvn1},
+    {.name = "MVN", .since = 6, .run = mvn6},
+    {.name = "NormalizeL2", .run = normalizeL2},
+    {.name = "GRN", .run = globalResponse},
+    {.name = "LRN", .run = localResponse},
+    {.name = "BatchNormInference", .run = batchNorm},
+    {.name = "GroupNormalization", .since = 12, .run = groupNorm},
+};
+
+}  // namespace
+
+OpFamily reductionOps() {
+    return table;
+}
+
+}  // namespace graphstep::openvinoops
