@@ -1,4 +1,4 @@
-graphstep_glob(sources base tensor graph formats trace)
+graphstep_glob(sources base tensor graph formats trace compare)
 add_library(graphstep-core STATIC ${sources})
 graphstep_product(graphstep-core)
 target_link_libraries(graphstep-core
