@@ -140,6 +140,8 @@ def compare(program: str, label: str, source: Source, folder: Path) -> bool:
     close = sum(error <= TOLERANCE for error in whole.values())
     at_outputs = max(whole[name] for name in outputs)
     print(f"| {label} | {len(wanted):,} | {own[worst]:.0e} ({operators[worst]}) | {close:,} | {at_outputs:.0e} |")
+    if first := next((name for name, error in whole.items() if error > TOLERANCE), None):
+        print(f"{label}: the whole run first departs at {operators[first]} {first}", file=sys.stderr)
     for name, error in own.items():
         if error > TOLERANCE:
             print(f"{label}: {operators[name]} {name} is off by {error:.1e} on the same inputs", file=sys.stderr)

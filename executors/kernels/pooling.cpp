@@ -20,13 +20,16 @@ struct Cover {
 };
 using Covers = std::vector<std::vector<Cover>>;
 
+// Bounds the table of covers, which is built before the result.
+constexpr std::int64_t longestAxis = 1 << 26;
+
 Covers slidingCovers(const Tensor& data, const Window& window) {
     requireRankAtLeast(data, 3, "the data");
     const WindowAxes axes = resolveWindow(window, subShape(data.shape(), 2));
     requireAllocatable(data.dtype(), joined(subShape(data.shape(), 0, 2), extentsOf(axes, &WindowAxis::output)));
     Covers covers;
     for (const WindowAxis& axis : axes) {
-        requireAllocatable(DType::C128, {axis.output, 16});
+        requireInRange(axis.output, 0, longestAxis, "a pooled extent");
         std::vector<Cover>& list = covers.emplace_back();
         for (std::int64_t i = 0; i < axis.output; ++i) {
             const Interval taps = axis.tapsInside(i);
@@ -43,7 +46,7 @@ Covers adaptiveCovers(const Tensor& data, const Shape& outputExtents) {
     Covers covers;
     for (const std::int64_t output : outputExtents) {
         const std::int64_t input = requireInRange(data.dim(2 + std::ssize(covers)), 1, largestParameter, "an extent");
-        requireAllocatable(DType::C128, {requireInRange(output, 1, largestParameter, "the output size"), 16});
+        requireInRange(output, 1, longestAxis, "the output size");
         std::vector<Cover>& list = covers.emplace_back();
         for (std::int64_t i = 0; i < output; ++i) {
             const std::int64_t first = i * input / output;
