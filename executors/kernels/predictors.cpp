@@ -159,7 +159,7 @@ Tensor transformScores(const Tensor& scores, ScoreTransform transform) {
 }
 
 Tensor similarity(const Tensor& rows, const Tensor& vectors, const SimilarityOptions& options) {
-    const Tensor products = matMul(rows, vectors, {.transposeB = true});
+    Tensor products = matMul(rows, vectors, {.transposeB = true});
     switch (options.kind) {
         case Similarity::Polynomial:
             return binary(Binary::Power, unary(Unary::Affine, products, options.gamma, options.offset),

@@ -22,7 +22,7 @@ Tensor gemm(const OpCall& op) {
     requireRank(a, 2, "A");
     requireRank(b, 2, "B");
     requireSameType(a, b);
-    const Tensor product = scaled(matMul(widen(a), widen(b), transposesOf(op)), realAttribute(op, "alpha", 1));
+    Tensor product = scaled(matMul(widen(a), widen(b), transposesOf(op)), realAttribute(op, "alpha", 1));
     const double beta = realAttribute(op, "beta", 1);
     if (!op.hasInput(2) || beta == 0) {
         return product;
