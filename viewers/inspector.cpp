@@ -179,7 +179,7 @@ QString Inspector::nodePage(const Graph& graph, NodeId id) {
     const Node& node = graph.nodes[id];
     const onnxformat::OperatorSchema schema = onnxformat::operatorSchema(node).value_or(onnxformat::OperatorSchema());
     const NodeProgress progress = snapshot_ ? snapshot_->progress(graph, id) : NodeProgress();
-    std::string state = describeOperator(node);
+    std::string state = (node.domain.empty() ? std::string(name(node.dialect)) : node.domain) + (node.version > 0 ? " " + std::to_string(node.version) : "");
     if (snapshot_ && snapshot_->current() == &node) {
         state += " · runs next";
     } else if (progress.executed) {

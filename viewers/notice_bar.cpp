@@ -67,6 +67,7 @@ void NoticeBar::post(const QString& topic, const Notice& notice) {
     connect(close, &QAction::triggered, this, [this, topic] { dismiss(topic); });
     row->addWidget(toolButton(close));
     layout()->addWidget(strip);
+    strip->show();
     strips_.insert(topic, strip);
 }
 

@@ -10,6 +10,7 @@
 #include "app/gui/debugger.h"
 #include "app/gui/export_trace_dialog.h"
 #include "app/gui/inputs_dialog.h"
+#include "app/gui/reproducer_menu.h"
 #include "app/gui/run_actions.h"
 #include "app/gui/run_lists.h"
 #include "app/gui/run_notices.h"
@@ -53,7 +54,7 @@ DebugPage::DebugPage(Debugger& debugger)
       inspector_(new Inspector),
       tensor_(new TensorPanel(debugger)),
       breakpoints_(new BreakpointsPanel(debugger)),
-      watches_(new WatchesPanel(debugger)) {
+      watches_(new WatchesPanel(debugger)), reproducers_(new ReproducerMenu(debugger, *notices_)) {
     setWindowFlags(Qt::Widget);
     auto* centre = new QWidget;
     auto* column = new QVBoxLayout(centre);
@@ -294,6 +295,7 @@ void DebugPage::fillContextMenu(QMenu* menu, const GraphSelection& target) {
             reveal(breakpoints_);
             breakpoints_->propose(qs(describe(Breakpoint{.node = node->name})) + " if absmax > ");
         });
+        reproducers_->addTo(menu, target);
     }
     if (const GraphSelection value = valueToShow(target, debugger_.snapshot().get()); value.isValue()) {
         menu->addAction(Theme::icon("watch"), "Watch Tensor", this, [this, value] { watch(value); });

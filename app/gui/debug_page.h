@@ -11,6 +11,7 @@ class BreakpointsPanel;
 class Debugger;
 class GraphPanel;
 class Inspector;
+class ReproducerMenu;
 class RunActions;
 class RunNotices;
 class TensorPanel;
@@ -70,6 +71,7 @@ private:
     TensorPanel* tensor_;
     BreakpointsPanel* breakpoints_;
     WatchesPanel* watches_;
+    ReproducerMenu* reproducers_;
     QDockWidget* problems_ = nullptr;
     QList<QDockWidget*> docks_;
 };

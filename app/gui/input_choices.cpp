@@ -12,7 +12,11 @@ Feeds InputChoices::load(const Model& model) const {
         }
     }
     for (const auto& [input, path] : files) {
-        feedOne(feeds, model, input, path);
+        if (isImageFile(path)) {
+            feedImage(feeds, model, input, path, {layout, resize, normalization, bgr});
+        } else {
+            feedOne(feeds, model, input, path);
+        }
     }
     return feeds;
 }

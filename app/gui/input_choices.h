@@ -5,6 +5,7 @@
 #include <string>
 
 #include "executors/feeds.h"
+#include "executors/image_input.h"
 
 namespace graphstep {
 
@@ -16,6 +17,11 @@ struct InputChoices {
     std::map<std::string, Shape> shapes;
     std::map<std::string, std::int64_t> dims;
     std::uint64_t seed = 0;
+    /// For the files that are pictures.
+    ImageOptions::Layout layout = ImageOptions().layout;
+    ImageOptions::Resize resize = ImageOptions().resize;
+    ImageOptions::Normalization normalization = ImageOptions().normalization;
+    bool bgr = false;
 
     /// Reads the files.
     [[nodiscard]] Feeds load(const Model& model) const;

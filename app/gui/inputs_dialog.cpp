@@ -1,5 +1,6 @@
 #include "app/gui/inputs_dialog.h"
 
+#include <QComboBox>
 #include <QDialogButtonBox>
 #include <QFileInfo>
 #include <QFormLayout>
@@ -20,6 +21,7 @@
 namespace graphstep {
 namespace {
 
+constexpr auto inputFiles = "Tensors and pictures (*.npy *.npz *.pb *.safetensors *.png *.jpg *.jpeg);;All files (*)";
 constexpr auto archives = "Named tensors (*.npz *.safetensors);;All files (*)";
 
 std::string pathIn(const QLineEdit* field) {
@@ -75,6 +77,7 @@ InputsDialog::InputsDialog(Debugger& debugger, QWidget* parent)
     auto* column = new QVBoxLayout(content);
     column->setContentsMargins(0, 0, 0, 0);
     column->addWidget(makeInputRows(now));
+    column->addWidget(makePictureOptions(now));
     column->addWidget(makeGeneration(now));
     column->addStretch();
     auto* scroller = new QScrollArea;
@@ -124,7 +127,7 @@ QWidget* InputsDialog::makeInputRows(const InputChoices& now) {
     for (const ValueId id : model_->graph.requiredInputs()) {
         const ValueInfo& info = model_->graph.value(id);
         const auto file = now.files.find(info.name());
-        const InputRow row{&info, pathField(file == now.files.end() ? "" : qs(file->second), {}, tensorFiles),
+        const InputRow row{&info, pathField(file == now.files.end() ? "" : qs(file->second), {}, inputFiles),
                            new QLineEdit};
         row.file->setObjectName("file:" + qs(info.name()));
         row.file->setMinimumWidth(200);
@@ -143,6 +146,31 @@ QWidget* InputsDialog::makeInputRows(const InputChoices& now) {
     }
     box->setHidden(rows_.empty());
     return box;
+}
+
+QWidget* InputsDialog::makePictureOptions(const InputChoices& now) {
+    pictureOptions_ = new QGroupBox("PNG and JPEG files");
+    auto* grid = new QGridLayout(pictureOptions_);
+    int column = 0;
+    const auto add = [&](const char* title, const QStringList& choices, int chosen) {
+        auto* box = new QComboBox;
+        box->setObjectName(title);
+        box->addItems(choices);
+        box->setCurrentIndex(chosen);
+        grid->addWidget(tintedLabel(title), 0, column);
+        grid->addWidget(box, 1, column++);
+        return box;
+    };
+    // In the order of their enumerations.
+    layout_ = add("Layout", {"Automatic", "NCHW", "NHWC"}, int(now.layout));
+    resize_ = add("Resize", {"Stretch", "Crop the centre", "Do not resize"}, int(now.resize));
+    normalization_ = add("Values", {"0 to 1", "0 to 255", "-1 to 1", "ImageNet mean and std"}, int(now.normalization));
+    channelOrder_ = add("Channels", {"RGB", "BGR"}, int(now.bgr));
+    const bool takesPictures = std::ranges::any_of(rows_, [](const InputRow& row) {
+        return !row.info->type().dims || row.info->type().dims->size() >= 2;
+    });
+    pictureOptions_->setHidden(!takesPictures);
+    return pictureOptions_;
 }
 
 QWidget* InputsDialog::makeGeneration(const InputChoices& now) {
@@ -174,6 +202,7 @@ void InputsDialog::showGeneratedShapes() {
             feeds.dims[symbol] = extent->value();
         }
     }
+    pictureOptions_->setEnabled(std::ranges::any_of(rows_, [](const InputRow& row) { return !row.file->text().isEmpty(); }));
     for (const InputRow& row : rows_) {
         row.file->setPlaceholderText(archive_->text().isEmpty() ? "generated" : "from the file above, or generated");
         row.shape->setEnabled(row.file->text().isEmpty() && !row.info->type().fixedShape());
@@ -187,7 +216,7 @@ void InputsDialog::showGeneratedShapes() {
 
 InputChoices InputsDialog::choices() const {
     InputChoices result{
-        .archive = pathIn(archive_), .weightsArchive = pathIn(weights_), .seed = std::uint64_t(seed_->value())};
+        .archive = pathIn(archive_), .weightsArchive = pathIn(weights_), .seed = std::uint64_t(seed_->value()), .layout = ImageOptions::Layout(layout_->currentIndex()), .resize = ImageOptions::Resize(resize_->currentIndex()), .normalization = ImageOptions::Normalization(normalization_->currentIndex()), .bgr = channelOrder_->currentIndex() == 1};
     for (const InputRow& row : rows_) {
         if (std::string path = pathIn(row.file); !path.empty()) {
             result.files[row.info->name()] = std::move(path);

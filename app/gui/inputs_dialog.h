@@ -6,6 +6,7 @@
 
 #include "app/gui/input_choices.h"
 
+class QComboBox;
 class QLabel;
 class QLineEdit;
 class QSpinBox;
@@ -32,6 +33,7 @@ private:
 
     [[nodiscard]] QWidget* makeInputRows(const InputChoices& now);
     [[nodiscard]] QWidget* makeGeneration(const InputChoices& now);
+    [[nodiscard]] QWidget* makePictureOptions(const InputChoices& now);
     /// Fails on a shape that cannot be read.
     [[nodiscard]] InputChoices choices() const;
     void showGeneratedShapes();
@@ -44,6 +46,11 @@ private:
     std::vector<InputRow> rows_;
     std::map<std::string, QSpinBox*> dims_;
     QSpinBox* seed_ = nullptr;
+    QWidget* pictureOptions_ = nullptr;
+    QComboBox* layout_ = nullptr;
+    QComboBox* resize_ = nullptr;
+    QComboBox* normalization_ = nullptr;
+    QComboBox* channelOrder_ = nullptr;
     QLabel* error_ = nullptr;
     QPushButton* ok_ = nullptr;
 };

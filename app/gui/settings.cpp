@@ -17,6 +17,16 @@ namespace {
 
 constexpr auto modelSchema = "graphstep-window-model/1";
 
+// In the order of their enumerations.
+const QStringList layouts{"auto", "nchw", "nhwc"};
+const QStringList resizes{"stretch", "crop", "none"};
+const QStringList normalizations{"unit", "none", "signed", "imagenet"};
+
+template <typename Choice>
+Choice choiceOf(const QStringList& words, const QJsonValue& word) {
+    return Choice(std::max<qsizetype>(0, words.indexOf(word.toString())));
+}
+
 QString folder() {
     return QStandardPaths::writableLocation(QStandardPaths::GenericConfigLocation) + "/graphstep";
 }
@@ -52,7 +62,9 @@ QJsonObject inputsToJson(const InputChoices& inputs) {
     for (const auto& [symbol, extent] : inputs.dims) {
         dims[qs(symbol)] = qint64(extent);
     }
-    return {{"archive", qs(inputs.archive)},
+    const QJsonObject image{{"layout", layouts[int(inputs.layout)]}, {"resize", resizes[int(inputs.resize)]},
+                            {"normalization", normalizations[int(inputs.normalization)]}, {"bgr", inputs.bgr}};
+    return {{"image", image}, {"archive", qs(inputs.archive)},
             {"weights_archive", qs(inputs.weightsArchive)},
             {"files", files},
             {"shapes", shapes},
@@ -63,7 +75,11 @@ QJsonObject inputsToJson(const InputChoices& inputs) {
 InputChoices inputsFromJson(const QJsonValue& json) {
     InputChoices inputs{.archive = textOf(json["archive"]),
                         .weightsArchive = textOf(json["weights_archive"]),
-                        .seed = std::uint64_t(json["seed"].toInteger())};
+                        .seed = std::uint64_t(json["seed"].toInteger()),
+        .layout = choiceOf<ImageOptions::Layout>(layouts, json["image"]["layout"]),
+        .resize = choiceOf<ImageOptions::Resize>(resizes, json["image"]["resize"]),
+        .normalization = choiceOf<ImageOptions::Normalization>(normalizations, json["image"]["normalization"]),
+        .bgr = json["image"]["bgr"].toBool()};
     for (const QString& input : json["files"].toObject().keys()) {
         inputs.files[input.toStdString()] = textOf(json["files"][input]);
     }

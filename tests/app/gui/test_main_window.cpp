@@ -1,5 +1,6 @@
 #include <QAbstractButton>
 #include <QCheckBox>
+#include <QComboBox>
 #include <QDockWidget>
 #include <QDropEvent>
 #include <QJsonArray>
@@ -12,6 +13,7 @@
 
 #include "app/gui/debug_page.h"
 #include "app/gui/examples.h"
+#include "app/gui/reproducer_menu.h"
 #include "app/gui/run_notices.h"
 #include "app/gui/tensor_panel.h"
 #include "core/formats/tensor_files.h"
@@ -98,6 +100,33 @@ private slots:
         QCOMPARE(describe(ui.tensorPanel().tensor()), "f32[5]");
         QCOMPARE(ui.feed("x", "f32[1] {1}"), "");
         QVERIFY(!mark->isVisible());
+    }
+
+    void feedsAPicture() {
+        WindowDriver ui;
+        ui.openGraph("g (float[1,3,1,1] x) => (float[1,3,1,1] y) { y = Neg (x) }");
+        QImage picture(1, 1, QImage::Format_RGB32);
+        picture.fill(qRgb(10, 20, 30));
+        QVERIFY(picture.save(ui.folder.filePath("dot.png")));
+        ui.press("Ctrl+I");
+        ui.window.findChild<QLineEdit*>("file:x")->setText(ui.folder.filePath("dot.png"));
+        ui.window.findChild<QComboBox*>("Values")->setCurrentText("0 to 255");
+        ui.window.findChild<QComboBox*>("Channels")->setCurrentText("BGR");
+        ui.click("Use These Inputs");
+        QCOMPARE(ui.shownTensor(), "x = f32[1,3,1,1] {30, 20, 10}");
+    }
+
+    void writesAReproducer() {
+        WindowDriver ui;
+        ui.openGraph(chain);
+        ui.feed("x", "f32[2] {-2, 3}");
+        ui.press("F5");
+        const Graph* graph = &ui.window.debugger().model()->graph;
+        ui.window.findChild<ReproducerMenu*>()->write(GraphSelection::ofNode(graph, 1), GraphSelection::ofNode(graph, 2), ui.folder.path());
+        ui.settle();
+        const std::string data = ui.folder.filePath("reproducer-negate/test_data_set_0/").toStdString();
+        QCOMPARE(literal(readTensorFile(data + "input_0.pb").at(0).value), "f32[2] {-4, 6}");
+        QCOMPARE(literal(readTensorFile(data + "output_0.pb").at(0).value), "f32[2] {1, -6}");
     }
 
     void refusesAnInputAndKeepsTheRun() {

@@ -17,7 +17,7 @@ ModelSettings sample() {
                        .files = {{"image", "/data/cat.npy"}},
                        .shapes = {{"mask", {1, 128}}},
                        .dims = {{"batch", 4}},
-                       .seed = 7},
+                       .seed = 7, .layout = ImageOptions::Layout::Nhwc, .resize = ImageOptions::Resize::Crop, .normalization = ImageOptions::Normalization::ImageNet, .bgr = true},
             .weightsPath = "/models/other.bin",
             .breakpoints = {{.node = "Add_3", .iteration = 2},
                             {.op = "Conv", .condition = overflow, .enabled = false},
