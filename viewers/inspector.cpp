@@ -1,5 +1,6 @@
 #include "viewers/inspector.h"
 
+#include <QRegularExpression>
 #include <QScrollBar>
 #include <QTextDocumentFragment>
 #include <algorithm>
@@ -117,7 +118,7 @@ void Inspector::refresh() {
         QTextCursor end(document());
         end.movePosition(QTextCursor::End);
         end.insertFragment(QTextDocumentFragment::fromMarkdown(
-            documentation_, {QTextDocument::MarkdownDialectGitHub, QTextDocument::MarkdownNoHTML}));
+            documentation_, QTextDocument::MarkdownNoHTML));
     }
     verticalScrollBar()->setValue(position);
 }
@@ -179,7 +180,8 @@ QString Inspector::nodePage(const Graph& graph, NodeId id) {
     const Node& node = graph.nodes[id];
     const onnxformat::OperatorSchema schema = onnxformat::operatorSchema(node).value_or(onnxformat::OperatorSchema());
     const NodeProgress progress = snapshot_ ? snapshot_->progress(graph, id) : NodeProgress();
-    std::string state = (node.domain.empty() ? std::string(name(node.dialect)) : node.domain) + (node.version > 0 ? " " + std::to_string(node.version) : "");
+    std::string state = (node.domain.empty() ? std::string(name(node.dialect)) : node.domain) +
+                        (node.version > 0 ? " " + std::to_string(node.version) : "");
     if (snapshot_ && snapshot_->current() == &node) {
         state += " · runs next";
     } else if (progress.executed) {
@@ -216,7 +218,8 @@ QString Inspector::nodePage(const Graph& graph, NodeId id) {
                     body.graph->nodes.empty() ? qs(size) : link(size, GraphSelection::ofNode(body.graph.get(), 0)));
     }
     rows += metadataRows(node.metadata);
-    documentation_ = qs(schema.documentation);
+    // Its links lead to pages that the program neither holds nor fetches.
+    documentation_ = qs(schema.documentation).replace(QRegularExpression(R"(\[([^\]]+)\]\((\S+\.md|http)\S*\))"), "\\1");
     return heading(node.op, state) + table(documentation_.isEmpty() ? rows : rows + section("DOCUMENTATION"));
 }
 

@@ -54,7 +54,8 @@ DebugPage::DebugPage(Debugger& debugger)
       inspector_(new Inspector),
       tensor_(new TensorPanel(debugger)),
       breakpoints_(new BreakpointsPanel(debugger)),
-      watches_(new WatchesPanel(debugger)), reproducers_(new ReproducerMenu(debugger, *notices_)) {
+      watches_(new WatchesPanel(debugger)),
+      reproducers_(new ReproducerMenu(debugger, *notices_)) {
     setWindowFlags(Qt::Widget);
     auto* centre = new QWidget;
     auto* column = new QVBoxLayout(centre);
@@ -335,7 +336,7 @@ void DebugPage::explain(const GraphSelection& value) {
         reveal(tensor_);
         notices_->dismiss("stop");
         notices_->post("explanation", {Severity::Warning, found->node.empty() ? sentence(found->message)
-                                                                              : "It arose in " + qs(found->node) +
+                                                                              : "The origin is the node " + qs(found->node) +
                                                                                     ": " + qs(found->message)});
     };
     debugger_.explain(*info, present);

@@ -166,9 +166,8 @@ QWidget* InputsDialog::makePictureOptions(const InputChoices& now) {
     resize_ = add("Resize", {"Stretch", "Crop the centre", "Do not resize"}, int(now.resize));
     normalization_ = add("Values", {"0 to 1", "0 to 255", "-1 to 1", "ImageNet mean and std"}, int(now.normalization));
     channelOrder_ = add("Channels", {"RGB", "BGR"}, int(now.bgr));
-    const bool takesPictures = std::ranges::any_of(rows_, [](const InputRow& row) {
-        return !row.info->type().dims || row.info->type().dims->size() >= 2;
-    });
+    const bool takesPictures = std::ranges::any_of(
+        rows_, [](const InputRow& row) { return !row.info->type().dims || row.info->type().dims->size() >= 2; });
     pictureOptions_->setHidden(!takesPictures);
     return pictureOptions_;
 }
@@ -202,7 +201,8 @@ void InputsDialog::showGeneratedShapes() {
             feeds.dims[symbol] = extent->value();
         }
     }
-    pictureOptions_->setEnabled(std::ranges::any_of(rows_, [](const InputRow& row) { return !row.file->text().isEmpty(); }));
+    pictureOptions_->setEnabled(
+        std::ranges::any_of(rows_, [](const InputRow& row) { return !row.file->text().isEmpty(); }));
     for (const InputRow& row : rows_) {
         row.file->setPlaceholderText(archive_->text().isEmpty() ? "generated" : "from the file above, or generated");
         row.shape->setEnabled(row.file->text().isEmpty() && !row.info->type().fixedShape());
@@ -215,8 +215,13 @@ void InputsDialog::showGeneratedShapes() {
 }
 
 InputChoices InputsDialog::choices() const {
-    InputChoices result{
-        .archive = pathIn(archive_), .weightsArchive = pathIn(weights_), .seed = std::uint64_t(seed_->value()), .layout = ImageOptions::Layout(layout_->currentIndex()), .resize = ImageOptions::Resize(resize_->currentIndex()), .normalization = ImageOptions::Normalization(normalization_->currentIndex()), .bgr = channelOrder_->currentIndex() == 1};
+    InputChoices result{.archive = pathIn(archive_),
+                        .weightsArchive = pathIn(weights_),
+                        .seed = std::uint64_t(seed_->value()),
+                        .layout = ImageOptions::Layout(layout_->currentIndex()),
+                        .resize = ImageOptions::Resize(resize_->currentIndex()),
+                        .normalization = ImageOptions::Normalization(normalization_->currentIndex()),
+                        .bgr = channelOrder_->currentIndex() == 1};
     for (const InputRow& row : rows_) {
         if (std::string path = pathIn(row.file); !path.empty()) {
             result.files[row.info->name()] = std::move(path);

@@ -72,6 +72,11 @@ QWidget* makeCallStack(Debugger& debugger, const ChooseTarget& choose) {
                           frame.owner != nullptr ? qs(frame.role + " of " + frame.owner->name) : "main graph",
                           frame.iteration ? QString::number(*frame.iteration) : ""});
         }
+        QPixmap blank(16, 16);
+        blank.fill(Qt::transparent);
+        for (int row = 1; row < list->topLevelItemCount(); ++row) {
+            list->topLevelItem(row)->setIcon(0, blank);
+        }
         list->topLevelItem(0)->setIcon(0, Theme::icon("run", &ThemeColors::current));
     };
     QObject::connect(&debugger, &Debugger::modelChanged, list, refresh);

@@ -62,9 +62,12 @@ QJsonObject inputsToJson(const InputChoices& inputs) {
     for (const auto& [symbol, extent] : inputs.dims) {
         dims[qs(symbol)] = qint64(extent);
     }
-    const QJsonObject image{{"layout", layouts[int(inputs.layout)]}, {"resize", resizes[int(inputs.resize)]},
-                            {"normalization", normalizations[int(inputs.normalization)]}, {"bgr", inputs.bgr}};
-    return {{"image", image}, {"archive", qs(inputs.archive)},
+    const QJsonObject image{{"layout", layouts[int(inputs.layout)]},
+                            {"resize", resizes[int(inputs.resize)]},
+                            {"normalization", normalizations[int(inputs.normalization)]},
+                            {"bgr", inputs.bgr}};
+    return {{"image", image},
+            {"archive", qs(inputs.archive)},
             {"weights_archive", qs(inputs.weightsArchive)},
             {"files", files},
             {"shapes", shapes},
@@ -73,9 +76,10 @@ QJsonObject inputsToJson(const InputChoices& inputs) {
 }
 
 InputChoices inputsFromJson(const QJsonValue& json) {
-    InputChoices inputs{.archive = textOf(json["archive"]),
-                        .weightsArchive = textOf(json["weights_archive"]),
-                        .seed = std::uint64_t(json["seed"].toInteger()),
+    InputChoices inputs{
+        .archive = textOf(json["archive"]),
+        .weightsArchive = textOf(json["weights_archive"]),
+        .seed = std::uint64_t(json["seed"].toInteger()),
         .layout = choiceOf<ImageOptions::Layout>(layouts, json["image"]["layout"]),
         .resize = choiceOf<ImageOptions::Resize>(resizes, json["image"]["resize"]),
         .normalization = choiceOf<ImageOptions::Normalization>(normalizations, json["image"]["normalization"]),

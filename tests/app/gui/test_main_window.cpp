@@ -122,7 +122,8 @@ private slots:
         ui.feed("x", "f32[2] {-2, 3}");
         ui.press("F5");
         const Graph* graph = &ui.window.debugger().model()->graph;
-        ui.window.findChild<ReproducerMenu*>()->write(GraphSelection::ofNode(graph, 1), GraphSelection::ofNode(graph, 2), ui.folder.path());
+        ui.window.findChild<ReproducerMenu*>()->write(GraphSelection::ofNode(graph, 1),
+                                                      GraphSelection::ofNode(graph, 2), ui.folder.path());
         ui.settle();
         const std::string data = ui.folder.filePath("reproducer-negate/test_data_set_0/").toStdString();
         QCOMPARE(literal(readTensorFile(data + "input_0.pb").at(0).value), "f32[2] {-4, 6}");
