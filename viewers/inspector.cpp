@@ -117,8 +117,7 @@ void Inspector::refresh() {
     if (!documentation_.isEmpty()) {
         QTextCursor end(document());
         end.movePosition(QTextCursor::End);
-        end.insertFragment(QTextDocumentFragment::fromMarkdown(
-            documentation_, QTextDocument::MarkdownNoHTML));
+        end.insertFragment(QTextDocumentFragment::fromMarkdown(documentation_, QTextDocument::MarkdownNoHTML));
     }
     verticalScrollBar()->setValue(position);
 }
@@ -219,7 +218,8 @@ QString Inspector::nodePage(const Graph& graph, NodeId id) {
     }
     rows += metadataRows(node.metadata);
     // Its links lead to pages that the program neither holds nor fetches.
-    documentation_ = qs(schema.documentation).replace(QRegularExpression(R"(\[([^\]]+)\]\((\S+\.md|http)\S*\))"), "\\1");
+    documentation_ =
+        qs(schema.documentation).replace(QRegularExpression(R"(\[([^\]]+)\]\((\S+\.md|http)\S*\))"), "\\1");
     return heading(node.op, state) + table(documentation_.isEmpty() ? rows : rows + section("DOCUMENTATION"));
 }
 

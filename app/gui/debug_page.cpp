@@ -335,9 +335,10 @@ void DebugPage::explain(const GraphSelection& value) {
         tensor_->showValue(origin, found->element);
         reveal(tensor_);
         notices_->dismiss("stop");
-        notices_->post("explanation", {Severity::Warning, found->node.empty() ? sentence(found->message)
-                                                                              : "The origin is the node " + qs(found->node) +
-                                                                                    ": " + qs(found->message)});
+        notices_->post("explanation",
+                       {Severity::Warning,
+                        found->node.empty() ? sentence(found->message)
+                                            : "The origin is the node " + qs(found->node) + ": " + qs(found->message)});
     };
     debugger_.explain(*info, present);
 }
