@@ -4,7 +4,9 @@ list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 # Everything but main(), so that tests drive the same window that users get.
 add_library(graphstep-window STATIC ${sources})
 graphstep_product(graphstep-window)
-set_target_properties(graphstep-window PROPERTIES AUTOMOC ON AUTOGEN_ORIGIN_DEPENDS OFF AUTOGEN_TARGET_DEPENDS "${sources}")
+set_target_properties(graphstep-window PROPERTIES AUTOMOC ON AUTOGEN_ORIGIN_DEPENDS OFF)
+# Under Ninja, AUTOMOC would not notice a header that the glob has added.
+file(REMOVE ${CMAKE_CURRENT_BINARY_DIR}/graphstep-window_autogen/timestamp)
 target_link_libraries(graphstep-window PUBLIC graphstep-viewers graphstep-executors)
 set_source_files_properties(application.cpp PROPERTIES COMPILE_DEFINITIONS GRAPHSTEP_VERSION="${PROJECT_VERSION}")
 

@@ -146,7 +146,7 @@ void MainWindow::makeViewMenu() {
     panels->addAction("&Reset Layout", debugPage_, &DebugPage::resetLayout);
     modelActions_ << panels->menuAction();
 
-    QMenu* looks = menu->addMenu("&Theme");
+    QMenu* looks = menu->addMenu("Colo&ur Theme");
     auto* group = new QActionGroup(this);
     for (const ThemeChoice& theme : themes) {
         QAction* action = looks->addAction(theme.title, this, [&theme] {

@@ -51,8 +51,8 @@ void RunNotices::showModel() {
             names << qs(entry.op);
         }
         post("operators", {Severity::Warning,
-                           "The run will stop at the first of " + qs(counted(names.size(), "unsupported operator")) +
-                               ": " + names.join(", ") + '.',
+                           "The run will stop early. The model has " +
+                               qs(counted(names.size(), "unsupported operator")) + ": " + names.join(", ") + '.',
                            {problems}});
     }
 }
