@@ -23,7 +23,7 @@ def table(program: str) -> str:
             domains[operator["domain"]].append(f"{name}&nbsp;({min(operator['versions'])})")
         for domain, names in sorted(domains.items()):
             title = f"{format_name}, `{domain}`" if domain else format_name
-            lines += ["", f"### {title}: {len(names)} operators", "", *textwrap.wrap(", ".join(names), 120)]
+            lines += ["", f"### {title} ({len(names)})", "", *textwrap.wrap(", ".join(names), 120)]
     return "\n".join(lines) + "\n"
 
 

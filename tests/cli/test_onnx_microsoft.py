@@ -124,6 +124,7 @@ QUANTIZED = [
     node("ms.QLinearSoftmax", *quantized(4, 9), f32(1 / 256), u8(0), opset_=13, atol=1),
     node("ms.QLinearAveragePool", *quantized(1, 6, 6, 3), *OUT, kernel_shape=[3, 2], channels_last=1, atol=1),
     node("ms.QLinearGlobalAveragePool", *quantized(2, 3, 4, 5), *OUT, atol=1),
+    node("ms.QLinearConv", *quantized(1, 5, 5, 3), r.i8(4, 3, 2, 2), f32(0.01), np.int8(0), *OUT, channels_last=1),
     node("ms.QLinearConcat", *OUT, *quantized(2, 3), *quantized(2, 4), axis=1),
     node("ms.QLinearWhere", f(2, 3) > 0, *quantized(2, 3), *quantized(2, 3), *OUT),
 ]

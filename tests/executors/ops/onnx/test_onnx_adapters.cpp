@@ -135,6 +135,17 @@ private slots:
         QCOMPARE(literal(maps.items()[1].items().at(1)), "f32[2] {3, 4}");
     }
 
+    void mapsBecomeRows() {
+        const Value map = Value::map(tensor("i64[2] {2, 0}"), tensor("f32[2] {5, 7}"));
+        const auto rowOf = [&](const char* op, const std::vector<Attribute>& attributes) {
+            return literal(runNode({.op = op, .attributes = attributes, .domain = "ai.onnx.ml"}, {map}).at(0));
+        };
+        QCOMPARE(rowOf("DictVectorizer", {{"int64_vocabulary", Ints{0, 9, 2}}}), "f32[1,3] {7, 0, 5}");
+        QCOMPARE(rowOf("CastMap", {}), "f32[1,2] {7, 5}");
+        QCOMPARE(rowOf("CastMap", {{"map_form", std::string("SPARSE")}, integer("max_map", 4)}),
+                 "f32[1,4] {7, 0, 5, 0}");
+    }
+
     // Anything but a result or an Error, such as a crash or a library's exception, fails this test.
     void everyOperatorSurvivesNonsense() {
         std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
