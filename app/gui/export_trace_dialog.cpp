@@ -49,6 +49,10 @@ ExportTraceDialog::ExportTraceDialog(const Snapshot& run, QWidget* parent)
     format_->setObjectName("traceFormat");
     format_->addItems({"graphstep trace: shapes, statistics and hashes", "Chrome trace: timings, for Perfetto"});
     tensors_->setObjectName("traceTensors");
+    // The style outlines the box in a shade of the window colour, which cannot be seen in the dark theme.
+    QPalette outlined;
+    outlined.setColor(QPalette::Window, Theme::colors().unchecked);
+    tensors_->setPalette(outlined);
     nodes_->setObjectName("traceNodes");
     nodes_->setPlaceholderText("All, or patterns such as /encoder/*, Conv_1?");
     ops_->setObjectName("traceOps");

@@ -37,7 +37,7 @@ QVariant ChannelTable::data(const QModelIndex& index, int role) const {
         if (column == Channel || column >= NaN) {
             return QString::number(qint64(figure));
         }
-        return std::isnan(figure) ? "–" : QString::number(figure, 'g', 4);
+        return std::isnan(figure) ? "–" : shortNumber(figure);
     }
     if (role == Qt::UserRole) {
         return std::isnan(figure) ? HUGE_VAL : figure;
