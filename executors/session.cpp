@@ -16,6 +16,19 @@ namespace {
 /// The log takes about a kilobyte for each event, which no budget can drop. A headless run has no such limit.
 constexpr std::size_t mostEvents = 4'000'000;
 
+/// Makes work stop when `control` is paused. Without one, the caller's own CancellationScope stays in force.
+class PauseScope {
+public:
+    explicit PauseScope(const RunControl* control) {
+        if (control != nullptr) {
+            scope_.emplace(&control->pause);
+        }
+    }
+
+private:
+    std::optional<CancellationScope> scope_;
+};
+
 /// One run from its first node: the machine at its far end, and the log of how it got there.
 struct Run {
     struct Edit {
@@ -132,7 +145,7 @@ struct Session::State {
 
     Stop forward(const std::function<bool(const Position&)>& isGoal, RunControl* control,
                  std::span<const Breakpoint> active) {
-        const CancellationScope scope(control != nullptr ? &control->pause : nullptr);
+        const PauseScope scope(control);
         std::optional<Stop> hit;
         try {
             for (Position at = position(); at.node != nullptr;) {
@@ -386,7 +399,7 @@ std::optional<Explanation> Session::explain(const ValueInfo& info) {
 }
 
 void Session::exportTrace(const std::string& path, const TraceOptions& options, RunControl* control) {
-    const CancellationScope scope(control != nullptr ? &control->pause : nullptr);
+    const PauseScope scope(control);
     State& state = *state_;
     Run& run = *state.run;
     TraceWriter trace(path, options, *state.model, namedInputs(*state.model, state.inputs), state.inputs.synthetic);

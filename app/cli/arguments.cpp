@@ -127,6 +127,39 @@ void addRun(Commands& commands, Arguments& arguments) {
     addFeeds(command, arguments.feeds);
 }
 
+void addDiff(Commands& commands, Arguments& arguments) {
+    CLI::App& command = commands.add("diff", diff, "Name the node at which B departs from A, and say why",
+                                     "model.onnx model.xml --inputs in.npz --html report.html");
+    command.add_option("A", arguments.model, "The model that is right")->required()->type_name("");
+    command
+        .add_option("B", arguments.other,
+                    "A model of any format, a trace, or a dump: .npz, .safetensors, a folder of .npy or .pb, "
+                    "Polygraphy's outputs")
+        ->required()
+        ->type_name("");
+    commands.addJson(command);
+    command.add_flag("-v,--verbose", arguments.verbose, "List every pair, unchecked tensor and changed node");
+    command.add_option("--html", arguments.html, "Write a self-contained report")->type_name("F.html");
+    command.add_option("--map", arguments.map, "Pairs to trust first: {\"tensor of A\": \"tensor of B\"}")
+        ->type_name("F.json");
+    command
+        .add_option("--rtol", arguments.rtol,
+                    "With --atol, replaces the automatic tolerances: |b - a| <= atol + rtol * |a|")
+        ->check(CLI::NonNegativeNumber.description(""))
+        ->type_name("R");
+    command.add_option("--atol", arguments.atol, "See --rtol")
+        ->check(CLI::NonNegativeNumber.description(""))
+        ->type_name("A");
+    command.add_option("--weights-b", arguments.otherWeights, "B's weights file, when --weights names A's")
+        ->type_name("FILE");
+    for (const char* flag : {"--engine-a", "--engine-b"}) {
+        command.add_option(flag, arguments.engine, "What executes that side")
+            ->check(CLI::IsMember({"reference"}))
+            ->type_name("");
+    }
+    addFeeds(command, arguments.feeds);
+}
+
 void addCommands(CLI::App& app, Arguments& arguments) {
     Commands commands(app, arguments);
 
@@ -141,6 +174,7 @@ void addCommands(CLI::App& app, Arguments& arguments) {
     addWeights(checkCommand, arguments.feeds);
 
     addRun(commands, arguments);
+    addDiff(commands, arguments);
 
     CLI::App& debugCommand =
         commands.addForModel("debug", debug, "Step through a model at a prompt like gdb's; 'help' lists its commands",

@@ -11,6 +11,7 @@ ExitCode check(const Arguments& arguments);
 ExitCode ops(const Arguments& arguments);
 ExitCode run(const Arguments& arguments);
 ExitCode debug(const Arguments& arguments);
+ExitCode diff(const Arguments& arguments);
 ExitCode extract(const Arguments& arguments);
 ExitCode render(const Arguments& arguments);
 ExitCode openWindow(const Arguments& arguments);

@@ -95,12 +95,12 @@ std::string figuresOf(const ValueSummary& summary) {
     return join(figures, "  ");
 }
 
-Progress::Progress() : nextDraw_(std::chrono::steady_clock::now() + 300ms) {
+Progress::Progress() : nextDraw_(std::chrono::steady_clock::now() + 300ms), isTerminal_(isatty(STDERR_FILENO) != 0) {
     pauseFlag = &control_.pause;
     std::signal(SIGINT, onInterrupt);
     std::signal(SIGTERM, onInterrupt);
-    if (isatty(STDERR_FILENO) != 0) {
-        control_.onStep = [this](const Node& node, double fraction) { draw(node, fraction); };
+    if (isTerminal_) {
+        control_.onStep = [this](const Node& node, double fraction) { show(node.name, fraction); };
     }
 }
 
@@ -111,9 +111,9 @@ Progress::~Progress() {
     }
 }
 
-void Progress::draw(const Node& node, double fraction) {
+void Progress::show(std::string_view label, double fraction) {
     const auto now = std::chrono::steady_clock::now();
-    if (now < nextDraw_) {
+    if (!isTerminal_ || now < nextDraw_) {
         return;
     }
     nextDraw_ = now + 80ms;
@@ -122,7 +122,7 @@ void Progress::draw(const Node& node, double fraction) {
     winsize window{};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
     const std::string line = text("[{:-<{}}] {:3.0f}% {}", std::string(std::size_t(fraction * cells), '#'), cells,
-                                  fraction * 100, printable(node.name));
+                                  fraction * 100, printable(label));
     write(stderr, "\r" + line.substr(0, window.ws_col > 0 ? window.ws_col - 1 : 79) + "\x1b[K");
 }
 

@@ -35,12 +35,12 @@ public:
     ~Progress();
 
     [[nodiscard]] RunControl* control() { return &control_; }
+    void show(std::string_view label, double fraction);
 
 private:
-    void draw(const Node& node, double fraction);
-
     RunControl control_;
     std::chrono::steady_clock::time_point nextDraw_;
+    bool isTerminal_;
     bool isDrawn_ = false;
 };
 

@@ -102,7 +102,7 @@ struct DiffReport {
     [[nodiscard]] std::vector<std::size_t> precisionRanking() const;
 };
 
-/// The name by which a pair's region is known: its last node that does real work, or else its tensor.
+/// The name by which a pair's region is known: its node with the largest weight, or else its tensor.
 [[nodiscard]] std::string regionName(const PairSide& side);
 /// "0", "3.1e-04" or "inf".
 [[nodiscard]] std::string errorText(double relativeError);

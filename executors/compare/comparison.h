@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/compare/report.h"
+#include "core/compare/tensor_map.h"
 #include "executors/session.h"
 
 namespace graphstep {
@@ -17,9 +18,6 @@ struct CompareOptions {
     /// Called on the working thread with what is being done and the share of the whole that is finished.
     std::function<void(std::string_view stage, double fraction)> onProgress;
 };
-
-/// Reads a JSON object of tensor names.
-[[nodiscard]] std::map<std::string, std::string> readTensorMap(const std::string& path);
 
 /// What A is compared with: a model, or else the dump or saved trace at `path`.
 struct Counterpart {

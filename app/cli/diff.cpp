@@ -1,0 +1,184 @@
+#include <algorithm>
+
+#include "app/cli/commands.h"
+#include "app/cli/console.h"
+#include "app/cli/loading.h"
+#include "core/base/error.h"
+#include "core/base/files.h"
+#include "core/base/parallel.h"
+#include "core/base/text.h"
+#include "core/formats/tensor_files.h"
+#include "executors/compare/comparison.h"
+
+namespace graphstep::cli {
+namespace {
+
+using Rows = std::vector<std::vector<std::string>>;
+
+/// Without --verbose, a list shows this much.
+constexpr std::size_t shortList = 8;
+
+void printList(std::string_view title, Rows rows, bool isWhole) {
+    if (rows.empty()) {
+        return;
+    }
+    const std::size_t hidden = isWhole ? 0 : rows.size() - std::min(rows.size(), shortList);
+    rows.resize(rows.size() - hidden);
+    print();
+    print(title);
+    printTable(rows);
+    if (hidden > 0) {
+        print(text("  and {} more (--verbose)", groupedDigits(std::int64_t(hidden))));
+    }
+}
+
+void printCulprits(const DiffReport& report, bool isVerbose) {
+    Rows rows;
+    for (const Culprit& culprit : report.culprits) {
+        if (!isVerbose && rows.size() >= 4 * shortList) {
+            rows.push_back({"", "", "and more (--verbose)"});
+            break;
+        }
+        const std::string number =
+            report.culprits.size() > 1 ? std::to_string(&culprit - report.culprits.data() + 1) : "";
+        rows.push_back({number, "in B", join(culprit.b, ", ")});
+        if (!culprit.a.empty()) {
+            rows.push_back({"", "in A", join(culprit.a, ", ")});
+        }
+        if (report.culprits.size() > 1) {
+            rows.push_back({"", "why", culprit.reason});
+        }
+        if (culprit.pair) {
+            const TensorPair& pair = report.pairs[*culprit.pair];
+            rows.push_back(
+                {"", "tensor",
+                 text("{} {}: local error {} (tolerance {}), total {}", pair.a.tensor, pair.a.type,
+                      errorText(pair.local->relative), errorText(pair.tolerance), errorText(pair.total.relative))});
+        }
+    }
+    printList(report.culprits.size() > 1 ? "Faults, in order" : "Fault", rows, true);
+}
+
+void printChanges(const DiffReport& report, bool isVerbose) {
+    // Between formats every fusion is a change, so they are listed only on request or when no number speaks.
+    const bool isListed = isVerbose || report.pairs.empty() ||
+                          (report.a.model->dialect == report.b.model->dialect && report.verdict != Verdict::Match);
+    std::vector<NodeChange> changes = report.changes;
+    std::ranges::stable_sort(changes, std::greater(), &NodeChange::kind);
+    const auto count = [&](NodeChange::Kind kind) { return std::ranges::count(changes, kind, &NodeChange::kind); };
+    const std::string title = text("Nodes: {} changed, {} added, {} removed", count(NodeChange::Kind::Changed),
+                                   count(NodeChange::Kind::Added), count(NodeChange::Kind::Removed));
+    Rows rows;
+    for (const NodeChange& change : changes) {
+        rows.push_back({std::string(name(change.kind)), change.op, change.a.empty() ? change.b : change.a,
+                        join(change.details, "; ")});
+    }
+    if (isListed && !rows.empty()) {
+        printList(title, rows, isVerbose);
+    } else {
+        print();
+        print(title + (rows.empty() ? "" : " (--verbose lists them)"));
+    }
+}
+
+void printReport(const DiffReport& report, bool isVerbose) {
+    print(text("{}: {}", name(report.verdict), report.summary));
+    print(report.coverageText());
+    printCulprits(report, isVerbose);
+
+    Rows rows;
+    for (const std::size_t index : report.precisionRanking()) {
+        const TensorPair& pair = report.pairs[index];
+        rows.push_back({text("{:5.1f} dB", decibels(pair.local->relative)), pair.precision, regionName(pair.a)});
+    }
+    if (isVerbose || report.culprits.empty() ||
+        std::ranges::any_of(rows, [](const auto& row) { return row[1].starts_with("int"); })) {
+        printList("Regions that lose most to low precision (signal to noise; keep the first in a wider type)", rows,
+                  isVerbose);
+    }
+    if (isVerbose) {
+        rows = {{"status", "total", "local", "paired by", "tensor of A", "tensor of B"}};
+        for (const TensorPair& pair : report.pairs) {
+            rows.push_back({std::string(name(pair.status)), errorText(pair.total.relative),
+                            pair.local ? errorText(pair.local->relative) : "?", std::string(name(pair.matchedBy)),
+                            pair.a.tensor, pair.b.tensor, describe(pair.a.frames), pair.note});
+        }
+        printList("Pairs", rows, true);
+        rows.clear();
+        for (const auto& [label, side] : {std::pair("A", &report.a), std::pair("B", &report.b)}) {
+            std::ranges::for_each(side->coverage.unchecked,
+                                  [&](const std::string& tensor) { rows.push_back({label, tensor}); });
+        }
+        printList("Unchecked tensors", rows, true);
+    }
+    if (report.b.model) {
+        printChanges(report, isVerbose);
+    }
+}
+
+/// Inputs may go by the names of either side.
+Feeds feedsOf(const Model& a, const Counterpart& b, const FeedArguments& arguments) {
+    try {
+        return loadFeeds(a, arguments);
+    } catch (const Error& error) {
+        if (!b.model || error.kind() != ErrorKind::InvalidInput) {
+            throw;
+        }
+        try {
+            return loadFeeds(*b.model, arguments);
+        } catch (const Error&) {
+            throw error;
+        }
+    }
+}
+
+}  // namespace
+
+ExitCode diff(const Arguments& arguments) {
+    const std::string& weights = arguments.feeds.weights;
+    const bool isArchive = !weights.empty() && isTensorArchive(weights);
+    ModelPointer a = loadModel(arguments.model, "");
+    // --weights serves the side that lacks its file, and A if both do.
+    const bool areWeightsA = !a->missingWeightsFile.empty() || !arguments.otherWeights.empty();
+    a = areWeightsA && !weights.empty() ? loadModel(arguments.model, weights) : a;
+    const Counterpart b = openCounterpart(*a, arguments.other,
+                                          !arguments.otherWeights.empty() ? arguments.otherWeights
+                                          : areWeightsA || isArchive      ? ""
+                                                                          : weights);
+    for (const ModelPointer& model : {a, b.model}) {
+        if (model && !arguments.html.empty()) {
+            requireNotModelFile(*model, arguments.html);
+        }
+    }
+    CompareOptions options{
+        .map = arguments.map.empty() ? std::map<std::string, std::string>() : readTensorMap(arguments.map),
+        .memoryBudget = arguments.feeds.memory};
+    if (arguments.rtol || arguments.atol) {
+        options.tolerance = {arguments.rtol.value_or(0), arguments.atol.value_or(0)};
+    }
+    const Feeds feeds = feedsOf(*a, b, arguments.feeds);
+    const std::shared_ptr<const DiffReport> report = [&] {
+        Progress progress;
+        const CancellationScope scope(&progress.control()->pause);
+        options.onProgress = [&](std::string_view stage, double fraction) { progress.show(stage, fraction); };
+        return Comparison(a, b, feeds, options).report();
+    }();
+
+    if (!arguments.html.empty()) {
+        writeFile(arguments.html, toHtml(*report));
+    }
+    if (arguments.json) {
+        printJson(toJsonText(*report));
+    } else {
+        printReport(*report, arguments.verbose);
+        std::ranges::for_each(report->notes, printNote);
+        for (const ComparedSide* side : {&report->a, &report->b}) {
+            if (!side->synthetic.empty()) {
+                printNote("generated values for " + join(side->synthetic, ", "));
+            }
+        }
+    }
+    return report->verdict == Verdict::Match ? Done : report->verdict == Verdict::Diverge ? Finding : NothingCompared;
+}
+
+}  // namespace graphstep::cli

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "core/tensor/summary.h"
+
+namespace graphstep {
+
+/// Tensors that another run left behind, by name; those inside bodies by qualifiedKey().
+struct Dump {
+    struct Entry {
+        std::function<Value()> load;          ///< Empty if only the summary was saved.
+        std::optional<ValueSummary> summary;  ///< Only a trace has them.
+    };
+
+    bool isTrace = false;
+    std::map<std::string, Entry> entries;
+};
+
+/// Whether the path is a .npz, .npy, .safetensors, a folder, Polygraphy's saved outputs or a trace.
+[[nodiscard]] bool isDump(const std::string& path);
+/// A folder holds .npy or .pb files. A file with no name inside it goes by its stem.
+[[nodiscard]] Dump readDump(const std::string& path);
+
+}  // namespace graphstep

@@ -1,0 +1,420 @@
+#include "executors/compare/alignment.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "core/base/parallel.h"
+#include "executors/compare/operator_families.h"
+#include "executors/debugger/machine.h"
+
+namespace graphstep::compare {
+namespace {
+
+// Bounds on the search, so that its cost stays in proportion to the graph.
+constexpr std::size_t mostAnchors = 4;
+constexpr std::size_t mostCandidates = 48;
+constexpr std::size_t guessWindow = 32;
+constexpr int mostGuesses = 96;
+constexpr int probeLength = 32;
+constexpr int mostRounds = 64;
+
+/// Tiny and uniform tensors equal each other by chance.
+bool isTelling(const ValueSummary& summary) {
+    return summary.kind == ValueKind::Tensor && summary.stats && summary.stats->count >= 4 &&
+           summary.stats->max > summary.stats->min;
+}
+
+/// A relative error that two tensors must have at least, whatever the order of their elements.
+double leastError(const Statistics& a, const Statistics& b) {
+    return std::hypot(a.mean - b.mean, a.deviation - b.deviation) / std::hypot(a.mean, a.deviation);
+}
+
+Values runQuietly(const Graph& graph, const std::map<const ValueInfo*, Value>& given) {
+    try {
+        return evaluate(graph, given);
+    } catch (const Error& error) {
+        if (error.kind() == ErrorKind::Cancelled) {
+            throw;
+        }
+        return Values(graph.outputs.size());  // B's values need not suit A's nodes.
+    }
+}
+
+std::vector<ValueId> unpairedOutputs(const Pass& pass, const Region& region, ValueId root,
+                                     const std::function<bool(ValueId)>& isFree) {
+    std::vector<ValueId> ids;
+    for (const NodeId node : region.nodes) {
+        std::ranges::copy_if(pass.graph->nodes[node].outputs, std::back_inserter(ids), [&](ValueId id) {
+            return id != noValue && id != root && pass.roles[id] == Role::Data && isFree(id) && pass.summary(id);
+        });
+    }
+    ids.resize(std::min(ids.size(), guessWindow));
+    return ids;
+}
+
+}  // namespace
+
+Value Experiment::run() const {
+    std::map<const ValueInfo*, Value> values;
+    for (const auto& [id, value] : given) {
+        values[&cut.graph.value(id)] = value;
+    }
+    return runQuietly(cut.graph, values).front();
+}
+
+Alignment::Alignment(Pass a, Pass b, std::optional<ElementTolerance> tolerance)
+    : a_(std::move(a)),
+      b_(std::move(b)),
+      tolerance_(tolerance),
+      links_(a_.graph->values.size()),
+      recomputed_(links_.size()),
+      anchors_(links_.size()),
+      isStale_(links_.size()),
+      partners_(b_.graph->values.size(), noValue) {}
+
+Region Alignment::regionA(ValueId id) const {
+    return a_.region(id, [this](ValueId input) { return links_[input].has_value(); });
+}
+
+Region Alignment::regionB(ValueId id) const {
+    return b_.region(id, [this](ValueId input) { return partners_[input] != noValue; });
+}
+
+Precision Alignment::precision(ValueId a, ValueId b) const {
+    return precisionOf(a_, regionA(a), b_, regionB(b), b);
+}
+
+bool Alignment::isWithin(const Difference& difference, double tolerance, bool isQuantized) const {
+    if (tolerance_) {
+        return std::isfinite(difference.relative) && difference.outside == 0;
+    }
+    // One wrong element is lost in the norm of a large tensor. Quantisation clips outliers on purpose.
+    return difference.relative <= tolerance && (isQuantized || difference.worstRelative <= 4 * tolerance);
+}
+
+std::vector<const Link*> Alignment::links() const {
+    std::vector<const Link*> all;
+    for (const std::optional<Link>& link : links_) {
+        if (link) {
+            all.push_back(&*link);
+        }
+    }
+    std::ranges::stable_sort(all, {}, [this](const Link* link) { return a_.graph->value(link->a).producer; });
+    return all;
+}
+
+std::vector<LineUp> Alignment::lineUpsOf(const ValueSummary& a, ValueId b) const {
+    const std::shared_ptr<const ValueSummary> other = b_.summary(b);
+    if (!other || a.kind != ValueKind::Tensor || other->kind != ValueKind::Tensor) {
+        return {};
+    }
+    std::vector<LineUp> all = lineUps(a.shape, other->shape);
+    if (!all.empty() && isFloat(a.dtype) && isInteger(other->dtype) && bitWidth(other->dtype) <= 16) {
+        const std::optional<kernels::Quantization> quantization = quantizationOf(b_, b);
+        std::ranges::for_each(all, [&](LineUp& lineUp) { lineUp.dequantize = quantization; });
+    }
+    return all;
+}
+
+bool Alignment::link(ValueId a, ValueId b, MatchedBy how) {
+    if (a == noValue || b == noValue || links_[a] ||
+        (partners_[b] != noValue && how != MatchedBy::Output && how != MatchedBy::Map)) {
+        return false;
+    }
+    const Value first = a_.value(a);
+    const Value second = b_.value(b);
+    if (first.isAbsent() || second.isAbsent()) {
+        return false;
+    }
+    Link link{a, b, how};
+    const std::vector<LineUp> options =
+        first.isTensor() ? lineUpsOf({ValueKind::Tensor, first.tensor().dtype(), first.tensor().shape()}, b)
+                         : std::vector<LineUp>();
+    // If none of the ways fits, the tensor is wrong and the likeliest way stands.
+    link.lineUp = options.empty() ? LineUp() : options.front();
+    link.total = measure(first, link.lineUp(second), tolerance_);
+    for (std::size_t i = 1; i < options.size() && link.total.relative > 0.01; ++i) {
+        if (const Difference total = measure(first, options[i](second), tolerance_);
+            total.relative < link.total.relative / 2) {
+            link.lineUp = options[i];
+            link.total = total;
+        }
+    }
+    add(std::move(link));
+    return true;
+}
+
+void Alignment::add(Link link) {
+    const ValueId a = link.a;
+    partners_[link.b] = a;
+    anchors_[a] = {link.b};
+    isStale_[a] = true;
+    links_[a] = std::move(link);
+}
+
+Value Alignment::inTypeOf(ValueId a, const Value& value) const {
+    const std::shared_ptr<const ValueSummary> own = a_.summary(a);
+    const auto isReal = [](DType type) { return isFloat(type) || isInteger(type) || type == DType::Bool; };
+    return own && value.isTensor() && isReal(own->dtype) && isReal(value.tensor().dtype())
+               ? convert(value.tensor(), own->dtype)
+               : value;
+}
+
+Value Alignment::hybrid(ValueId id) const {
+    if (const Link* link = linkOfA(id); link != nullptr && link->total.relative > 0) {
+        return inTypeOf(id, linedUp(*link));
+    }
+    return recomputed_[id] && !links_[id] ? *recomputed_[id] : a_.value(id);
+}
+
+Values Alignment::rerun(NodeId node, const Overrides& overrides) const {
+    const Subgraph cut = cutSubgraph(*a_.graph, {&node, 1}, a_.graph->nodes[node].outputs);
+    std::map<const ValueInfo*, Value> given;
+    for (ValueId id = 0; id < std::ssize(cut.original); ++id) {
+        if (cut.graph.value(id).producer == noNode) {
+            const auto found = overrides.find(cut.original[id]);
+            given[&cut.graph.value(id)] = found != overrides.end() ? found->second : hybrid(cut.original[id]);
+        }
+    }
+    return runQuietly(cut.graph, given);
+}
+
+Experiment Alignment::experiment(ValueId a) const {
+    Experiment experiment{cutSubgraph(*a_.graph, regionA(a).nodes, {&a, 1})};
+    for (ValueId id = 0; id < std::ssize(experiment.cut.original); ++id) {
+        if (experiment.cut.graph.value(id).producer == noNode) {
+            experiment.given[id] = hybrid(experiment.cut.original[id]);
+            if (a_.roles[experiment.cut.original[id]] == Role::Stored) {
+                experiment.weights.insert(id);
+            }
+        }
+    }
+    return experiment;
+}
+
+void Alignment::solve(bool search) {
+    isStale_.assign(isStale_.size(), true);
+    std::set<ValueId> hopeless;
+    for (int round = 0; round < mostRounds; ++round) {
+        sweep(search);
+        bool hasNarrowed = false;
+        for (const Link* link : search ? links() : std::vector<const Link*>()) {
+            const bool mayFail = !link->local || link->local->relative > Precision().tolerance();
+            if (a_.producer(link->a) == nullptr || !mayFail || hopeless.contains(link->a)) {
+                continue;
+            }
+            const Precision bound = precision(link->a, link->b);
+            hasNarrowed =
+                !(link->local && isWithin(*link->local, bound.tolerance(), bound.isQuantized())) && narrow(*link);
+            if (hasNarrowed) {
+                break;
+            }
+            hopeless.insert(link->a);
+        }
+        if (!hasNarrowed) {
+            return;
+        }
+    }
+    sweep(search);
+}
+
+void Alignment::sweep(bool search) {
+    for (NodeId id = 0; id < std::ssize(a_.graph->nodes); ++id) {
+        const Node& node = a_.graph->nodes[id];
+        const auto isStale = [this](ValueId value) { return value != noValue && isStale_[value]; };
+        if (std::ranges::any_of(node.dependencies(), isStale) || std::ranges::any_of(node.outputs, isStale)) {
+            throwIfCancelled();
+            visit(id, search);
+        }
+    }
+    isStale_.assign(isStale_.size(), false);
+}
+
+void Alignment::visit(NodeId id, bool search) {
+    const Node& node = a_.graph->nodes[id];
+    std::vector<ValueId> anchors;
+    bool isAsRecorded = true;
+    for (const ValueId input : node.dependencies()) {
+        isAsRecorded &= links_[input] ? links_[input]->total.relative == 0 : !recomputed_[input];
+        if (a_.roles[input] == Role::Data) {
+            std::ranges::copy_if(anchors_[input], std::back_inserter(anchors),
+                                 [&](ValueId b) { return std::ranges::count(anchors, b) == 0; });
+        }
+    }
+    std::ranges::sort(anchors, std::greater(), [this](ValueId b) { return b_.graph->value(b).producer; });
+    anchors.resize(std::min(anchors.size(), mostAnchors));
+
+    // A random node would give other numbers if it ran again.
+    isAsRecorded |= isRandom(node);
+    const Values outputs = isAsRecorded ? Values() : rerun(id);
+    for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+        const ValueId output = node.outputs[i];
+        if (output == noValue) {
+            continue;
+        }
+        if (std::optional<Link>& link = links_[output]) {
+            link->local = isAsRecorded            ? link->total
+                          : outputs[i].isAbsent() ? std::nullopt
+                                                  : std::optional(measure(outputs[i], linedUp(*link), tolerance_));
+            recomputed_[output].reset();
+            continue;
+        }
+        recomputed_[output] = isAsRecorded ? std::nullopt : std::optional(outputs[i]);
+        anchors_[output] = anchors;
+        isStale_[output] = true;
+        if (search && a_.roles[output] == Role::Data && a_.summary(output)) {
+            const Value value = hybrid(output);
+            if (std::optional<Link> found = findByValue(output, value, candidatesAfter(anchors));
+                found && !nextNodeFitsBetter(*found, value)) {
+                found->total = isAsRecorded ? *found->local : measure(a_.value(output), linedUp(*found), tolerance_);
+                recomputed_[output].reset();
+                add(*std::move(found));
+            }
+        }
+    }
+}
+
+/// The unpaired data that B computes soonest from `starts`. Looking nowhere else keeps pairs in dependency order.
+std::vector<ValueId> Alignment::candidatesAfter(const std::vector<ValueId>& starts) const {
+    std::vector<ValueId> found = starts;
+    for (std::size_t next = 0; next < found.size() && found.size() < mostCandidates; ++next) {
+        for (const NodeId consumer : b_.graph->value(found[next]).consumers) {
+            std::ranges::copy_if(b_.graph->nodes[consumer].outputs, std::back_inserter(found), [&](ValueId id) {
+                return id != noValue && partners_[id] == noValue && b_.roles[id] == Role::Data &&
+                       std::ranges::count(found, id) == 0;
+            });
+        }
+    }
+    found.erase(found.begin(), found.begin() + std::ssize(starts));
+    return found;
+}
+
+std::optional<Link> Alignment::findByValue(ValueId a, const Value& value,
+                                           const std::vector<ValueId>& candidates) const {
+    const auto hasSize = [&](ValueId b) {
+        return b_.summary(b) && elementCount(b_.summary(b)->shape) == value.tensor().size();
+    };
+    if (!value.isTensor() || std::ranges::none_of(candidates, hasSize)) {
+        return std::nullopt;
+    }
+    const ValueSummary summary = summarize(value);
+    if (!isTelling(summary)) {
+        return std::nullopt;
+    }
+    std::optional<Link> best;
+    for (const ValueId b : candidates) {
+        const std::vector<LineUp> options = lineUpsOf(summary, b);
+        if (options.empty() || !b_.summary(b)->stats) {
+            continue;
+        }
+        const double least = options[0].dequantize ? 0 : leastError(*summary.stats, *b_.summary(b)->stats);
+        if (!(least < 0.3) || (best && least > best->local->relative)) {
+            continue;
+        }
+        const Precision bound = precision(a, b);
+        for (const LineUp& lineUp : least <= bound.tolerance() ? options : std::vector<LineUp>()) {
+            const Difference local = measure(value, lineUp(b_.value(b)), tolerance_);
+            // Among copies of the same numbers the earliest is taken, unless a later one has the very shape.
+            const bool isBetter =
+                !best || local.relative < best->local->relative * 0.9 ||
+                (local.relative <= best->local->relative * 1.1 && best->lineUp.shape && !lineUp.shape);
+            if (local.relative <= bound.tolerance() && isBetter) {
+                best = Link{.a = a, .b = b, .how = MatchedBy::Values, .lineUp = lineUp, .local = local};
+            }
+        }
+    }
+    return best;
+}
+
+/// Under a coarse tolerance, a product can pass for the same product with its small bias added.
+bool Alignment::nextNodeFitsBetter(const Link& link, const Value& value) const {
+    const std::vector<NodeId>& consumers = a_.graph->value(link.a).consumers;
+    if (link.local->relative < 1e-6 || consumers.size() != 1) {
+        return false;
+    }
+    const Node& next = a_.graph->nodes[consumers[0]];
+    const auto isReady = [&](ValueId id) {
+        return a_.graph->value(id).producer <= a_.graph->value(link.a).producer || a_.roles[id] == Role::Stored;
+    };
+    if (next.outputs.size() != 1 || next.outputs[0] == noValue || links_[next.outputs[0]] ||
+        !std::ranges::all_of(next.dependencies(), isReady)) {
+        return false;
+    }
+    const std::shared_ptr<const ValueSummary> result = a_.summary(next.outputs[0]);
+    return result && result->shape == value.tensor().shape() &&
+           measure(rerun(consumers[0]).front(), linedUp(link)).relative < link.local->relative * 0.9;
+}
+
+/// A wrong value resembles nothing, so it is paired by the part that it plays: B's value b stands for A's value a if
+/// A's next nodes, given b, arrive at what B has. The earliest such pair in a failing region is closest to the fault.
+bool Alignment::narrow(const Link& failing) {
+    const Region region = regionA(failing.a);
+    const std::vector<ValueId> inA = unpairedOutputs(a_, region, failing.a, [this](ValueId id) { return !links_[id]; });
+    const std::vector<ValueId> inB =
+        unpairedOutputs(b_, regionB(failing.b), failing.b, [this](ValueId id) { return partners_[id] == noValue; });
+    int guesses = 0;
+    for (std::size_t sum = 0; sum < inA.size() + inB.size(); ++sum) {
+        for (std::size_t i = sum < inB.size() ? 0 : sum + 1 - inB.size(); i <= sum && i < inA.size(); ++i) {
+            const ValueId a = inA[i];
+            const ValueId b = inB[sum - i];
+            std::vector<LineUp> options = lineUpsOf(*a_.summary(a), b);
+            if (options.empty() && familyOf(*a_.producer(a)) == familyOf(*b_.producer(b)) &&
+                a_.summary(a)->shape.size() == b_.summary(b)->shape.size()) {
+                options.emplace_back();  // The fault may have changed the shape.
+            }
+            for (const LineUp& lineUp : options) {
+                Link guess{.a = a, .b = b, .how = MatchedBy::Structure, .lineUp = lineUp};
+                if (++guesses > mostGuesses) {
+                    return false;
+                }
+                if (explainsWhatFollows(guess, region)) {
+                    guess.total = measure(a_.value(a), linedUp(guess), tolerance_);
+                    add(std::move(guess));
+                    return true;
+                }
+            }
+        }
+    }
+    return false;
+}
+
+bool Alignment::explainsWhatFollows(const Link& guess, const Region& region) const {
+    Overrides overrides{{guess.a, inTypeOf(guess.a, linedUp(guess))}};
+    if (measure(hybrid(guess.a), overrides[guess.a]).relative == 0) {
+        return false;
+    }
+    const std::vector<ValueId> candidates = candidatesAfter({guess.b});
+    int length = 0;
+    for (const NodeId id : region.nodes) {
+        const Node& node = a_.graph->nodes[id];
+        if (std::ranges::none_of(node.dependencies(), [&](ValueId input) { return overrides.contains(input); })) {
+            continue;
+        }
+        throwIfCancelled();
+        const Values outputs = ++length <= probeLength ? rerun(id, overrides) : Values();
+        for (std::size_t i = 0; i < outputs.size(); ++i) {
+            const ValueId output = node.outputs[i];
+            if (output == noValue || outputs[i].isAbsent()) {
+                continue;
+            }
+            if (const Link* link = linkOfA(output)) {
+                const Precision bound = precision(link->a, link->b);
+                const bool didFail = !link->local || !isWithin(*link->local, bound.tolerance(), bound.isQuantized());
+                if (didFail &&
+                    isWithin(measure(outputs[i], linedUp(*link), tolerance_), bound.tolerance(), bound.isQuantized())) {
+                    return true;
+                }
+                continue;
+            }
+            // Any two tensors agree after the same reshape, so that proves nothing.
+            if (!isPlumbing(node) && findByValue(output, outputs[i], candidates)) {
+                return true;
+            }
+            overrides[output] = outputs[i];
+        }
+    }
+    return false;
+}
+
+}  // namespace graphstep::compare
