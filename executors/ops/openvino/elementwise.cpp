@@ -117,11 +117,11 @@ Values identity(const OpCall& op) {
 }
 
 Values converted(const OpCall& op) {
-    return {convert(op.input(0), typeAttribute(op, "destination_type"))};
+    return {convert(op.input(0), typeAttribute(op, "destination_type"), {.saturate = false})};
 }
 
 Values convertedLike(const OpCall& op) {
-    return {convert(op.input(0), op.input(1).dtype())};
+    return {convert(op.input(0), op.input(1).dtype(), {.saturate = false})};
 }
 
 /// The file's port types are the outcome of the promotion rules.
@@ -144,6 +144,15 @@ Values fakeQuantize(const OpCall& op) {
     const Tensor isBelow = compare(Comparison::LessOrEqual, x, binary(Binary::Min, low, high));
     const Tensor isAbove = compare(Comparison::Greater, x, binary(Binary::Max, low, high));
     return {convert(select(isBelow, outLow, select(isAbove, outHigh, inside)), op.input(0).dtype())};
+}
+
+/// Rounds to an 8-bit float by way of f16, saturating, and comes back.
+Values fakeConvert(const OpCall& op) {
+    const Tensor& scale = op.input(1);
+    const Tensor shift = op.hasInput(2) ? op.input(2) : scalarLike(scale, 0);
+    const Tensor half = convert(subtract(multiply(op.input(0), scale), shift), DType::F16);
+    const Tensor narrow = convert(half, typeAttribute(op, "destination_type", "f8e4m3"));
+    return {divide(add(convert(narrow, scale.dtype()), shift), scale)};
 }
 
 constexpr OpEntry table[] = {
@@ -221,6 +230,7 @@ constexpr OpEntry table[] = {
     {.name = "ConvertLike", .run = convertedLike},
     {.name = "ConvertPromoteTypes", .since = 14, .run = promoted},
     {.name = "FakeQuantize", .run = fakeQuantize},
+    {.name = "FakeConvert", .since = 13, .run = fakeConvert},
 };
 
 }  // namespace

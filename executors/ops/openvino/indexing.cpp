@@ -1,5 +1,7 @@
 #include "executors/kernels/indexing.h"
+#include "executors/kernels/elementwise.h"
 #include "executors/kernels/sorting.h"
+#include "executors/kernels/support.h"
 #include "executors/ops/openvino/openvino_ops.h"
 
 namespace graphstep::openvinoops {
@@ -52,11 +54,28 @@ Values scatteredNd(const OpCall& op) {
     return {scatterNd(op.input(0), op.input(1), op.input(2), scatterMode(op))};
 }
 
+/// Without use_init_val, an element that gets any update takes no part in the reduction itself.
 Values scatteredElements(const OpCall& op) {
-    if (!op.attribute<bool>("use_init_val", true) && scatterMode(op) != ScatterMode::Replace) {
-        fail(ErrorKind::Unsupported, "use_init_val false is not supported");
+    const Tensor& data = op.input(0);
+    const Tensor& updates = op.input(2);
+    const auto reduced = [&](const Tensor& start, const Tensor& values, ScatterMode mode) {
+        const auto axis = op.scalarInput<std::int64_t>(3);
+        Tensor target = start;
+        if (!op.attribute<bool>("use_init_val", true)) {
+            const bool isExtreme = mode == ScatterMode::Max || mode == ScatterMode::Min;
+            const Tensor neutral =
+                Tensor::filled(values.dtype(), values.shape(), mode == ScatterMode::Multiply ? 1 : 0);
+            target = scatterElements(start, op.input(1), isExtreme ? values : neutral, axis);
+        }
+        return scatterElements(target, op.input(1), values, axis, mode);
+    };
+    if (op.attribute<std::string>("reduction", "") != "mean") {
+        return {reduced(data, updates, scatterMode(op))};
     }
-    return {scatterElements(op.input(0), op.input(1), op.input(2), op.scalarInput<std::int64_t>(3), scatterMode(op))};
+    const Tensor sums = reduced(widen(data), widen(updates), ScatterMode::Add);
+    const Tensor counts = reduced(Tensor::filled(sums.dtype(), data.shape(), 1),
+                                  Tensor::filled(sums.dtype(), updates.shape(), 1), ScatterMode::Add);
+    return {convert(binary(isFloat(data.dtype()) ? Binary::Divide : Binary::FloorDivide, sums, counts), data.dtype())};
 }
 
 Values oneHotEncoded(const OpCall& op) {

@@ -1,4 +1,6 @@
+#include "executors/kernels/elementwise.h"
 #include "executors/kernels/movement.h"
+#include "executors/kernels/regions.h"
 #include "executors/kernels/resize.h"
 #include "executors/kernels/sampling.h"
 #include "executors/kernels/support.h"
@@ -91,10 +93,38 @@ Values gridSampled(const OpCall& op) {
                     op.attribute<bool>("align_corners", false)})};
 }
 
+/// Before ROIAlign-9 there is only the asymmetric mode.
+Values roiAligned(const OpCall& op) {
+    enum class Alignment { Asymmetric, AfterScaling, AroundScaling };
+    const auto alignment = op.choice<Alignment>("aligned_mode", {{"asymmetric", Alignment::Asymmetric},
+                                                                 {"half_pixel_for_nn", Alignment::AfterScaling},
+                                                                 {"half_pixel", Alignment::AroundScaling}});
+    const Tensor boxes =
+        alignment == Alignment::AroundScaling ? unary(Unary::Affine, op.input(1), 1, 0.5) : op.input(1);
+    const RoiOptions options{op.attribute<std::int64_t>("pooled_h"), op.attribute<std::int64_t>("pooled_w"),
+                             op.attribute<double>("spatial_scale"), op.attribute<std::int64_t>("sampling_ratio"),
+                             alignment != Alignment::Asymmetric};
+    const auto pool = op.choice<bool>("mode", {{"avg", false}, {"max", true}}) ? roiLargestSample : roiAlign;
+    return {pool(op.input(0), boxes, op.integers(2), options)};
+}
+
+Values roiPooled(const OpCall& op) {
+    const Integers size = op.hasAttribute("output_size") ? op.attribute<Integers>("output_size")
+                                                         : Integers{op.attribute<std::int64_t>("pooled_h"),
+                                                                    op.attribute<std::int64_t>("pooled_w")};
+    requireLength(size.size(), 2, "output_size");
+    const std::vector<Tensor> columns = split(op.input(1), 1, {1, 4});
+    const auto pool = op.choice<bool>("method", {{"max", false}, {"bilinear", true}}) ? cropAndResize : roiMaxPool;
+    return {pool(op.input(0), columns[1], toVector<std::int64_t>(columns[0]),
+                 {size[0], size[1], op.attribute<double>("spatial_scale")})};
+}
+
 constexpr OpEntry table[] = {
     {.name = "Interpolate", .run = interpolated1},
     {.name = "Interpolate", .since = 4, .run = interpolated},
     {.name = "GridSample", .since = 9, .run = gridSampled},
+    {.name = "ROIAlign", .since = 3, .run = roiAligned},
+    {.name = "ROIPooling", .run = roiPooled},
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include "executors/kernels/einsum.h"
 #include "executors/kernels/elementwise.h"
+#include "executors/kernels/inverse.h"
 #include "executors/kernels/matmul.h"
 #include "executors/kernels/movement.h"
 #include "executors/kernels/normalization.h"
@@ -45,10 +46,16 @@ Values attention(const OpCall& op) {
     return {convert(matMul(slice(softmax(scores, -1), {{-1, 0, keys}}), widen(op.input(2))), op.input(0).dtype())};
 }
 
+Values inverted(const OpCall& op) {
+    const Tensor inverse = invertMatrices(op.input(0));
+    return {op.attribute<bool>("adjoint", false) ? moveAxis(inverse, -1, -2) : inverse};
+}
+
 constexpr OpEntry table[] = {
     {.name = "MatMul", .run = product},
     {.name = "Einsum", .since = 7, .run = contraction},
     {.name = "ScaledDotProductAttention", .since = 13, .run = attention},
+    {.name = "Inverse", .since = 14, .run = inverted},
 };
 
 }  // namespace

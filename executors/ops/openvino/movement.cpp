@@ -1,6 +1,8 @@
 #include <algorithm>
 
+#include "executors/kernels/elementwise.h"
 #include "executors/kernels/generate.h"
+#include "executors/kernels/indexing.h"
 #include "executors/kernels/movement.h"
 #include "executors/kernels/shapes.h"
 #include "executors/kernels/support.h"
@@ -70,11 +72,12 @@ Values variadicSplit(const OpCall& op) {
     return {parts.begin(), parts.end()};
 }
 
-Values sliced(const OpCall& op) {
-    const Shape begins = op.integers(1);
-    const Shape ends = op.integers(2);
-    const Shape steps = op.integers(3);
-    const Shape axes = op.hasInput(4) ? op.integers(4) : axisRange(0, std::ssize(begins));
+/// From the inputs start, stop, step and axes, of which `first` is the first.
+std::vector<SliceRange> rangesOf(const OpCall& op, std::size_t first) {
+    const Shape begins = op.integers(first);
+    const Shape ends = op.integers(first + 1);
+    const Shape steps = op.integers(first + 2);
+    const Shape axes = op.hasInput(first + 3) ? op.integers(first + 3) : axisRange(0, std::ssize(begins));
     requireLength(ends.size(), std::ssize(begins), "stop");
     requireLength(steps.size(), std::ssize(begins), "step");
     requireLength(axes.size(), std::ssize(begins), "axes");
@@ -82,7 +85,18 @@ Values sliced(const OpCall& op) {
     for (std::size_t i = 0; i < begins.size(); ++i) {
         ranges.push_back({axes[i], begins[i], ends[i], steps[i]});
     }
-    return {slice(op.input(0), ranges)};
+    return ranges;
+}
+
+Values sliced(const OpCall& op) {
+    return {slice(op.input(0), rangesOf(op, 1))};
+}
+
+Values sliceScattered(const OpCall& op) {
+    const Tensor& data = op.input(0);
+    const Tensor places = slice(Tensor::of(data.shape(), axisRange(0, data.size())), rangesOf(op, 2));
+    requireShape(op.input(1), places.shape(), "the updates");
+    return {scatter(data.reshaped({data.size()}), places, op.input(1), 0).reshaped(data.shape())};
 }
 
 Values stridedSlice(const OpCall& op) {
@@ -231,6 +245,44 @@ Values identityMatrices(const OpCall& op) {
     return {op.hasInput(3) ? broadcastTo(matrix, joined(op.integers(3), matrix.shape())) : matrix};
 }
 
+/// The block shape has an entry for each axis, and that of the batch is 1.
+Shape blocksOf(const OpCall& op) {
+    const Shape blocks = op.integers(1);
+    requireRankAtLeast(op.input(0), 2, "the data");
+    requireLength(blocks.size(), op.input(0).rank(), "block_shape");
+    return blocks;
+}
+
+Values spaceToBatch(const OpCall& op) {
+    const Shape blocks = blocksOf(op);
+    Tensor data = pad(op.input(0), {op.integers(2), op.integers(3)});
+    for (std::int64_t axis = data.rank() - 1; axis > 0; --axis) {
+        Shape shape = data.shape();
+        shape[axis] = exactQuotient(shape[axis], blocks[axis], "a padded extent");
+        Shape parted = shape;
+        parted.insert(parted.begin() + axis + 1, blocks[axis]);
+        shape[0] = checkedMultiply(shape[0], blocks[axis]);
+        data = moveAxis(data.reshaped(parted), axis + 1, 0).reshaped(shape);
+    }
+    return {data};
+}
+
+Values batchToSpace(const OpCall& op) {
+    const Shape blocks = blocksOf(op);
+    Tensor data = op.input(0);
+    for (std::int64_t axis = 1; axis < data.rank(); ++axis) {
+        Shape shape = data.shape();
+        shape[0] = exactQuotient(shape[0], blocks[axis], "the batch");
+        const Tensor moved = moveAxis(data.reshaped(joined({blocks[axis]}, shape)), 0, axis + 1);
+        shape[axis] = checkedMultiply(shape[axis], blocks[axis]);
+        data = moved.reshaped(shape);
+    }
+    const auto negated = [&](std::size_t input) {
+        return toVector<std::int64_t>(unary(Unary::Negate, op.input(input)));
+    };
+    return {pad(data, {negated(2), negated(3)})};
+}
+
 constexpr OpEntry table[] = {
     {.name = "Reshape", .run = reshaped},
     {.name = "Squeeze", .run = squeezed},
@@ -253,6 +305,9 @@ constexpr OpEntry table[] = {
     {.name = "SpaceToDepth", .run = blocked<spaceToDepth>},
     {.name = "ShuffleChannels", .run = shuffledChannels},
     {.name = "Eye", .since = 9, .run = identityMatrices},
+    {.name = "SliceScatter", .since = 15, .run = sliceScattered},
+    {.name = "SpaceToBatch", .since = 2, .run = spaceToBatch},
+    {.name = "BatchToSpace", .since = 2, .run = batchToSpace},
 };
 
 }  // namespace

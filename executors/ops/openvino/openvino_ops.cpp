@@ -5,8 +5,9 @@
 namespace graphstep::openvinoops {
 
 std::vector<OpFamily> families() {
-    return {controlOps(),  elementwiseOps(), indexingOps(),  interpolationOps(), linearOps(),
-            movementOps(), recurrentOps(),   reductionOps(), windowOps()};
+    return {controlOps(),   detectionOps(), elementwiseOps(), indexingOps(), interpolationOps(),
+            linearOps(),    movementOps(),  priorOps(),       randomOps(),   recurrentOps(),
+            reductionOps(), segmentOps(),   signalOps(),      windowOps()};
 }
 
 DType typeAttribute(const OpCall& op, std::string_view name, std::string_view fallback) {

@@ -10,13 +10,18 @@ namespace graphstep::openvinoops {
 [[nodiscard]] std::vector<OpFamily> families();
 
 [[nodiscard]] OpFamily controlOps();
+[[nodiscard]] OpFamily detectionOps();
 [[nodiscard]] OpFamily elementwiseOps();
 [[nodiscard]] OpFamily indexingOps();
 [[nodiscard]] OpFamily interpolationOps();
 [[nodiscard]] OpFamily linearOps();
 [[nodiscard]] OpFamily movementOps();
+[[nodiscard]] OpFamily priorOps();
+[[nodiscard]] OpFamily randomOps();
 [[nodiscard]] OpFamily recurrentOps();
 [[nodiscard]] OpFamily reductionOps();
+[[nodiscard]] OpFamily segmentOps();
+[[nodiscard]] OpFamily signalOps();
 [[nodiscard]] OpFamily windowOps();
 
 using Integers = std::vector<std::int64_t>;

@@ -2,6 +2,7 @@
 
 #include "executors/kernels/elementwise.h"
 #include "executors/kernels/normalization.h"
+#include "executors/kernels/pooling.h"
 #include "executors/kernels/reduce.h"
 #include "executors/kernels/support.h"
 #include "executors/ops/openvino/openvino_ops.h"
@@ -77,13 +78,21 @@ Values globalResponse(const OpCall& op) {
     return overLength(op.input(0), {1}, Binary::Add, op.attribute<double>("bias"));
 }
 
+/// The neighbourhood has `size` elements along each of the axes.
 Values localResponse(const OpCall& op) {
-    if (axesOf(op, 1) != Shape{1}) {
-        fail(ErrorKind::Unsupported, "LRN is supported across channels, axes [1], and is given {}",
-             describe(op.integers(1)));
+    const Tensor x = widen(op.input(0));
+    const std::int64_t size = requireInRange(op.attribute<std::int64_t>("size"), 1, largestParameter, "the size");
+    auto alpha = op.attribute<double>("alpha");
+    Tensor sums = multiply(x, x);
+    for (const std::int64_t axis : x.size() > 0 ? axesOf(op, 1) : Shape()) {
+        const AxisSplit parts = splitAt(x.shape(), axis);
+        sums = sumPool(sums.reshaped({parts.outer, 1, parts.extent, parts.inner}),
+                       {.kernel = {size, 1}, .padsBegin = {(size - 1) / 2, 0}, .padsEnd = {size / 2, 0}});
+        alpha /= double(size);
     }
-    return {normalizeLocalResponse(op.input(0), {op.attribute<std::int64_t>("size"), op.attribute<double>("alpha"),
-                                                 op.attribute<double>("beta"), op.attribute<double>("bias")})};
+    const Tensor base = unary(Unary::Affine, sums.reshaped(x.shape()), alpha, op.attribute<double>("bias"));
+    return {convert(divide(x, binary(Binary::Power, base, scalarLike(base, op.attribute<double>("beta")))),
+                    op.input(0).dtype())};
 }
 
 Values batchNorm(const OpCall& op) {

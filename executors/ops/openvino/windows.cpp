@@ -1,6 +1,11 @@
 #include "executors/kernels/convolution.h"
 #include "executors/kernels/elementwise.h"
+#include "executors/kernels/movement.h"
 #include "executors/kernels/pooling.h"
+#include "executors/kernels/regions.h"
+#include "executors/kernels/searching.h"
+#include "executors/kernels/shapes.h"
+#include "executors/kernels/strided.h"
 #include "executors/kernels/support.h"
 #include "executors/ops/openvino/openvino_ops.h"
 
@@ -76,6 +81,63 @@ Values adaptiveAverage(const OpCall& op) {
     return {adaptiveAveragePool(op.input(0), op.integers(1))};
 }
 
+Values adaptiveMaximum(const OpCall& op) {
+    return {adaptiveMaxPool(op.input(0), op.integers(1)), convert(adaptiveMaxPoolIndices(op.input(0), op.integers(1)),
+                                                                  typeAttribute(op, "index_element_type", "i64"))};
+}
+
+Values deformableConvolution(const OpCall& op) {
+    const Tensor& data = op.input(0);
+    const Tensor& offsets = op.input(1);
+    const Tensor& weights = op.input(2);
+    requireRank(data, 4, "the data");
+    requireRank(weights, 4, "the weights");
+    Window window = windowOf(op);
+    window.kernel = subShape(weights.shape(), 2);
+    Deformation deformation{
+        offsets,
+        op.hasInput(3)
+            ? op.input(3)
+            : Tensor::filled(data.dtype(), {offsets.dim(0), offsets.dim(1) / 2, offsets.dim(2), offsets.dim(3)}, 1)};
+    if (!op.attribute<bool>("bilinear_interpolation_pad", false)) {
+        deformation = confinedToImage(deformation, resolveWindow(window, subShape(data.shape(), 2)));
+    }
+    return {convolveDeformed(data, weights, nullptr, deformation.offsets, &deformation.mask,
+                             op.attribute<std::int64_t>("deformable_group", 1),
+                             {window, op.attribute<std::int64_t>("group", 1)})};
+}
+
+Values columnsToImages(const OpCall& op) {
+    const bool isSingle = op.input(0).rank() == 2;
+    Window window = windowOf(op);
+    window.kernel = op.integers(2);
+    const Tensor images = columnsToImage(isSingle ? unsqueeze(op.input(0), {0}) : op.input(0), op.integers(1), window);
+    return {isSingle ? squeeze(images, {0}) : images};
+}
+
+/// The result's channels run over a patch's rows, then its columns, then the data's channels.
+Values imagePatches(const OpCall& op) {
+    const Tensor& data = op.input(0);
+    requireRank(data, 4, "the data");
+    Window window = windowOf(op);
+    window.kernel = op.attribute<Integers>("sizes");
+    window.dilations = op.attribute<Integers>("rates");
+    const WindowAxes axes = resolveWindow(window, subShape(data.shape(), 2));
+    const auto sources = [](const WindowAxis& axis) {
+        requireAllocatable(DType::I64, {axis.kernel, axis.output});
+        Shape positions(axis.kernel * axis.output);
+        for (std::int64_t i = 0; i < std::ssize(positions); ++i) {
+            const std::int64_t source = axis.source(i % axis.output, i / axis.output);
+            positions[i] = source < axis.input ? source : -1;
+        }
+        return positions;
+    };
+    const Tensor taps =
+        pickAlong(pickAlong(data, 2, sources(axes[0])), 3, sources(axes[1]))
+            .reshaped({data.dim(0), data.dim(1), axes[0].kernel, axes[0].output, axes[1].kernel, axes[1].output});
+    return {reshape(transpose(taps, {0, 2, 4, 1, 3, 5}), {data.dim(0), -1, axes[0].output, axes[1].output})};
+}
+
 constexpr OpEntry table[] = {
     {.name = "Convolution", .run = convolution<false>},
     {.name = "GroupConvolution", .run = convolution<true>},
@@ -84,6 +146,10 @@ constexpr OpEntry table[] = {
     {.name = "MaxPool", .run = maxPooled},
     {.name = "AvgPool", .run = averagePooled},
     {.name = "AdaptiveAvgPool", .since = 8, .run = adaptiveAverage},
+    {.name = "AdaptiveMaxPool", .since = 8, .run = adaptiveMaximum},
+    {.name = "DeformableConvolution", .run = deformableConvolution},
+    {.name = "Col2Im", .since = 15, .run = columnsToImages},
+    {.name = "ExtractImagePatches", .since = 3, .run = imagePatches},
 };
 
 }  // namespace
