@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/formats/format.h"
+#include "core/formats/hidet/hidet_format.h"
 #include "core/formats/onnx/onnx_format.h"
 #include "core/formats/openvino/openvino_format.h"
 #include "core/formats/pasted_text.h"
@@ -15,10 +16,8 @@ namespace {
 
 /// Binary formats are tried in this order, so those with a magic number come first.
 constexpr std::array formats{
-    &onnxformat::binary,
-    &onnxformat::protobufText,
-    &onnxformat::textualSyntax,
-    &openvinoformat::ir,
+    &onnxformat::binary, &onnxformat::protobufText, &onnxformat::textualSyntax,
+    &openvinoformat::ir, &hidetformat::netronJson,
 };
 
 constexpr std::int64_t textFileBytes = std::int64_t{1} << 30;

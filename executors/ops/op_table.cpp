@@ -10,6 +10,7 @@
 #include "core/formats/onnx/schemas.h"
 #include "core/graph/value_type.h"
 #include "executors/ops/control_adapter.h"
+#include "executors/ops/hidet/hidet_ops.h"
 #include "executors/ops/onnx/onnx_ops.h"
 #include "executors/ops/openvino/openvino_ops.h"
 
@@ -22,6 +23,8 @@ std::vector<OpFamily> familiesOf(Dialect dialect) {
             return onnxops::families();
         case Dialect::OpenVino:
             return openvinoops::families();
+        case Dialect::Hidet:
+            return hidetops::families();
         default:
             return {};
     }
@@ -89,6 +92,9 @@ const OpEntry* findOperator(const Node& node) {
         if (const OpEntry* entry = *(later - 1); entry->name == node.op && entry->domain == node.domain) {
             return entry;
         }
+    }
+    if (node.dialect == Dialect::Hidet) {
+        return hidetops::expressionOperator(node);
     }
     return onnxformat::hasSchemaFunction(node) ? &definitionCall : nullptr;
 }

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "core/formats/format.h"
+
+namespace graphstep::hidetformat {
+
+extern const Format netronJson;
+
+}  // namespace graphstep::hidetformat
