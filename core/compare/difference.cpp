@@ -18,6 +18,8 @@ constexpr std::int64_t tileElements = 32 * chunkElements;
 /// Exporters mask with -1e4, -65504, -1e9, the lowest float or minus infinity.
 constexpr double maskLevel = -9000;
 
+constexpr double halfRounding = 2e-3;
+
 bool areBothMasks(double a, double b) {
     const auto [low, high] = std::minmax(a, b);
     // Minus infinity against a moderate number is an overflow, not a mask.
@@ -93,6 +95,7 @@ private:
             };
             add(parts(a), parts(b));
         } else {
+            counts_.count += a.size();
             std::vector<Tally> tiles((a.size() + tileElements - 1) / tileElements, Tally(tolerance_));
             parallelFor(a.size(), tileElements, [&](std::int64_t begin, std::int64_t end) {
                 for (std::int64_t at = begin; at < end; at += chunkElements) {
@@ -133,6 +136,7 @@ private:
         double lowest = 0;
         Norms norms;
         std::int64_t unequal = 0;
+        std::int64_t moved = 0;
         for (std::int64_t i = 0; i < count; ++i) {
             const double gap = std::abs(xs[i] - ys[i]);
             error += gap * gap;
@@ -142,6 +146,7 @@ private:
             norms.largest = std::max(norms.largest, std::abs(xs[i]));
             norms.worst = std::max(norms.worst, gap);
             unequal += gap > 0 ? 1 : 0;
+            moved += gap > halfRounding * std::abs(xs[i]) ? 1 : 0;
         }
         if (tolerance_ || !std::isfinite(error + reference + other) || lowest <= maskLevel ||
             (unequal > 0 && error < 1e-200)) {
@@ -152,6 +157,7 @@ private:
         }
         ordinary_.merge({error, reference, other, norms.largest, norms.worst});
         counts_.unequal += unequal;
+        counts_.moved += moved;
         return true;
     }
 
@@ -171,6 +177,7 @@ private:
             .merge({gap * gap, static_cast<long double>(a) * a, static_cast<long double>(b) * b, std::abs(a),
                     double(gap)});
         counts_.outside += tolerance_ && gap > tolerance_->atol + tolerance_->rtol * std::abs(a) ? 1 : 0;
+        counts_.moved += gap > halfRounding * std::abs(a) ? 1 : 0;
         noteWorst(double(gap), index);
     }
 
@@ -187,6 +194,7 @@ private:
         counts_.worstIndex = counts_.worstIndex < 0 ? tile.counts_.worstIndex : counts_.worstIndex;
         noteWorst(tile.counts_.worst, tile.counts_.worstIndex);
         counts_.unequal += tile.counts_.unequal;
+        counts_.moved += tile.counts_.moved;
         counts_.nonFinite += tile.counts_.nonFinite;
         counts_.outside += tile.counts_.outside;
         firstNonFinite_ = firstNonFinite_ < 0 ? tile.firstNonFinite_ : firstNonFinite_;

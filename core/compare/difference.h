@@ -21,7 +21,9 @@ struct Difference {
     double worstRelative = 0;  ///< `worst` over the reference's largest magnitude.
     /// Where a NaN or an infinity first differs, or else where `worst` is. -1 if the values are equal.
     std::int64_t worstIndex = -1;
+    std::int64_t count = 0;
     std::int64_t unequal = 0;
+    std::int64_t moved = 0;      ///< Elements that differ by more than float16 rounding explains.
     std::int64_t nonFinite = 0;  ///< Elements that are NaN or infinite on one side and otherwise on the other.
     std::int64_t outside = 0;    ///< Elements that fail the ElementTolerance, if one was given.
     bool sizesDiffer = false;

@@ -17,7 +17,9 @@ constexpr std::size_t mostCandidates = 48;
 constexpr std::size_t guessWindow = 32;
 constexpr int mostGuesses = 96;
 constexpr int probeLength = 32;
-constexpr int mostRounds = 64;
+constexpr int mostFaults = 200;
+/// A region whose error is no more than this has nothing to explain.
+constexpr double plainRounding = 2e-6;
 
 /// Tiny and uniform tensors equal each other by chance.
 bool isTelling(const ValueSummary& summary) {
@@ -85,12 +87,17 @@ Precision Alignment::precision(ValueId a, ValueId b) const {
     return precisionOf(a_, regionA(a), b_, regionB(b), b);
 }
 
-bool Alignment::isWithin(const Difference& difference, double tolerance, bool isQuantized) const {
-    if (tolerance_) {
-        return std::isfinite(difference.relative) && difference.outside == 0;
+bool Alignment::isWithin(const Difference& difference, const Precision& precision, double limit) const {
+    return tolerance_ ? std::isfinite(difference.relative) && difference.outside == 0
+                      : precision.explains(difference, limit);
+}
+
+bool Alignment::passes(const Link& link, const std::optional<Difference>& difference) const {
+    if (!difference || difference->relative == 0) {
+        return difference.has_value();
     }
-    // One wrong element is lost in the norm of a large tensor. Quantisation clips outliers on purpose.
-    return difference.relative <= tolerance && (isQuantized || difference.worstRelative <= 4 * tolerance);
+    const Precision bound = precision(link.a, link.b);
+    return isWithin(*difference, bound, bound.tolerance());
 }
 
 std::vector<const Link*> Alignment::links() const {
@@ -195,28 +202,25 @@ Experiment Alignment::experiment(ValueId a) const {
 
 void Alignment::solve(bool search) {
     isStale_.assign(isStale_.size(), true);
-    std::set<ValueId> hopeless;
-    for (int round = 0; round < mostRounds; ++round) {
-        sweep(search);
-        bool hasNarrowed = false;
-        for (const Link* link : search ? links() : std::vector<const Link*>()) {
-            const bool mayFail = !link->local || link->local->relative > Precision().tolerance();
-            if (a_.producer(link->a) == nullptr || !mayFail || hopeless.contains(link->a)) {
-                continue;
+    sweep(search);
+    const auto isInexact = [this](ValueId id) {
+        return id != noValue && links_[id] && !(links_[id]->local && links_[id]->local->relative <= plainRounding);
+    };
+    for (const Node& node : search ? std::span(a_.graph->nodes) : std::span<const Node>()) {
+        for (const ValueId id : node.outputs) {
+            if (isInexact(id) && dropIfMisnamed(*links_[id])) {
+                sweep(true);
             }
-            const Precision bound = precision(link->a, link->b);
-            hasNarrowed =
-                !(link->local && isWithin(*link->local, bound.tolerance(), bound.isQuantized())) && narrow(*link);
-            if (hasNarrowed) {
-                break;
-            }
-            hopeless.insert(link->a);
-        }
-        if (!hasNarrowed) {
-            return;
         }
     }
-    sweep(search);
+    int faults = 0;
+    for (const Node& node : search ? std::span(a_.graph->nodes) : std::span<const Node>()) {
+        for (const ValueId id : node.outputs) {
+            for (; isInexact(id) && faults < mostFaults && narrow(*links_[id]); ++faults) {
+                sweep(true);
+            }
+        }
+    }
 }
 
 void Alignment::sweep(bool search) {
@@ -313,13 +317,14 @@ std::optional<Link> Alignment::findByValue(ValueId a, const Value& value,
             continue;
         }
         const Precision bound = precision(a, b);
-        for (const LineUp& lineUp : least <= bound.tolerance() ? options : std::vector<LineUp>()) {
+        for (const LineUp& lineUp :
+             least <= bound.tolerance() || bound.bothQuantized ? options : std::vector<LineUp>()) {
             const Difference local = measure(value, lineUp(b_.value(b)), tolerance_);
             // Among copies of the same numbers the earliest is taken, unless a later one has the very shape.
             const bool isBetter =
                 !best || local.relative < best->local->relative * 0.9 ||
                 (local.relative <= best->local->relative * 1.1 && best->lineUp.shape && !lineUp.shape);
-            if (local.relative <= bound.tolerance() && isBetter) {
+            if (bound.explains(local, bound.tolerance()) && isBetter) {
                 best = Link{.a = a, .b = b, .how = MatchedBy::Values, .lineUp = lineUp, .local = local};
             }
         }
@@ -346,13 +351,42 @@ bool Alignment::nextNodeFitsBetter(const Link& link, const Value& value) const {
            measure(rerun(consumers[0]).front(), linedUp(link)).relative < link.local->relative * 0.9;
 }
 
+/// A converter that folds a scale into a convolution may leave the old name on the new tensor. A wrong tensor fits the
+/// nodes after it and not those before; a misnamed one fits neither.
+bool Alignment::dropIfMisnamed(const Link& link) {
+    if (link.how != MatchedBy::Name || passes(link, link.local)) {
+        return false;
+    }
+    const auto familiesAfter = [](const Pass& pass, ValueId id) {
+        std::set<std::string> families;
+        std::ranges::for_each(pass.graph->value(id).consumers,
+                              [&](NodeId node) { families.insert(familyOf(pass.graph->nodes[node])); });
+        return families;
+    };
+    const std::vector<NodeId>& consumers = a_.graph->value(link.a).consumers;
+    const auto fails = [this](ValueId id) {
+        return id != noValue && links_[id] && !passes(*links_[id], links_[id]->local);
+    };
+    const bool fitsNeither = consumers.size() == 1 &&
+                             std::ranges::any_of(a_.graph->nodes[consumers[0]].outputs, fails) &&
+                             familiesAfter(a_, link.a) != familiesAfter(b_, link.b);
+    if (!fitsNeither && !explainsWhatFollows(link.a, experiment(link.a).run(), {})) {
+        return false;
+    }
+    const ValueId a = link.a;
+    partners_[link.b] = noValue;
+    links_[a].reset();
+    isStale_[a] = true;
+    return true;
+}
+
 /// A wrong value resembles nothing, so it is paired by the part that it plays: B's value b stands for A's value a if
-/// A's next nodes, given b, arrive at what B has. The earliest such pair in a failing region is closest to the fault.
-bool Alignment::narrow(const Link& failing) {
-    const Region region = regionA(failing.a);
-    const std::vector<ValueId> inA = unpairedOutputs(a_, region, failing.a, [this](ValueId id) { return !links_[id]; });
+/// A's next nodes, given b, arrive at what B has. The earliest such pair in a region is closest to the fault.
+bool Alignment::narrow(const Link& link) {
+    const std::vector<ValueId> inA =
+        unpairedOutputs(a_, regionA(link.a), link.a, [this](ValueId id) { return !links_[id]; });
     const std::vector<ValueId> inB =
-        unpairedOutputs(b_, regionB(failing.b), failing.b, [this](ValueId id) { return partners_[id] == noValue; });
+        unpairedOutputs(b_, regionB(link.b), link.b, [this](ValueId id) { return partners_[id] == noValue; });
     int guesses = 0;
     for (std::size_t sum = 0; sum < inA.size() + inB.size(); ++sum) {
         for (std::size_t i = sum < inB.size() ? 0 : sum + 1 - inB.size(); i <= sum && i < inA.size(); ++i) {
@@ -368,7 +402,8 @@ bool Alignment::narrow(const Link& failing) {
                 if (++guesses > mostGuesses) {
                     return false;
                 }
-                if (explainsWhatFollows(guess, region)) {
+                if (explainsWhatFollows(a, inTypeOf(a, linedUp(guess)), candidatesAfter({b}))) {
+                    guess.b = lastCopyOf(a, b);
                     guess.total = measure(a_.value(a), linedUp(guess), tolerance_);
                     add(std::move(guess));
                     return true;
@@ -379,39 +414,53 @@ bool Alignment::narrow(const Link& failing) {
     return false;
 }
 
-bool Alignment::explainsWhatFollows(const Link& guess, const Region& region) const {
-    Overrides overrides{{guess.a, inTypeOf(guess.a, linedUp(guess))}};
-    if (measure(hybrid(guess.a), overrides[guess.a]).relative == 0) {
+/// If B goes on to change nothing with a node that A does not have next, such as adding a bias that has been lost, the
+/// fault may well be that node's.
+ValueId Alignment::lastCopyOf(ValueId a, ValueId b) const {
+    const std::vector<NodeId>& consumers = b_.graph->value(b).consumers;
+    const Node* next = consumers.size() == 1 ? &b_.graph->nodes[consumers[0]] : nullptr;
+    const ValueId copy = next != nullptr && next->outputs.size() == 1 ? next->outputs[0] : noValue;
+    const auto isNextInA = [&](NodeId node) { return familyOf(a_.graph->nodes[node]) == familyOf(*next); };
+    const bool isIdle = copy != noValue && partners_[copy] == noValue && b_.summary(copy) &&
+                        b_.summary(copy)->shape == b_.summary(b)->shape &&
+                        measure(b_.value(b), b_.value(copy)).relative == 0 &&
+                        familyOf(*a_.producer(a)) != familyOf(*b_.producer(b)) &&
+                        std::ranges::none_of(a_.graph->value(a).consumers, isNextInA);
+    return isIdle ? copy : b;
+}
+
+/// Whether A's next nodes, with `value` for `a`, come much closer to a pair than they do now, or reach a candidate.
+bool Alignment::explainsWhatFollows(ValueId a, const Value& value, const std::vector<ValueId>& candidates) const {
+    if (value.isAbsent() || measure(hybrid(a), value).relative <= plainRounding) {
         return false;
     }
-    const std::vector<ValueId> candidates = candidatesAfter({guess.b});
-    int length = 0;
-    for (const NodeId id : region.nodes) {
-        const Node& node = a_.graph->nodes[id];
-        if (std::ranges::none_of(node.dependencies(), [&](ValueId input) { return overrides.contains(input); })) {
-            continue;
-        }
+    Overrides overrides{{a, value}};
+    std::set<NodeId> waiting(a_.graph->value(a).consumers.begin(), a_.graph->value(a).consumers.end());
+    for (int length = 0; !waiting.empty() && length < probeLength; ++length) {
         throwIfCancelled();
-        const Values outputs = ++length <= probeLength ? rerun(id, overrides) : Values();
+        const NodeId id = waiting.extract(waiting.begin()).value();
+        const Node& node = a_.graph->nodes[id];
+        const Values outputs = rerun(id, overrides);
         for (std::size_t i = 0; i < outputs.size(); ++i) {
             const ValueId output = node.outputs[i];
             if (output == noValue || outputs[i].isAbsent()) {
                 continue;
             }
             if (const Link* link = linkOfA(output)) {
-                const Precision bound = precision(link->a, link->b);
-                const bool didFail = !link->local || !isWithin(*link->local, bound.tolerance(), bound.isQuantized());
-                if (didFail &&
-                    isWithin(measure(outputs[i], linedUp(*link), tolerance_), bound.tolerance(), bound.isQuantized())) {
+                const Difference now = measure(outputs[i], linedUp(*link), tolerance_);
+                if ((!link->local ||
+                     (link->local->relative > plainRounding && now.relative < link->local->relative / 4)) &&
+                    passes(*link, now)) {
                     return true;
                 }
-                continue;
-            }
-            // Any two tensors agree after the same reshape, so that proves nothing.
-            if (!isPlumbing(node) && findByValue(output, outputs[i], candidates)) {
-                return true;
+                if (link->how != MatchedBy::Name || passes(*link, link->local)) {
+                    continue;  // Otherwise its name may mislead too.
+                }
+            } else if (!isPlumbing(node) && findByValue(output, outputs[i], candidates)) {
+                return true;  // Any two tensors agree after the same reshape, so that would prove nothing.
             }
             overrides[output] = outputs[i];
+            waiting.insert(a_.graph->value(output).consumers.begin(), a_.graph->value(output).consumers.end());
         }
     }
     return false;

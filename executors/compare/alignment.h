@@ -56,7 +56,8 @@ public:
     [[nodiscard]] Region regionA(ValueId id) const;
     [[nodiscard]] Region regionB(ValueId id) const;
     [[nodiscard]] Precision precision(ValueId a, ValueId b) const;
-    [[nodiscard]] bool isWithin(const Difference& difference, double tolerance, bool isQuantized) const;
+    /// By the user's tolerance if there is one, and otherwise by `limit`.
+    [[nodiscard]] bool isWithin(const Difference& difference, const Precision& precision, double limit) const;
 
     /// B's value in the form of A's.
     [[nodiscard]] Value linedUp(const Link& link) const { return link.lineUp(b_.value(link.b)); }
@@ -77,8 +78,11 @@ private:
     [[nodiscard]] std::optional<Link> findByValue(ValueId a, const Value& value,
                                                   const std::vector<ValueId>& candidates) const;
     [[nodiscard]] bool nextNodeFitsBetter(const Link& link, const Value& value) const;
-    [[nodiscard]] bool narrow(const Link& failing);
-    [[nodiscard]] bool explainsWhatFollows(const Link& guess, const Region& region) const;
+    [[nodiscard]] bool passes(const Link& link, const std::optional<Difference>& difference) const;
+    [[nodiscard]] bool dropIfMisnamed(const Link& link);
+    [[nodiscard]] bool narrow(const Link& link);
+    [[nodiscard]] ValueId lastCopyOf(ValueId a, ValueId b) const;
+    [[nodiscard]] bool explainsWhatFollows(ValueId a, const Value& value, const std::vector<ValueId>& candidates) const;
 
     Pass a_;
     Pass b_;

@@ -22,6 +22,9 @@ constexpr std::string_view unaryOperators[] = {"Identity", "Relu", "Sigmoid", "T
                                                "Log",      "Sqrt", "Floor",   "Ceil", "Round", "Sin", "Cos"};
 constexpr std::string_view binaryOperators[] = {"Add", "Sub", "Mul", "Div", "Max", "Min"};
 
+constexpr std::string_view realAttributes[] = {"eps",    "epsilon", "alpha", "beta", "bias",
+                                               "scalar", "scale",   "min",   "max"};
+
 struct Finding {
     std::string reason;
     Nodes a;  ///< Empty to blame the region's working nodes.
@@ -53,6 +56,19 @@ Nodes readersOf(Nodes nodes, ValueId value) {
     return nodes;
 }
 
+/// Adds the nodes that compute a weight, such as those that dequantise it, while the list stays short.
+void addMakers(const Pass& pass, ValueId weight, Nodes& nodes) {
+    constexpr std::size_t longestList = 6;
+    const Node* maker = pass.producer(weight);
+    if (maker == nullptr || maker->isConstant || nodes.size() >= longestList || std::ranges::count(nodes, maker) > 0) {
+        return;
+    }
+    if (!isPlumbing(*maker) || maker->op == "DequantizeLinear") {
+        nodes.push_back(maker);
+    }
+    std::ranges::for_each(maker->dependencies(), [&](ValueId input) { addMakers(pass, input, nodes); });
+}
+
 Tensor lastAxesSwapped(const Tensor& tensor) {
     return kernels::moveAxis(tensor, -1, tensor.rank() - 2);
 }
@@ -77,8 +93,8 @@ public:
         Finding finding;
         for (const auto test :
              {&Diagnosis::randomness, &Diagnosis::overflow, &Diagnosis::settings, &Diagnosis::wiring,
-              &Diagnosis::spoiledLater, &Diagnosis::swappedOperands, &Diagnosis::transposedWeight,
-              &Diagnosis::otherWeight, &Diagnosis::gateOrder, &Diagnosis::otherOperator, &Diagnosis::ownWeights}) {
+              &Diagnosis::swappedOperands, &Diagnosis::transposedWeight, &Diagnosis::otherWeight,
+              &Diagnosis::spoiledLater, &Diagnosis::gateOrder, &Diagnosis::otherOperator, &Diagnosis::ownWeights}) {
             if (std::optional<Finding> found = (this->*test)()) {
                 finding = *std::move(found);
                 break;
@@ -301,11 +317,15 @@ private:
             if (const Value value = b_.value(id);
                 value.isTensor() && value.tensor().dtype() != DType::String && !isComplex(value.tensor().dtype())) {
                 all.push_back({b_.graph->value(id).name(), value.tensor(), readersOf(nodesB_, id)});
+                addMakers(b_, id, all.back().readers);
             }
         }
         for (const Node* node : b_.isDump ? Nodes() : nodesB_) {
             for (const Attribute& attribute : node->attributes) {
-                if (const std::optional<double> number = parseReal(describe(attribute.value, 1))) {
+                // Hidet writes a float as "8.0f".
+                const std::string written = describe(attribute.value, 1);
+                const std::optional<double> number = parseReal(written.substr(0, written.find_last_not_of('f') + 1));
+                if (number && std::ranges::count(realAttributes, attribute.name) > 0) {
                     all.push_back({attribute.name, Tensor::scalar(float(*number)), {node}});
                 }
             }
@@ -405,7 +425,9 @@ private:
         if (b_.isDump || regionB_.stored.empty() || link_.local->sizesDiffer || !isSmall()) {
             return std::nullopt;
         }
-        return Finding{"no attribute that can be compared differs, so suspect its weights"};
+        Finding finding{"no attribute that can be compared differs, so suspect its weights", {}, working(nodesB_)};
+        std::ranges::for_each(regionB_.stored, [&](ValueId id) { addMakers(b_, id, finding.b); });
+        return finding;
     }
 
     const Alignment& alignment_;

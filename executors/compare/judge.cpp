@@ -131,7 +131,7 @@ double Judge::allowedError(const Alignment& alignment, const Link& link, const P
     const bool isExact = summary && !isFloat(summary->dtype) && !isComplex(summary->dtype) && !precision.isQuantized();
     const double least = isExact ? 0 : precision.tolerance();
     if (!link.local || tolerance_ || precision.isQuantized() || !std::isfinite(link.local->relative) ||
-        alignment.isWithin(*link.local, least, false)) {
+        alignment.isWithin(*link.local, precision, least)) {
         return least;
     }
     const Difference noise = roundingNoise(alignment.experiment(link.a), precision);
@@ -174,13 +174,11 @@ bool Judge::judge(const Alignment& alignment, const History& before) {
 
         const double tolerance = isInput ? history.precision.tolerance() : allowedError(alignment, *link, precision);
         const auto passes = [&](const Difference& difference, double limit) {
-            return alignment.isWithin(difference, limit, history.precision.isQuantized());
+            return alignment.isWithin(difference, history.precision, limit);
         };
-        const bool failsLocally =
-            !isInput && link->local && !alignment.isWithin(*link->local, tolerance, precision.isQuantized());
+        const bool failsLocally = !isInput && link->local && !alignment.isWithin(*link->local, precision, tolerance);
         PairStatus status = PairStatus::Match;
-        if (failsLocally && isIsolated && !bodyHasFault &&
-            !alignment.isWithin(link->total, tolerance, precision.isQuantized())) {
+        if (failsLocally && isIsolated && !bodyHasFault && !alignment.isWithin(link->total, precision, tolerance)) {
             status = PairStatus::Culprit;
         } else if (!passes(link->total, history.hasFault || tolerance == 0
                                             ? tolerance

@@ -117,7 +117,15 @@ bool Precision::isQuantized() const {
 double Precision::tolerance() const {
     // Activations are rounded after every node of a region, and weights only once.
     const double factor = bitWidth(activations) == 16 ? 2 : 1;
-    return std::max({localTolerance(activations) * factor, localTolerance(weights), bothQuantized ? 0.02 : 0});
+    return std::max({localTolerance(activations) * factor, localTolerance(weights), bothQuantized ? 4e-3 : 0});
+}
+
+bool Precision::explains(const Difference& difference, double limit) const {
+    // Two quantisers round a few ties apart, each by one step.
+    const bool isTies = bothQuantized && difference.moved <= std::max<std::int64_t>(1, difference.count / 10) &&
+                        std::max(difference.relative, difference.worstRelative) <= 0.1;
+    // One wrong element is lost in the norm of a large tensor. Quantisation clips outliers on purpose.
+    return isTies || (difference.relative <= limit && (isQuantized() || difference.worstRelative <= 4 * limit));
 }
 
 double Precision::driftTolerance() const {

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "core/compare/difference.h"
 #include "executors/compare/pass.h"
 
 namespace graphstep::compare {
@@ -15,6 +16,8 @@ struct Precision {
     [[nodiscard]] bool isQuantized() const;
     /// The relative error that a region always may have.
     [[nodiscard]] double tolerance() const;
+    /// Whether a difference is within `limit`, a relative error.
+    [[nodiscard]] bool explains(const Difference& difference, double limit) const;
     /// The relative error that may build up over a whole model.
     [[nodiscard]] double driftTolerance() const;
     [[nodiscard]] std::string label() const;
