@@ -110,7 +110,8 @@ def record(core: Any, case: Case, place: Path) -> None:
     for i, tensor in enumerate(request.output_tensors):
         # Widened afterwards, since the runtime would drop a narrowing Convert that a widening one follows.
         if wider := wide.get(tensor.element_type.get_type_name()):
-            outputs[i] = ov.op.Constant(tensor).get_data(dtype=wider.to_dtype(), copy=True)
+            values = np.array(ov.op.Constant(tensor).get_value_strings(), float)
+            outputs[i] = values.astype(wider.to_dtype()).reshape(tensor.shape)
     for stem, names, arrays in (
         ("inputs", input_names, inputs),
         ("source", output_names, expected),

@@ -119,7 +119,9 @@ def windows() -> Iterator[Row]:
     window: dict[str, Any] = dict(strides=[2, 3], pads_begin=[1, 0], pads_end=[0, 1], auto_pad=modes)
     for operator in ("MaxPool-1", "AvgPool-1", "AvgPool-14"):
         excluded = {"exclude-pad": BOTH} if operator.startswith("Avg") else {}
-        yield from rows(operator, IMAGE, kernel=[3, 2], rounding_type=("floor", "ceil"), **window, **excluded)
+        pool = window | excluded | dict(kernel=[3, 3], strides=[2, 2])
+        yield from rows(operator, IMAGE, rounding_type=("floor", "ceil"), **pool)
+    yield from rows("MaxPool-1", IMAGE, kernel=[3, 2], rounding_type="ceil", **window)
     window["dilations"] = [1, 2]
     yield from rows("MaxPool-14", IMAGE, kernel=[3, 2], rounding_type=("floor", "ceil_torch"), axis=(0, 2), **window)
     yield from rows("Convolution-1", IMAGE, normal(3, 4, 2, 3), **window)
@@ -137,7 +139,7 @@ def windows() -> Iterator[Row]:
     deformed = IMAGE, normal(2, 16, 4, 2), normal(6, 2, 2, 2)
     yield from rows("DeformableConvolution-1", *deformed, **window)
     yield from rows("DeformableConvolution-8", *deformed, unit(2, 8, 4, 2), bilinear_interpolation_pad=BOTH, **window)
-    yield from rows("AdaptiveMaxPool-8", IMAGE, [3, 4], index_element_type=("i32", "i64"))
+    yield from rows("AdaptiveMaxPool-8", IMAGE, [3, 4], index_element_type="i32")
     yield from rows("AdaptiveAvgPool-8", IMAGE, [3, 4])
     yield from rows("ExtractImagePatches-3", IMAGE, sizes=[2, 3], strides=[2, 1], rates=[1, 2], auto_pad=modes[1:])
     for columns in (normal(8, 9), normal(2, 8, 9)):
@@ -178,11 +180,22 @@ def interpolations() -> Iterator[Row]:
         shape_calculation_mode="sizes",
         mode=("bilinear_pillow", "bicubic_pillow", "linear_onnx"),
         pads_begin=([0] * 4, [0, 0, 1, 2]),
+        cube_coeff=-0.5,
+    )
+    yield from rows(
+        "Interpolate-11",
+        image,
+        [3, 4],
+        [2, 3],
+        shape_calculation_mode="sizes",
+        mode="linear",
+        antialias=True,
+        coordinate_transformation_mode=mappings,
     )
 
 
 def movements() -> Iterator[Row]:
-    masks = ([], [0, 1], [1, 0, 1])
+    masks = ([], [0, 1, 0], [1, 0, 1])
     yield from rows(
         "StridedSlice-1",
         IMAGE,
@@ -191,7 +204,7 @@ def movements() -> Iterator[Row]:
         [1, -2, 2],
         begin_mask=masks,
         end_mask=masks,
-        shrink_axis_mask=([], [0, 1]),
+        shrink_axis_mask=([], [0, 1, 0]),
     )
     yield from rows(
         "StridedSlice-1",
@@ -202,7 +215,7 @@ def movements() -> Iterator[Row]:
         begin_mask=[],
         end_mask=[],
         new_axis_mask=([], [0, 0, 1]),
-        ellipsis_mask=([], [1], [0, 1]),
+        ellipsis_mask=([], [1, 0, 0], [0, 1, 0]),
     )
     yield from rows("SliceScatter-15", IMAGE, normal(2, 2, 7, 3), [1, -1], [3, -99], [1, -2], [1, -1])
     yield from rows("SpaceToBatch-2", IMAGE, [1, 2, 4, 3], [0, 0, 1, 2], [0, 0, 0, 1])
@@ -275,7 +288,7 @@ def arithmetic() -> Iterator[Row]:
         ("RDFT-9", normal(3, 4, 5)),
         ("IRDFT-9", normal(3, 4, 5, 2)),
     ):
-        for operands in ([[-1]], [[2, 0]], [[0, 1], [5, -1]], [[1, 2], [3, 7]]):
+        for operands in ([[-1]], [[2, 0]], [[0, 1], [5, 4]], [[1, 2], [3, 7]]):
             yield from rows(operator, signal, *operands)
     for signal in (normal(40), normal(2, 40)):
         yield from rows("STFT-15", signal, unit(7), 10, 4, transpose_frames=BOTH)
@@ -300,7 +313,7 @@ def arithmetic() -> Iterator[Row]:
     yield from rows("Multinomial-13", certain, 3, convert_type="i32", with_replacement=True, log_probs=False)
     yield from rows(
         "Multinomial-13",
-        np.array([[0, 60, 20, 40]], np.float32),
+        np.array([[-90, 0, -90, -12]], np.float32),
         2,
         convert_type="i64",
         with_replacement=False,

@@ -21,15 +21,12 @@ using Detections = std::vector<Detection>;
 void keepBest(Detections& detections, std::int64_t most = -1);
 
 struct OverlapOptions {
-    float threshold = 0;            ///< A box goes if its intersection over union with a kept one is above this.
-    bool dropsAtThreshold = false;  ///< Or equal to it.
-    std::int64_t most = -1;         ///< How many to keep; all if negative.
+    float threshold = 0;     ///< A box goes if its intersection over union with a kept one is above this.
+    std::int64_t most = -1;  ///< How many to keep; all if negative.
     /// If positive, an overlap only multiplies the score by exp(-overlap^2 / (2 * sigma)), and a box goes when its
     /// score is no longer above `lowestScore`.
     float softSigma = 0;
     float lowestScore = 0;
-    float margin = 0;  ///< Added to each side's length: 1 where corners are pixels that belong to the box.
-    float decay = 1;   ///< Multiplies a threshold above 0.5 after each box that is kept.
 };
 
 /// Greedy non-maximum suppression. The result is ordered by falling score.

@@ -116,12 +116,17 @@ Values identity(const OpCall& op) {
     return {op.value(0)};
 }
 
+/// What an 8-bit float cannot hold becomes NaN or infinity, unless the type is all exponent.
+Values convertedTo(const Tensor& data, DType type) {
+    return {convert(data, type, {.saturate = type == DType::F8E8M0})};
+}
+
 Values converted(const OpCall& op) {
-    return {convert(op.input(0), typeAttribute(op, "destination_type"), {.saturate = false})};
+    return convertedTo(op.input(0), typeAttribute(op, "destination_type"));
 }
 
 Values convertedLike(const OpCall& op) {
-    return {convert(op.input(0), op.input(1).dtype(), {.saturate = false})};
+    return convertedTo(op.input(0), op.input(1).dtype());
 }
 
 /// The file's port types are the outcome of the promotion rules.

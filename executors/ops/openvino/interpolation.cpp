@@ -62,6 +62,13 @@ Values interpolated(const OpCall& op) {
         options.axes.push_back(
             {axes[i], toExtent(extent, "the output's extent"), byScales ? std::optional(targets[i]) : std::nullopt});
     }
+    const auto changes = [&](auto how) {
+        return std::ranges::any_of(options.axes,
+                                   [&](const ResizeAxis& axis) { return how(axis.extent, data.dim(axis.axis)); });
+    };
+    if (options.antialias && !isPillow && changes(std::less()) && changes(std::greater())) {
+        fail(ErrorKind::Unsupported, "antialias is not supported where one axis shrinks and another grows");
+    }
     return {resize(data, options)};
 }
 

@@ -78,16 +78,17 @@ Values globalResponse(const OpCall& op) {
     return overLength(op.input(0), {1}, Binary::Add, op.attribute<double>("bias"));
 }
 
-/// The neighbourhood has `size` elements along each of the axes.
+/// The neighbourhood has `size` elements along each of the axes, or one fewer if that is even.
 Values localResponse(const OpCall& op) {
     const Tensor x = widen(op.input(0));
     const std::int64_t size = requireInRange(op.attribute<std::int64_t>("size"), 1, largestParameter, "the size");
+    const std::int64_t reach = (size - 1) / 2;
     auto alpha = op.attribute<double>("alpha");
     Tensor sums = multiply(x, x);
     for (const std::int64_t axis : x.size() > 0 ? axesOf(op, 1) : Shape()) {
         const AxisSplit parts = splitAt(x.shape(), axis);
         sums = sumPool(sums.reshaped({parts.outer, 1, parts.extent, parts.inner}),
-                       {.kernel = {size, 1}, .padsBegin = {(size - 1) / 2, 0}, .padsEnd = {size / 2, 0}});
+                       {.kernel = {2 * reach + 1, 1}, .padsBegin = {reach, 0}, .padsEnd = {reach, 0}});
         alpha /= double(size);
     }
     const Tensor base = unary(Unary::Affine, sums.reshaped(x.shape()), alpha, op.attribute<double>("bias"));

@@ -31,6 +31,10 @@ Window windowOf(const OpCall& op) {
                                                 {{"floor", Drop}, {"ceil", Keep}, {"ceil_torch", KeepIfInside}})};
 }
 
+bool isSame(AutoPad autoPad) {
+    return autoPad == AutoPad::SameUpper || autoPad == AutoPad::SameLower;
+}
+
 /// Grouped weights have the groups on an axis of their own.
 Tensor withGroupsMerged(const Tensor& weights) {
     requireRankAtLeast(weights, 4, "the weights");
@@ -44,37 +48,85 @@ Values convolution(const OpCall& op) {
                      {windowOf(op), IsGrouped ? weights.dim(0) : 1})};
 }
 
+/// An output shape only decides what is cut from the beginning if auto_pad is one of the "same" kinds, and then
+/// same_upper cuts the odd element there. With no output shape to aim for, those kinds cut nothing.
 template <bool IsGrouped>
 Values backpropData(const OpCall& op) {
     const Tensor& weights = op.input(1);
     TransposedConvolutionOptions options{windowOf(op), IsGrouped ? weights.dim(0) : 1,
                                          op.attribute<Integers>("output_padding", {})};
-    if (op.hasInput(2)) {
+    AutoPad& autoPad = options.window.autoPad;
+    if (op.hasInput(2) && isSame(autoPad)) {
         options.outputExtents = op.integers(2);
-    } else if (options.window.autoPad != AutoPad::Explicit) {
-        options.window.autoPad = AutoPad::Valid;  // With no output shape to aim for, nothing is cut.
+        autoPad = autoPad == AutoPad::SameUpper ? AutoPad::SameLower : AutoPad::SameUpper;
+    } else if (op.hasInput(2)) {
+        options.window.padsEnd.clear();
+    } else if (isSame(autoPad)) {
+        autoPad = AutoPad::Valid;
     }
-    return {convolveTransposed(op.input(0), IsGrouped ? withGroupsMerged(weights) : weights, nullptr, options)};
+    const Tensor result =
+        convolveTransposed(op.input(0), IsGrouped ? withGroupsMerged(weights) : weights, nullptr, options);
+    if (!op.hasInput(2)) {
+        return {result};
+    }
+    Shape missing = joined({result.dim(0), result.dim(1)}, op.integers(2));
+    requireLength(missing.size() - 2, result.rank() - 2, "the output shape");
+    for (std::int64_t axis = 0; axis < result.rank(); ++axis) {
+        missing[axis] = checkedAdd(missing[axis], -result.dim(axis));
+    }
+    return {pad(result, {Shape(result.rank()), missing})};
 }
 
-/// Indices count from the start of `axis`.
+/// Rounding up applies after automatic padding too.
+Window poolingWindow(const OpCall& op) {
+    Window window = windowOf(op);
+    if (isSame(window.autoPad)) {
+        requireRankAtLeast(op.input(0), 3, "the data");
+        const WindowAxes axes = resolveWindow(window, subShape(op.input(0).shape(), 2));
+        window.padsBegin = extentsOf(axes, &WindowAxis::padBegin);
+        window.padsEnd = extentsOf(axes, &WindowAxis::padEnd);
+        window.autoPad = AutoPad::Explicit;
+    }
+    return window;
+}
+
+/// No maximum is below the lowest finite number, even of a window that is all padding. Indices count from the start of
+/// `axis`.
 Values maxPooled(const OpCall& op) {
     const Tensor& data = op.input(0);
-    const Window window = windowOf(op);
+    const Window window = poolingWindow(op);
+    Tensor maxima = maxPool(data, window);
+    if (isFloat(data.dtype())) {
+        maxima = binary(Binary::Max, maxima, scalarLike(data, -largestFloat(data.dtype())));
+    }
     if (!op.wantsOutput(1)) {
-        return {maxPool(data, window)};
+        return {maxima};
     }
     const std::int64_t span =
         elementCount(subShape(data.shape(), normalizeAxis(op.attribute<std::int64_t>("axis", 0), data.rank())));
     const Tensor indices =
         binary(Binary::Remainder, maxPoolIndices(data, window), Tensor::scalar(std::max<std::int64_t>(span, 1)));
-    return {maxPool(data, window), convert(indices, typeAttribute(op, "index_element_type", "i64"))};
+    return {maxima, convert(indices, typeAttribute(op, "index_element_type", "i64"))};
 }
 
+/// If there is any padding and it counts, so does whatever a partial window covers beyond it.
 Values averagePooled(const OpCall& op) {
+    const Tensor& data = op.input(0);
     const bool excludes =
         op.hasAttribute("exclude_pad") ? op.attribute<bool>("exclude_pad") : op.attribute<bool>("exclude-pad");
-    return {averagePool(op.input(0), windowOf(op), excludes ? PaddingInAverage::Excluded : PaddingInAverage::Included)};
+    Window window = poolingWindow(op);
+    requireRankAtLeast(data, 3, "the data");
+    const WindowAxes axes = resolveWindow(window, subShape(data.shape(), 2));
+    if (!excludes &&
+        std::ranges::any_of(axes, [](const WindowAxis& axis) { return axis.padBegin + axis.padEnd > 0; })) {
+        window.partial = PartialWindow::Drop;
+        window.padsEnd.clear();
+        for (const WindowAxis& axis : axes) {
+            window.padsEnd.push_back(
+                std::max(axis.padEnd, axis.source(axis.output - 1, axis.kernel - 1) + 1 - axis.input));
+        }
+    }
+    return {averagePool(data, window, excludes ? PaddingInAverage::Excluded : PaddingInAverage::Included)};
 }
 
 Values adaptiveAverage(const OpCall& op) {
