@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/formats/onnx/schemas.h"
+#include "core/formats/openvino/operand_names.h"
 #include "core/tensor/convert.h"
 
 namespace graphstep::layout {
@@ -25,9 +26,9 @@ std::string dimensionLabel(const Dimension& dimension) {
     return isSum ? "(" + shortened(label, 16) + ")" : shortened(label, 16);
 }
 
-/// "= 0.5" or "= [0, -1]"; empty if the elements are many or cannot be read.
+/// "= 0.5", "= [0, -1]" or "1×1 = 2"; empty if the elements are many or cannot be read.
 std::string elementsLabel(const Weight& weight) {
-    if (weight.size() > mostElementsShown || weight.shape().size() > 1 ||
+    if (weight.size() > mostElementsShown || (weight.shape().size() > 1 && weight.size() != 1) ||
         weight.availability() != Weight::Availability::Stored) {
         return {};
     }
@@ -47,6 +48,9 @@ std::string elementsLabel(const Weight& weight) {
         if (tensor.rank() == 0) {
             return "= " + list;
         }
+        if (tensor.rank() > 1) {
+            return shapeLabel(TypeInfo::of(DType::Unknown, tensor.shape())) + " = " + list;
+        }
         return list.size() <= longestRow - 4 ? "= [" + list + "]" : "";
     } catch (const Error&) {
         return {};
@@ -55,6 +59,9 @@ std::string elementsLabel(const Weight& weight) {
 
 /// For dialects that have no schema to ask.
 std::vector<std::string> conventionalInputNames(const Node& node) {
+    if (auto names = openvinoformat::operandNames(node.op); node.dialect == Dialect::OpenVino && !names.empty()) {
+        return names;
+    }
     const OpCategory category = categoryOf(node.op);
     if (category == OpCategory::Math || toLower(node.op).find("matmul") != std::string::npos) {
         return {"A", "B"};
@@ -133,7 +140,12 @@ std::string RowWriter::foldedText(const ValueInfo& value) const {
         const std::string elements = elementsLabel(*value.weight);
         return elements.empty() ? shapeLabel(TypeInfo::of(value.weight->dtype(), value.weight->shape())) : elements;
     }
-    if (graph_.nodes[value.producer].isConstant) {
+    if (const Node& producer = graph_.nodes[value.producer]; producer.isConstant) {
+        if (producer.op == "Convert" && producer.inputs.size() == 1 && graph_.value(producer.inputs[0]).weight) {
+            if (std::string elements = elementsLabel(*graph_.value(producer.inputs[0]).weight); !elements.empty()) {
+                return elements;
+            }
+        }
         const std::string shape = shapeLabel(value.type());
         return shape.empty() ? "constant" : shape;
     }

@@ -252,6 +252,10 @@ private:
             if (const std::string fault = guarded(node.name, [&] { readConstant(layer.xml.child("data"), value); });
                 !fault.empty()) {
                 value.weight = Weight::missing(value.declared.dtype, {}, fault);
+                guarded(node.name, [&] {
+                    value.weight =
+                        Weight::missing(value.declared.dtype, value.declared.fixedShape().value_or(Shape()), fault);
+                });
             }
             node.isConstant = true;
         }
