@@ -195,7 +195,7 @@ def interpolations() -> Iterator[Row]:
 
 
 def movements() -> Iterator[Row]:
-    masks = ([], [0, 1, 0], [1, 0, 1])
+    masks: tuple[list[int], ...] = ([], [0, 1, 0], [1, 0, 1])
     yield from rows(
         "StridedSlice-1",
         IMAGE,
@@ -309,7 +309,7 @@ def arithmetic() -> Iterator[Row]:
             op_seed=10,
             alignment=("tensorflow", "pytorch"),
         )
-    certain = np.eye(4, dtype=np.float32)[[2, 1]]
+    certain: np.ndarray = np.eye(4, dtype=np.float32)[[2, 1]]
     yield from rows("Multinomial-13", certain, 3, convert_type="i32", with_replacement=True, log_probs=False)
     yield from rows(
         "Multinomial-13",
