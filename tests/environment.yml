@@ -9,6 +9,7 @@ dependencies:
   - onnxruntime=1.26.*=*cpu*
   - numpy=2.4
   - jsonschema=4
+  - sympy # For ONNX Runtime's quantiser.
   - pytest
   - ruff
   - mypy

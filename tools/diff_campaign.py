@@ -113,7 +113,7 @@ def main() -> int:
     planted: Counter[str] = Counter()
     found: Counter[str] = Counter()
     sound_count = alarms = 0
-    for folder in (folder for folder in arguments.folders if folder.is_dir()):
+    for folder in (folder for folder in arguments.folders if (folder / "model.onnx").exists()):
         sound = convert(folder)
         if sound is None:
             continue

@@ -4,6 +4,7 @@
 #include "app/cli/arguments.h"
 #include "app/cli/console.h"
 #include "core/base/error.h"
+#include "core/base/memory.h"
 #include "core/base/parallel.h"
 
 int main(int argc, char** argv) {
@@ -14,6 +15,7 @@ int main(int argc, char** argv) {
             return *code;
         }
         setThreadCount(arguments.feeds.threads);
+        keepFreedMemory();
         // With the signal ignored, a file that outgrows its quota is an error like a full disk.
         std::signal(SIGXFSZ, SIG_IGN);
         const cli::ExitCode code = arguments.command(arguments);

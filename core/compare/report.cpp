@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -43,6 +44,9 @@ std::vector<std::size_t> DiffReport::precisionRanking() const {
         }
     }
     std::ranges::stable_sort(ranked, std::greater(), [this](std::size_t i) { return pairs[i].local->relative; });
+    // A region in a loop is ranked by its worst iteration.
+    std::set<std::pair<const Graph*, ValueId>> seen;
+    std::erase_if(ranked, [&](std::size_t i) { return !seen.emplace(pairs[i].a.graph, pairs[i].a.value).second; });
     return ranked;
 }
 

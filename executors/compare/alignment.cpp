@@ -424,7 +424,6 @@ ValueId Alignment::lastCopyOf(ValueId a, ValueId b) const {
     const bool isIdle = copy != noValue && partners_[copy] == noValue && b_.summary(copy) &&
                         b_.summary(copy)->shape == b_.summary(b)->shape &&
                         measure(b_.value(b), b_.value(copy)).relative == 0 &&
-                        familyOf(*a_.producer(a)) != familyOf(*b_.producer(b)) &&
                         std::ranges::none_of(a_.graph->value(a).consumers, isNextInA);
     return isIdle ? copy : b;
 }

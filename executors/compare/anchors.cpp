@@ -134,10 +134,20 @@ void linkByName(Alignment& alignment) {
         if (idB == noValue || !b.summary(idB) || b.producer(idB) == nullptr) {
             continue;
         }
+        // Converters rewrite arithmetic on sizes and reuse its names. A wrong size shows in the tensor that gets it.
+        if (!b.isDump && a.roles[idA] == Role::Sizes && measure(a.value(idA), b.value(idB)).relative > 0) {
+            continue;
+        }
         // A quantiser may stand in for a Relu, so the tensor is complete only after it.
         if (const ValueId copy = quantizedCopy(*b.graph, idB);
             copy != noValue && quantizedCopy(*a.graph, idA) == noValue && b.summary(copy)) {
             idB = copy;
+        }
+        // It also gives the input of a Relu or a Clip the range of that node's output, and so clips it early.
+        const std::vector<NodeId>& consumers = a.graph->value(idA).consumers;
+        const std::string next = consumers.size() == 1 ? familyOf(a.graph->nodes[consumers[0]]) : "";
+        if ((next == "relu" || next == "clip") && isFloat(a.summary(idA)->dtype) && isInteger(b.summary(idB)->dtype)) {
+            continue;
         }
         const bool hasSize = elementCount(a.summary(idA)->shape) == elementCount(b.summary(idB)->shape);
         if (hasSize || familyOf(*a.producer(idA)) == familyOf(*b.producer(idB))) {

@@ -48,6 +48,19 @@ std::string affinePattern(const Numbers& a, const Numbers& b, double tolerance) 
     return a.size() > 4 && fits(scale, offset) ? text("B is {:.4g} times A plus {:.4g}", scale, offset) : "";
 }
 
+/// A quantiser whose range is too narrow saturates.
+std::string clippingPattern(const Numbers& a, const Numbers& b, double tolerance) {
+    const auto [lowest, highest] = std::ranges::minmax(b);
+    Numbers clipped = a;
+    std::ranges::for_each(clipped, [&](double& x) { x = std::clamp(x, lowest, highest); });
+    const Tensor actual = Tensor::vector(b);
+    const bool fits = lowest < highest && measure(Tensor::vector(clipped), actual).relative <=
+                                              std::min(2 * tolerance, measure(Tensor::vector(a), actual).relative / 8);
+    return fits ? text("B is clipped to [{:.4g}, {:.4g}] where A spans [{:.4g}, {:.4g}]", lowest, highest,
+                       std::ranges::min(a), std::ranges::max(a))
+                : "";
+}
+
 /// `wrong` has the positions of the elements that differ.
 std::string placePattern(const Shape& shape, const std::vector<std::int64_t>& wrong) {
     if (wrong.size() == 1) {
@@ -105,6 +118,9 @@ std::string errorPattern(const Tensor& first, const Tensor& second, double toler
         }
     }
     std::string pattern = affinePattern(a, b, tolerance);
+    if (pattern.empty() && wrong.size() > 1) {
+        pattern = clippingPattern(a, b, tolerance);
+    }
     if (pattern.empty() && !wrong.empty()) {
         pattern = placePattern(first.shape(), wrong);
     }

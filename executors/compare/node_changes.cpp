@@ -94,8 +94,9 @@ private:
 
     [[nodiscard]] std::vector<std::string> detailsOf(const NodeLocation& a, const NodeLocation& b) const {
         const bool isSameDialect = a.node->dialect == b.node->dialect;
-        if (isSameDialect ? a.node->op != b.node->op : familyOf(*a.node) != familyOf(*b.node)) {
-            return {text("operator: {} against {}", a.node->op, b.node->op)};
+        if (isSameDialect ? a.node->op != b.node->op || a.node->domain != b.node->domain
+                          : familyOf(*a.node) != familyOf(*b.node)) {
+            return {text("operator: {} against {}", describeOperator(*a.node), describeOperator(*b.node))};
         }
         std::vector<std::string> details =
             differingSettings({*a.graph, *a.node, [&](ValueId id) { return smallWeight(*a.graph, id); }},

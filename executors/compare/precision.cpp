@@ -31,9 +31,10 @@ DType storedType(const Pass& pass, ValueId root) {
         const ValueInfo& info = pass.graph->value(waiting.back());
         const Node* node = pass.producer(waiting.back());
         waiting.pop_back();
-        // Wide integers are shapes and indices, not weights that have been rounded.
-        if (info.weight && (isFloat(info.weight->dtype()) ||
-                            (isInteger(info.weight->dtype()) && bitWidth(info.weight->dtype()) <= 8))) {
+        // Wide integers are shapes and indices, and single ones zero points, not weights that have been rounded.
+        if (info.weight &&
+            (isFloat(info.weight->dtype()) ||
+             (isInteger(info.weight->dtype()) && bitWidth(info.weight->dtype()) <= 8 && info.weight->size() > 1))) {
             type = coarser(type, info.weight->dtype());
         }
         if (node == nullptr) {
