@@ -362,6 +362,16 @@ def recurrences() -> Iterator[Row]:
                     direction=direction,
                     **options,
                 )
+    weights = (normal(*shape).tolist() for shape in ((8, 3), (8, 2), (8,)))
+    operands = [normal(2, 3), unit(2, 2), normal(2, 2), *weights]
+    yield from rows(
+        "LSTMCell-1",
+        *operands,
+        [0.0] * 6,
+        hidden_size=2,
+        weights_format="fico",
+        activations=["sigmoid", "tanh", "tanh"],
+    )
 
 
 def packed_constant(name: str) -> Case:

@@ -60,6 +60,16 @@ Values sequence(const OpCall& op) {
     return {transpose(outputs.sequence, {2, 1, 0, 3}), batchSecond(outputs.hidden), batchSecond(outputs.cellState)};
 }
 
+/// LSTMCell-1 has options that later versions dropped.
+void requirePlainCell(const OpCall& op) {
+    const bool hasPeepholes =
+        op.hasInput(6) && std::ranges::any_of(toVector<double>(op.input(6)), [](double x) { return x != 0; });
+    if (hasPeepholes || op.attribute<bool>("input_forget", false) ||
+        op.attribute<std::string>("weights_format", "fico") != "fico") {
+        fail(ErrorKind::Unsupported, "peepholes, input_forget and a weights_format other than fico are not supported");
+    }
+}
+
 template <Cell Kind>
 Values cell(const OpCall& op) {
     const auto input = [&](std::size_t index) { return unsqueeze(op.input(index), {0}); };
@@ -68,6 +78,7 @@ Values cell(const OpCall& op) {
     RecurrentInputs inputs{
         .data = input(0), .weights = input(weights), .recurrence = input(weights + 1), .hidden = input(1)};
     if (Kind == Cell::Lstm) {
+        requirePlainCell(op);
         inputs.cellState = input(2);
     }
     if (op.hasInput(weights + 2)) {
@@ -81,7 +92,7 @@ constexpr OpEntry table[] = {
     {.name = "LSTMSequence", .since = 5, .run = sequence<Cell::Lstm>},
     {.name = "GRUSequence", .since = 5, .run = sequence<Cell::Gru>},
     {.name = "RNNSequence", .since = 5, .run = sequence<Cell::Plain>},
-    {.name = "LSTMCell", .since = 4, .run = cell<Cell::Lstm>},
+    {.name = "LSTMCell", .run = cell<Cell::Lstm>},
     {.name = "GRUCell", .since = 3, .run = cell<Cell::Gru>},
     {.name = "RNNCell", .run = cell<Cell::Plain>},
 };
