@@ -172,6 +172,8 @@ void addCommands(CLI::App& app, Arguments& arguments) {
         commands.addForModel("check", check, "Validate a model; exits with 1 if it has errors", "model.onnx --json");
     commands.addJson(checkCommand);
     addWeights(checkCommand, arguments.feeds);
+    checkCommand.add_option("--against", arguments.other, "Audit a Burn weight table against its ONNX model")
+        ->type_name("M.onnx");
 
     addRun(commands, arguments);
     addDiff(commands, arguments);

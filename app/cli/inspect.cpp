@@ -5,6 +5,7 @@
 #include "app/cli/console.h"
 #include "app/cli/loading.h"
 #include "core/base/text.h"
+#include "core/formats/burn/audit.h"
 #include "core/trace/json.h"
 #include "executors/ops/op_table.h"
 
@@ -121,7 +122,9 @@ ExitCode info(const Arguments& arguments) {
 
 ExitCode check(const Arguments& arguments) {
     const ModelPointer model = loadModel(arguments.model, arguments.feeds.weights);
-    const std::vector<Diagnostic> diagnostics = allDiagnostics(*model);
+    const std::vector<Diagnostic> diagnostics =
+        arguments.other.empty() ? allDiagnostics(*model)
+                                : burnformat::auditTable(*model, *loadModel(arguments.other, "")).diagnostics;
     const auto count = [&](Severity severity) {
         return std::ranges::count(diagnostics, severity, &Diagnostic::severity);
     };

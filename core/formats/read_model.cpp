@@ -5,6 +5,7 @@
 #include "core/base/encoding.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/formats/burn/burn_format.h"
 #include "core/formats/format.h"
 #include "core/formats/hidet/hidet_format.h"
 #include "core/formats/onnx/onnx_format.h"
@@ -17,7 +18,7 @@ namespace {
 /// Binary formats are tried in this order, so those with a magic number come first.
 constexpr std::array formats{
     &onnxformat::binary, &onnxformat::protobufText, &onnxformat::textualSyntax,
-    &openvinoformat::ir, &hidetformat::netronJson,
+    &openvinoformat::ir, &hidetformat::netronJson,  &burnformat::weightTable,
 };
 
 constexpr std::int64_t textFileBytes = std::int64_t{1} << 30;

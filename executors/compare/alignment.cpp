@@ -392,6 +392,9 @@ bool Alignment::narrow(const Link& link) {
         for (std::size_t i = sum < inB.size() ? 0 : sum + 1 - inB.size(); i <= sum && i < inA.size(); ++i) {
             const ValueId a = inA[i];
             const ValueId b = inB[sum - i];
+            if (isAboutToBeClipped(*a_.graph, a) && isInteger(precision(a, b).activations)) {
+                continue;
+            }
             std::vector<LineUp> options = lineUpsOf(*a_.summary(a), b);
             if (options.empty() && familyOf(*a_.producer(a)) == familyOf(*b_.producer(b)) &&
                 a_.summary(a)->shape.size() == b_.summary(b)->shape.size()) {

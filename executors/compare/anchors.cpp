@@ -143,10 +143,7 @@ void linkByName(Alignment& alignment) {
             copy != noValue && quantizedCopy(*a.graph, idA) == noValue && b.summary(copy)) {
             idB = copy;
         }
-        // It also gives the input of a Relu or a Clip the range of that node's output, and so clips it early.
-        const std::vector<NodeId>& consumers = a.graph->value(idA).consumers;
-        const std::string next = consumers.size() == 1 ? familyOf(a.graph->nodes[consumers[0]]) : "";
-        if ((next == "relu" || next == "clip") && isFloat(a.summary(idA)->dtype) && isInteger(b.summary(idB)->dtype)) {
+        if (isFloat(a.summary(idA)->dtype) && isInteger(b.summary(idB)->dtype) && isAboutToBeClipped(*a.graph, idA)) {
             continue;
         }
         const bool hasSize = elementCount(a.summary(idA)->shape) == elementCount(b.summary(idB)->shape);

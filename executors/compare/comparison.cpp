@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/base/text.h"
+#include "core/formats/burn/audit.h"
 #include "core/formats/read_model.h"
 #include "executors/compare/judge.h"
 #include "executors/compare/node_changes.h"
@@ -91,6 +92,27 @@ struct Comparison::State {
         if (stopB.reason == StopReason::Error && stopA.reason == StopReason::Finished) {
             report->culprits.push_back({.b = {stopB.node}, .reason = "it fails where A runs: " + stopB.message});
         }
+        citeDiagnostics(a, b);
+    }
+
+    /// What B's reader holds against a node that is blamed says more than its numbers do.
+    void citeDiagnostics(const Model& a, const Model& b) const {
+        for (const Diagnostic& diagnostic : b.diagnostics) {
+            if (diagnostic.severity != Severity::Error ||
+                std::ranges::count(a.diagnostics, diagnostic.message, &Diagnostic::message) > 0) {
+                continue;
+            }
+            const auto blamed = std::ranges::find_if(report->culprits, [&](const Culprit& culprit) {
+                return std::ranges::count(culprit.b, diagnostic.node) > 0;
+            });
+            if (blamed != report->culprits.end()) {
+                blamed->reason = diagnostic.message;
+            } else {
+                report->notes.push_back(text("B has an error{}: {}",
+                                             diagnostic.node.empty() ? "" : " at " + diagnostic.node,
+                                             diagnostic.message));
+            }
+        }
     }
 
     void compareWithDump(Feeds feeds) {
@@ -142,8 +164,9 @@ struct Comparison::State {
     }
 };
 
-Counterpart openCounterpart(const Model& /*a*/, const std::string& path, const std::string& weightsPath) {
-    return {path, isDump(path) ? nullptr : readModel(path, {weightsPath})};
+Counterpart openCounterpart(const Model& a, const std::string& path, const std::string& weightsPath) {
+    const ModelPointer model = isDump(path) ? nullptr : readModel(path, {weightsPath});
+    return {path, model && model->dialect == Dialect::Burn ? burnformat::bindTable(*model, a) : model};
 }
 
 Comparison::Comparison(const ModelPointer& a, const Counterpart& b, const Feeds& feeds, const CompareOptions& options)

@@ -25,7 +25,8 @@ struct Counterpart {
     ModelPointer model;
 };
 
-/// Opens B, whichever of those it is. `weightsPath` is as in ReadOptions.
+/// Opens B, whichever of those it is. A Burn table becomes A with the weights as the table binds them.
+/// `weightsPath` is as in ReadOptions.
 [[nodiscard]] Counterpart openCounterpart(const Model& a, const std::string& path, const std::string& weightsPath = {});
 
 /// Runs two sides on the same inputs, pairs their tensors and finds the nodes at fault. Honours a CancellationScope.

@@ -236,6 +236,11 @@ bool isQuantizing(const Node& node) {
            isAmong(node.op, " QuantizeLinear FakeQuantize FakeConvert QGemm QAttention RESCALE ");
 }
 
+bool isAboutToBeClipped(const Graph& graph, ValueId value) {
+    const std::vector<NodeId>& consumers = graph.value(value).consumers;
+    return consumers.size() == 1 && isAmong(familyOf(graph.nodes[consumers[0]]), " relu clip ");
+}
+
 std::vector<std::string> differingSettings(const NodeView& a, const NodeView& b) {
     Settings first = commonSettings(a);
     Settings second = commonSettings(b);

@@ -17,6 +17,10 @@ namespace graphstep::compare {
 /// It rounds activations to a few bits.
 [[nodiscard]] bool isQuantizing(const Node& node);
 
+/// Its only consumer is a Relu or a Clip. Quantisers give such a tensor the range of that node's output, and so clip it
+/// early: its quantised copy is not meant to equal it.
+[[nodiscard]] bool isAboutToBeClipped(const Graph& graph, ValueId value);
+
 /// A node, and a way to see its operands.
 struct NodeView {
     const Graph& graph;

@@ -120,7 +120,6 @@ private slots:
         Session session(loopModel(), feedX());
         session.advance(Motion::Continue);
         session.seek(2);
-        session.advance(Motion::Into);
         QCOMPARE(placeOf(session), "mul@1");
         session.replace(session.findValue(name.toStdString()), tensor(value));
         QCOMPARE(session.stepCount(), 2);
