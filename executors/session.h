@@ -8,8 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "core/trace/snapshot.h"
-#include "core/trace/step_record.h"
+#include "core/trace/run_history.h"
 #include "core/trace/trace_options.h"
 #include "executors/debugger/breakpoint.h"
 #include "executors/feeds.h"
@@ -23,26 +22,11 @@ struct SessionOptions {
     bool stepOverConstants = false;
 };
 
-enum class Motion : std::uint8_t {
-    Into,      ///< One node; stops at the first node of a body.
-    Over,      ///< One node, with all its bodies.
-    Out,       ///< Until the node that owns this body has finished.
-    Continue,  ///< Until a breakpoint, a failure or the end.
-    Back,      ///< Undoes one executed node.
-};
-
 /// Lets another thread watch and stop long work.
 struct RunControl {
     std::atomic<bool> pause = false;  ///< Checked between nodes and between a kernel's tiles. The caller clears it.
     /// Called on the running thread after each step, with the share of the main graph that is done.
     std::function<void(const Node& node, double fraction)> onStep;
-};
-
-/// One of the values that a tensor has had in a run: a body's tensors have one for each time that it ran.
-struct Occurrence {
-    std::vector<FrameRecord> frames;
-    std::int64_t step = 0;                        ///< The earliest cursor at which it can be seen.
-    std::shared_ptr<const ValueSummary> summary;  ///< Null for a weight and for a slice that a loop has cut.
 };
 
 /// Why a tensor holds a NaN or an infinity.
@@ -56,11 +40,11 @@ struct Explanation {
 
 /// A run of one model that can be walked both ways. Synchronous, and for one thread at a time.
 /// Failures of nodes are stops; other failures are thrown as Error and leave the session as it was.
-class Session {
+class Session final : public RunHistory {
 public:
     /// Fails if the model cannot run at all or an input cannot be used. Unsupported operators fail only when reached.
     Session(ModelPointer model, const Feeds& feeds, SessionOptions options = {});
-    ~Session();
+    ~Session() override;
 
     [[nodiscard]] const Model& model() const;
     [[nodiscard]] const BoundInputs& inputs() const;
@@ -69,24 +53,22 @@ public:
     Stop advance(Motion motion, RunControl* control = nullptr);
     /// Continues until `node` is next to run, or an earlier stop.
     Stop runTo(const Node& node, RunControl* control = nullptr);
-    /// Puts the cursor after `steps` steps, at most stepCount().
-    Stop seek(std::int64_t steps);
+    Stop seek(std::int64_t steps) override;
     /// Forgets the run and its edits, and stops before the first node. Breakpoints and a model's variables stay.
     void restart();
     void setBreakpoints(std::vector<Breakpoint> breakpoints);
 
-    [[nodiscard]] SnapshotPointer snapshot() const;
-    [[nodiscard]] std::int64_t cursor() const;
-    [[nodiscard]] std::int64_t stepCount() const;
-    [[nodiscard]] StepRecord step(std::int64_t index) const;
+    [[nodiscard]] SnapshotPointer snapshot() const override;
+    [[nodiscard]] std::int64_t cursor() const override;
+    [[nodiscard]] std::int64_t stepCount() const override;
+    [[nodiscard]] StepRecord step(std::int64_t index) const override;
 
     /// The tensor that a name means at the cursor: the latest to get a value. Fails with the nearest name if none.
     [[nodiscard]] const ValueInfo& findValue(const std::string& name) const;
     /// The latest value before the cursor, recomputed if it was dropped. Weights always have one. Absent if none.
-    [[nodiscard]] Value value(const ValueInfo& info);
-    /// Every value that the tensor has had in the steps executed so far, in order.
-    [[nodiscard]] std::vector<Occurrence> occurrences(const ValueInfo& info) const;
-    [[nodiscard]] Value value(const ValueInfo& info, std::size_t occurrence);
+    [[nodiscard]] Value value(const ValueInfo& info) override;
+    [[nodiscard]] std::vector<Occurrence> occurrences(const ValueInfo& info) const override;
+    [[nodiscard]] Value value(const ValueInfo& info, std::size_t occurrence) override;
 
     /// Replaces the latest value before the cursor and forgets the steps after the cursor. Another shape is refused;
     /// another type is converted as an input's would be.

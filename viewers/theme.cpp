@@ -5,7 +5,9 @@
 #include <QPainter>
 #include <QPalette>
 #include <QPixmapCache>
+#include <QProxyStyle>
 #include <QStyleHints>
+#include <QStyleOption>
 #include <QSvgRenderer>
 #include <algorithm>
 #include <array>
@@ -52,6 +54,42 @@ public:
 private:
     QString path_;
     QColor ThemeColors::* tint_;
+};
+
+/// Fusion is the one style that takes all its colours from the palette. It outlines fields in a darker shade of the
+/// window, which a dark theme hides.
+class OutlinedFusion : public QProxyStyle {
+public:
+    OutlinedFusion() : QProxyStyle(QStringLiteral("Fusion")) {}
+
+    void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
+                       const QWidget* widget) const override {
+        QProxyStyle::drawPrimitive(element, option, painter, widget);
+        if (element == PE_FrameLineEdit || element == PE_IndicatorCheckBox) {
+            outline(*option, *painter);
+        }
+    }
+
+    void drawComplexControl(ComplexControl control, const QStyleOptionComplex* option, QPainter* painter,
+                            const QWidget* widget) const override {
+        QProxyStyle::drawComplexControl(control, option, painter, widget);
+        if (control == CC_SpinBox) {
+            outline(*option, *painter);
+        }
+    }
+
+private:
+    static void outline(const QStyleOption& option, QPainter& painter) {
+        if (!Theme::colors().dark || option.state.testFlag(State_HasFocus)) {
+            return;
+        }
+        painter.save();
+        painter.setRenderHint(QPainter::Antialiasing);
+        painter.setPen(Theme::colors().border.lighter(option.state.testFlag(State_Enabled) ? 135 : 100));
+        painter.setBrush(Qt::NoBrush);
+        painter.drawRoundedRect(QRectF(option.rect).adjusted(0.5, 0.5, -0.5, -0.5), 2, 2);
+        painter.restore();
+    }
 };
 
 QPalette paletteOf(const ThemeColors& colors) {
@@ -162,8 +200,7 @@ void Theme::apply(Mode mode) {
     mode_ = mode;
     dark_ = mode == Mode::System ? QGuiApplication::styleHints()->colorScheme() == Qt::ColorScheme::Dark
                                  : mode == Mode::Dark;
-    // Fusion is the one style that takes all its colours from the palette.
-    QApplication::setStyle(QStringLiteral("Fusion"));
+    QApplication::setStyle(new OutlinedFusion);
     QApplication::setPalette(paletteOf(colors()));
     emit changed();
 }

@@ -91,10 +91,14 @@ DebugPage::DebugPage(Debugger& debugger)
             inspect(target);
         }
     });
+    connect(graph_, &GraphPanel::exportStarted, this, [this] { emit finished("Exporting the graph…"); });
+    connect(graph_, &GraphPanel::exported, this, [this](const QString& path) { emit finished("Exported the graph to " + path); });
     connect(graph_, &GraphPanel::activated, this, [this] { reveal(tensor_); });
     connect(graph_, &GraphPanel::contextMenuOpening, this, &DebugPage::fillContextMenu);
     connect(graph_, &GraphPanel::breakpointToggled, this,
-            [this](const QString& node) { breakpoints_->toggleNode(node.toStdString()); });
+            [this](const QString& node) {
+            if (!debugger_.isTrace()) {
+            breakpoints_->toggleNode(node.toStdString()); }});
     connect(inspector_, &Inspector::linkChosen, this, [this](const GraphSelection& target) {
         // The node stays in the inspector, so that its operands can be looked at one after another.
         target.isValue() ? tensor_->showValue(target) : select(target);
@@ -215,6 +219,8 @@ void DebugPage::showModel() {
     inspector_->setModel(debugger_.model(), debugger_.facts().totals);
     setSelection({});
     graph_->setModel(debugger_.model());
+    breakpoints_->setEnabled(!debugger_.isTrace());
+    breakpoints_->setToolTip(debugger_.isTrace() ? needsLiveRun : QString());
     const std::size_t problems = debugger_.facts().diagnostics.size();
     problems_->setWindowTitle(problems == 0 ? "Problems" : QString("Problems (%1)").arg(problems));
     if (debugger_.model() && debugger_.model()->hasErrors()) {
@@ -284,12 +290,15 @@ void DebugPage::select(const GraphSelection& target) {
 }
 
 void DebugPage::fillContextMenu(QMenu* menu, const GraphSelection& target) {
-    if (target.isEmpty() || !debugger_.canRun()) {
+    if (target.isEmpty() || !debugger_.canStep()) {
         return;
     }
     if (target.isNode()) {
         const Node* node = &target.graph->nodes[target.node];
         menu->addAction(actions_->runToNode->icon(), "Run to Here", this, [this, node] { debugger_.runTo(*node); });
+    }
+    if (target.isNode() && debugger_.canRun()) {
+        const Node* node = &target.graph->nodes[target.node];
         menu->addAction(actions_->toggleBreakpoint->icon(), "Toggle Breakpoint", this,
                         [this, node] { breakpoints_->toggleNode(node->name); });
         menu->addAction("Conditional Breakpoint…", this, [this, node] {

@@ -38,6 +38,7 @@ struct Debugger::Engine {
     ModelPointer model;
     InputChoices inputs;
     std::unique_ptr<Session> session;
+    std::shared_ptr<TraceReplay> replay;  ///< In place of the session.
 
     // Written by the GUI thread.
     std::mutex mutex;
@@ -51,6 +52,9 @@ struct Debugger::Engine {
         session->setBreakpoints(breakpoints);
         inputs = choices;
     }
+
+    [[nodiscard]] RunHistory* history() const {
+ return replay ? static_cast<RunHistory*>(replay.get()) : session.get(); }
 
     Session& started() {
         try {
@@ -127,18 +131,34 @@ Debugger::Progress Debugger::progress() const {
     return tasks_.empty() ? Progress() : Progress{tasks_.front()->title, tasks_.front()->fraction};
 }
 
-void Debugger::open(const QString& path, const QString& weightsPath) {
+Debugger::Reply Debugger::readTrace(const QString& path, const QString& modelPath, const Task& task) {
+    const OpenedTrace opened = openTrace(path.toStdString(), modelPath.toStdString());
+    const Model& model = *opened.replay->model();
+    const ModelFacts facts{model.diagnostics, {}, totals(model), path, opened.origin};
+    return [this, &task, facts, replay = opened.replay, remembered = settings::forModel(path),
+            show = publish(*opened.replay, true)] {
+        if (!task.interrupted) {
+            adopt(replay->model(), facts, remembered, replay);
+            show();
+        }
+    };
+}
+
+void Debugger::open(const QString& path, const QString& companion) {
     interrupt();
     const QString absolute = QFileInfo(path).absoluteFilePath();
-    const auto read = [this, absolute, weightsPath](Task& task) -> Reply {
+    const auto read = [this, absolute, companion](Task& task) -> Reply {
+        if (isTraceFile(absolute.toStdString())) {
+            return readTrace(absolute, companion, task);
+        }
         ModelSettings remembered = settings::forModel(absolute);
-        if (!weightsPath.isEmpty() || !QFileInfo::exists(qs(remembered.weightsPath))) {
-            remembered.weightsPath = weightsPath.toStdString();
+        if (!companion.isEmpty() || !QFileInfo::exists(qs(remembered.weightsPath))) {
+            remembered.weightsPath = companion.toStdString();
         }
         const ModelPointer model = readModel(absolute.toStdString(), {.weightsPath = remembered.weightsPath});
         remembered.inputs.keepThoseOf(*model);
-        const ModelFacts facts{allDiagnostics(*model), unsupportedOperators(*model), totals(*model)};
-        return [this, &task, model, facts, remembered, located = !weightsPath.isEmpty()] {
+        const ModelFacts facts{allDiagnostics(*model), unsupportedOperators(*model), totals(*model), absolute};
+        return [this, &task, model, facts, remembered, located = !companion.isEmpty()] {
             if (task.interrupted) {
                 return;
             }
@@ -160,7 +180,7 @@ void Debugger::close() {
     emit busyChanged();
 }
 
-void Debugger::adopt(ModelPointer model, ModelFacts facts, ModelSettings remembered) {
+void Debugger::adopt(ModelPointer model, ModelFacts facts, ModelSettings remembered, std::shared_ptr<TraceReplay> replay) {
     // Whatever is still queued concerns the old model.
     interrupt();
     tasks_.clear();
@@ -180,6 +200,7 @@ void Debugger::adopt(ModelPointer model, ModelFacts facts, ModelSettings remembe
     if (model_) {
         engine_ = std::make_shared<Engine>();
         engine_->model = model_;
+        engine_->replay = std::move(replay);
         engine_->inputs = remembered_.inputs;
         engine_->breakpoints = remembered_.breakpoints;
     }
@@ -190,16 +211,17 @@ void Debugger::adopt(ModelPointer model, ModelFacts facts, ModelSettings remembe
 
 void Debugger::remember() {
     try {
-        settings::storeForModel(qs(model_->path), remembered_);
+        settings::storeForModel(facts_.path, remembered_);
     } catch (const Error& error) {
         emit failed("Breakpoints and inputs will not be remembered: " + qs(error.what()));
     }
 }
 
-Debugger::Reply Debugger::publish(const Session& session, bool moved) {
+Debugger::Reply Debugger::publish(const RunHistory& run, bool moved) {
+    const auto* session = dynamic_cast<const Session*>(&run);
     const CancellationScope evenIfInterrupted(nullptr);
-    return [this, moved, snapshot = session.snapshot(), notes = session.inputs().notes,
-            last = session.cursor() == 0 ? std::string() : session.step(session.cursor() - 1).node] {
+    return [this, moved, snapshot = run.snapshot(), notes = session != nullptr ? session->inputs().notes : std::vector<std::string>(),
+            last = run.cursor() == 0 ? std::string() : run.step(run.cursor() - 1).node] {
         // Listeners hold pointers into the old snapshot's bodies until they have heard of the new one.
         const SnapshotPointer old = std::exchange(snapshot_, snapshot);
         lastNode_ = last;
@@ -220,6 +242,7 @@ void Debugger::setInputs(const InputChoices& inputs, Reply accepted, Failure ref
             if (accepted) {
                 accepted();
             }
+            emit inputsChanged();
         };
     };
     startTask("Preparing inputs", bind, std::move(refused));
@@ -245,15 +268,15 @@ void Debugger::setWatches(std::vector<std::string> watches) {
 void Debugger::move(const QString& title, std::function<void(Engine&, Task&)> motion) {
     // A key held down must not queue more steps than can be watched.
     constexpr std::size_t mostQueued = 4;
-    if (!canRun() || tasks_.size() >= mostQueued) {
+    if (!canStep() || tasks_.size() >= mostQueued) {
         return;
     }
     startTask(title, [this, engine = engine_, motion = std::move(motion)](Task& task) {
-        const Session& session = engine->started();
+        const RunHistory& run = engine->replay ? *engine->history() : engine->started();
         // The session turns a pause into a stop of its own, which an outer cancellation would cut short.
         const CancellationScope leftToTheSession(nullptr);
         motion(*engine, task);
-        return publish(session, true);
+        return publish(run, true);
     });
 }
 
@@ -265,6 +288,10 @@ void Debugger::start() {
 
 void Debugger::advance(Motion motion) {
     move("Running", [motion](Engine& engine, Task& task) {
+        if (engine.replay) {
+            engine.replay->advance(motion);
+            return;
+        }
         // A run that has new breakpoints pauses to take them, and goes on.
         bool pausedForBreakpoints = false;
         task.control.onStep = [&](const Node&, double fraction) {
@@ -285,20 +312,24 @@ void Debugger::advance(Motion motion) {
 
 void Debugger::runTo(const Node& node) {
     move("Running",
-         [&node, keepAlive = snapshot_](Engine& engine, Task& task) { engine.session->runTo(node, &task.control); });
+         [&node, keepAlive = snapshot_](Engine& engine, Task& task) {
+ engine.replay ? engine.replay->runTo(node) : engine.session->runTo(node, &task.control); });
 }
 
 void Debugger::seek(std::int64_t steps) {
-    query("seek", [this, steps](Session* session) -> Reply {
-        if (session == nullptr) {
+    query("seek", [this, steps](RunHistory* run) -> Reply {
+        if (run == nullptr) {
             return {};
         }
-        session->seek(std::min(steps, session->stepCount()));
-        return publish(*session, true);
+        run->seek(steps);
+        return publish(*run, true);
     });
 }
 
 void Debugger::restart() {
+    if (isTrace()) {
+        seek(0);
+    }
     if (!canRun()) {
         return;
     }
@@ -373,12 +404,12 @@ void Debugger::perform(const QString& title, Command command) {
     });
 }
 
-void Debugger::query(const QString& key, std::function<Reply(Session*)> read, Failure failure) {
+void Debugger::query(const QString& key, std::function<Reply(RunHistory*)> read, Failure failure) {
     if (!failure) {
         failure = [this](const Error& error) { emit failed(sentence(error.what())); };
     }
     const auto work = [engine = engine_, read = std::move(read)] {
-        return read(engine ? engine->session.get() : nullptr);
+        return read(engine ? engine->history() : nullptr);
     };
     queue_.post(key, work, std::move(failure));
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "app/gui/settings.h"
+#include "core/trace/opened_trace.h"
 #include "executors/ops/op_table.h"
 #include "executors/session.h"
 #include "viewers/graph/graph_selection.h"
@@ -12,15 +13,19 @@
 
 namespace graphstep {
 
+inline constexpr auto needsLiveRun = "This needs a live run, and a trace only replays one. Open the model to use it.";
+
 /// What is worked out once, when a model opens.
 struct ModelFacts {
     std::vector<Diagnostic> diagnostics;
     std::vector<UnsupportedOperator> unsupported;
     ModelTotals totals;
+    QString path;  ///< Of the file that was opened: the model or the trace.
+    std::optional<TraceOrigin> trace;
 };
 
 /// The open model and its run, as the GUI thread sees them. The Session lives on the engine thread and starts with
-/// the first thing that needs it; no call here waits for it.
+/// the first thing that needs it; no call here waits for it. A saved trace takes the Session's place.
 class Debugger : public QObject {
     Q_OBJECT
 
@@ -37,8 +42,9 @@ public:
     explicit Debugger(QObject* parent = nullptr);
     ~Debugger() override;
 
-    /// The model that is open stays if this one fails to open. An empty `weightsPath` means the remembered one.
-    void open(const QString& path, const QString& weightsPath = {});
+    /// Opens a model or a trace; what is open stays if that fails. `companion` is a model's weights file or a trace's
+    /// model; without it, the remembered or the recorded one is taken.
+    void open(const QString& path, const QString& companion = {});
     void close();
 
     [[nodiscard]] const ModelPointer& model() const { return model_; }
@@ -52,7 +58,10 @@ public:
     [[nodiscard]] const std::vector<std::string>& inputNotes() const { return inputNotes_; }
     /// Whether the user has replaced or supplied a value since the run started.
     [[nodiscard]] bool isEdited() const { return edited_; }
-    [[nodiscard]] bool canRun() const { return model_ && model_->cannotRun.empty(); }
+    [[nodiscard]] bool isTrace() const { return facts_.trace.has_value(); }
+    /// Whether nodes can be computed, as inputs, breakpoints, edits and explanations need.
+    [[nodiscard]] bool canRun() const { return model_ && model_->cannotRun.empty() && !isTrace(); }
+    [[nodiscard]] bool canStep() const { return canRun() || isTrace(); }
 
     /// Starts a new run on these inputs. If they cannot be used, the old run is kept.
     void setInputs(const InputChoices& inputs, Reply accepted = {}, Failure refused = {});
@@ -74,8 +83,8 @@ public:
     void explain(const ValueInfo& info, const std::function<void(const std::optional<Explanation>&)>& present);
     /// Runs a long command that leaves the run as it is, with progress, and open to interrupt().
     void perform(const QString& title, Command command);
-    /// Reads from the run; the session is null if it has not started. A newer query of the same key drops this one.
-    void query(const QString& key, std::function<Reply(Session*)> read, Failure failure = {});
+    /// Reads from the run; which is null if it has not started. A newer query of the same key drops this one.
+    void query(const QString& key, std::function<Reply(RunHistory*)> read, Failure failure = {});
     /// Pauses the run and cancels every other command.
     void interrupt();
 
@@ -88,6 +97,7 @@ signals:
     void modelChanged();
     /// `moved` is false when the selection should stay as it is.
     void snapshotChanged(bool moved);
+    void inputsChanged();
     void breakpointsChanged();
     void watchesChanged();
     void busyChanged();
@@ -104,9 +114,10 @@ private:
     /// Like perform(), and publishes the run afterwards.
     void move(const QString& title, std::function<void(Engine&, Task&)> motion);
     void edit(const QString& title, bool moves, const std::function<void(Session&)>& change);
-    /// Call on the engine thread; the reply shows the session's present state to the GUI.
-    [[nodiscard]] Reply publish(const Session& session, bool moved);
-    void adopt(ModelPointer model, ModelFacts facts, ModelSettings remembered);
+    /// Call on the engine thread; the reply shows the run's present state to the GUI.
+    [[nodiscard]] Reply publish(const RunHistory& run, bool moved);
+    [[nodiscard]] Reply readTrace(const QString& path, const QString& modelPath, const Task& task);
+    void adopt(ModelPointer model, ModelFacts facts, ModelSettings remembered, std::shared_ptr<TraceReplay> replay = {});
     void remember();
 
     ModelPointer model_;

@@ -7,6 +7,7 @@ class QWidget;
 
 namespace graphstep {
 
+inline constexpr auto modelFiles = "Models and traces (*.onnx *.onnxtxt *.onnxtext *.pbtxt *.prototxt *.textproto *.xml *.tosa *.json *.mlir *.txt);;All files (*)";
 inline constexpr auto tensorFiles = "Tensors (*.npy *.npz *.pb *.safetensors);;All files (*)";
 
 /// Asks for an existing file, starting where the user last chose one. Empty if they cancel.

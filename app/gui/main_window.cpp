@@ -184,10 +184,7 @@ void MainWindow::useAsInputs(const QString& archive) {
 }
 
 void MainWindow::browse() {
-    const QString path =
-        chooseFile(this, "Open a Model",
-                   "Models (*.onnx *.onnxtxt *.onnxtext *.pbtxt *.prototxt *.textproto *.xml *.tosa *.json "
-                   "*.mlir *.txt);;All files (*)");
+    const QString path = chooseFile(this, "Open a Model or a Trace", modelFiles);
     if (!path.isEmpty()) {
         openFiles({path});
     }
@@ -202,7 +199,8 @@ void MainWindow::openExample(const Example& example) {
 }
 
 void MainWindow::reload() {
-    debugger_.open(qs(debugger_.model()->path));
+    const ModelFacts& facts = debugger_.facts();
+    debugger_.open(facts.path, facts.trace ? qs(facts.trace->modelPath) : QString());
 }
 
 void MainWindow::showModel() {
@@ -219,7 +217,7 @@ void MainWindow::showModel() {
         setWindowTitle("graphstep");
         return;
     }
-    const QString path = qs(model->path);
+    const QString path = debugger_.facts().path;
     pages_->setCurrentWidget(debugPage_);
     debugPage_->graph().setFocus();
     setWindowTitle(QFileInfo(path).fileName().replace("[*]", "[*][*]") + " – graphstep");

@@ -15,7 +15,8 @@ RunActions::RunActions(Debugger& debugger, QWidget* page) : QObject(page), debug
         auto* action = new QAction(icon, title, this);
         action->setObjectName(name);
         action->setShortcut(QKeySequence(keys));
-        action->setToolTip(purpose + " (" + action->shortcut().toString(QKeySequence::NativeText) + ')');
+        action->setData(purpose + " (" + action->shortcut().toString(QKeySequence::NativeText) + ')');
+        action->setToolTip(action->data().toString());
         return action;
     };
     const auto icon = [](const char* name) { return Theme::icon(name, &ThemeColors::accent); };
@@ -80,24 +81,27 @@ void RunActions::setNodeSelected(bool selected) {
 void RunActions::update() {
     const Snapshot* run = debugger_.snapshot().get();
     const bool working = debugger_.isBusy() && !briefWork_.isActive();
-    const bool ready = debugger_.canRun() && !working;
-    const bool ended = run != nullptr && run->current() == nullptr && run->stack.size() == 1;
+    const bool ready = debugger_.canStep() && !working;
+    const bool ended = run != nullptr && (debugger_.isTrace() ? run->cursor == run->stepCount : run->current() == nullptr && run->stack.size() == 1);
     for (QAction* action : {run_, over_, into_}) {
         action->setEnabled(ready && !ended);
     }
     runToNode->setEnabled(ready && nodeSelected_);
-    out_->setEnabled(ready && run != nullptr && run->stack.size() > 1);
+    out_->setEnabled(ready && !ended && run != nullptr && run->stack.size() > 1);
     back_->setEnabled(ready && run != nullptr && run->cursor > 0);
     pause_->setEnabled(working);
-    restart_->setEnabled(debugger_.canRun() && (run != nullptr || working));
+    restart_->setEnabled(debugger_.canStep() && (run != nullptr || working));
     inputs->setEnabled(debugger_.canRun());
     breakOnNaN->setEnabled(debugger_.canRun());
     breakOnNaN->setChecked(
         std::ranges::count(debugger_.remembered().breakpoints, Breakpoint{.trigger = Breakpoint::Trigger::NaN}) > 0);
     toggleBreakpoint->setEnabled(debugger_.canRun() && (nodeSelected_ || (run != nullptr && !ended)));
-    explain->setEnabled(ready && run != nullptr);
+    explain->setEnabled(ready && debugger_.canRun() && run != nullptr);
     showCurrent->setEnabled(run != nullptr && !ended);
-    exportTrace->setEnabled(ready && run != nullptr && run->stepCount > 0);
+    exportTrace->setEnabled(ready && debugger_.canRun() && run != nullptr && run->stepCount > 0);
+    for (QAction* action : {inputs, toggleBreakpoint, breakOnNaN, explain, exportTrace}) {
+        action->setToolTip(debugger_.isTrace() ? needsLiveRun : action->data().toString());
+    }
 }
 
 void RunActions::fill(QMenu* menu) const {

@@ -18,13 +18,13 @@ void onChoice(QTreeWidget* list, const std::function<void(const QModelIndex&)>& 
     QObject::connect(list, &QTreeWidget::activated, list, chosen);
 }
 
-std::vector<TimelineStep> readSteps(const Session& session, std::int64_t first) {
+std::vector<TimelineStep> readSteps(const RunHistory& history, std::int64_t first) {
     // In batches, so that what the user asks for next does not wait for a long run's history.
-    const std::int64_t end = std::min(session.stepCount(), first + 5000);
+    const std::int64_t end = std::min(history.stepCount(), first + 5000);
     std::vector<TimelineStep> steps;
     std::map<std::string, QString> labels;
     for (std::int64_t index = first; index < end; ++index) {
-        const StepRecord record = session.step(index);
+        const StepRecord record = history.step(index);
         QString& label = labels[record.node];
         if (label.isNull()) {
             label = qs(record.node + " (" + record.op + ')');
@@ -44,11 +44,11 @@ std::vector<TimelineStep> readSteps(const Session& session, std::int64_t first) 
 
 void fetchSteps(Debugger& debugger, Timeline* timeline) {
     debugger.query("timeline",
-                   [&debugger, timeline, first = timeline->knownSteps()](Session* session) -> Debugger::Reply {
-                       if (session == nullptr || first >= session->stepCount()) {
+                   [&debugger, timeline, first = timeline->knownSteps()](RunHistory* history) -> Debugger::Reply {
+                       if (history == nullptr || first >= history->stepCount()) {
                            return {};
                        }
-                       return [&debugger, timeline, steps = readSteps(*session, first)] {
+                       return [&debugger, timeline, steps = readSteps(*history, first)] {
                            timeline->append(steps);
                            fetchSteps(debugger, timeline);
                        };

@@ -29,6 +29,10 @@ void RunNotices::showModel() {
     if (!model) {
         return;
     }
+    if (const std::optional<TraceOrigin>& trace = debugger_.facts().trace) {
+        showTrace(*trace);
+        return;
+    }
     const Notice::Button problems{"Show Problems", [this] { emit problemsRequested(); }};
     if (!model->missingWeightsFile.empty()) {
         const auto locate = [this, path = qs(model->path)] {
@@ -57,6 +61,26 @@ void RunNotices::showModel() {
     }
 }
 
+void RunNotices::showTrace(const TraceOrigin& trace) {
+    const auto locate = [this, path = debugger_.facts().path] {
+        if (const QString model = chooseFile(this, "Locate the Model", modelFiles); !model.isEmpty()) {
+            debugger_.open(path, model);
+        }
+    };
+    const bool hasModel = !trace.modelPath.empty();
+    const auto openModel = [this, path = qs(trace.modelPath)] { debugger_.open(path); };
+    post("trace",
+         {Severity::Note,
+          "A saved run of " + QFileInfo(qs(hasModel ? trace.modelPath : trace.recordedModelPath)).fileName() +
+              (trace.hasElements ? "" : ", with statistics but no elements") +
+              (hasModel ? ". " : ". Without the model, the graph is rebuilt from the steps. ") +
+              "Breakpoints, edits, Explain and running on need a live run.",
+          {hasModel ? Notice::Button{"Open the Model", openModel} : Notice::Button{"Locate the Model…", locate}}});
+    if (!trace.problems.empty()) {
+        post("model", {Severity::Warning, sentence(join(trace.problems, "; "))});
+    }
+}
+
 void RunNotices::showStop() {
     dismiss("failure");
     dismiss("stop");
@@ -68,7 +92,11 @@ void RunNotices::showStop() {
         }
     }
     const Stop& stop = debugger_.snapshot()->stop;
-    if (stop.reason == StopReason::NaN || stop.reason == StopReason::Inf) {
+    if (debugger_.isTrace()) {
+        if (stop.reason > StopReason::Step && stop.reason != StopReason::Finished && !stop.message.empty()) {
+            post("stop", {Severity::Warning, "The run ended here. " + sentence(stop.message)});
+        }
+    } else if (stop.reason == StopReason::NaN || stop.reason == StopReason::Inf) {
         post("stop", {Severity::Warning,
                       qs(stop.node) + (stop.reason == StopReason::NaN ? " made a NaN." : " made an infinity."),
                       {{"Explain", [this] { emit explainRequested(); }}}});

@@ -7,6 +7,7 @@
 namespace graphstep {
 
 class Debugger;
+struct TraceOrigin;
 
 /// Says what keeps a model from running or has stopped it, and offers the way on.
 class RunNotices : public NoticeBar {
@@ -25,6 +26,7 @@ signals:
 
 private:
     void showModel();
+    void showTrace(const TraceOrigin& trace);
     void showStop();
 
     Debugger& debugger_;

@@ -18,6 +18,9 @@ QString describeRun(const Debugger& debugger) {
     }
     const QString next = run->current() != nullptr ? "Next: " + qs(run->current()->name) : "";
     const QString node = qs(run->stop.node);
+    if (debugger.isTrace() && run->cursor == run->stepCount) {
+        return "At the end of the trace, after " + qs(counted(run->stepCount, "step")) + ". Shift+F10 steps back.";
+    }
     switch (run->stop.reason) {
         case StopReason::Start:
             return "At the start. " + next;
@@ -94,7 +97,16 @@ StatusLine::StatusLine(Debugger& debugger)
     showRun();
 }
 
+void StatusLine::showOnlyWhileBusy(bool only) {
+    onlyWhileBusy_ = only;
+    showRun();
+}
+
 void StatusLine::showRun() {
+    if (parentWidget() != nullptr) {
+ setHidden(onlyWhileBusy_);
+}
+    generated_->setEnabled(debugger_.canRun());
     progress_->hide();
     cancel_->hide();
     state_->setText(describeRun(debugger_));
@@ -121,6 +133,7 @@ void StatusLine::showProgress() {
     state_->setText(title + "…");
     progress_->setRange(0, fraction < 0 ? 0 : 1000);
     progress_->setValue(int(fraction * 1000));
+    show();
     progress_->show();
     cancel_->setText(title == "Running" ? "Pause" : "Cancel");
     cancel_->show();

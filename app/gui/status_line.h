@@ -18,6 +18,9 @@ class StatusLine : public QStatusBar {
 public:
     explicit StatusLine(Debugger& debugger);
 
+    /// For a page that tells its own state.
+    void showOnlyWhileBusy(bool only);
+
 signals:
     void inputsRequested();
 
@@ -32,6 +35,7 @@ private:
     QProgressBar* progress_;
     QToolButton* cancel_;
     QTimer ticker_;
+    bool onlyWhileBusy_ = false;
 };
 
 }  // namespace graphstep

@@ -57,6 +57,7 @@ void flatten(const Value& value, const QString& path, std::vector<std::pair<QStr
 
 struct TensorPanel::Fetched {
     Value value;
+    std::shared_ptr<const ValueSummary> summary;  ///< A trace may have it without the value.
     std::optional<Quantization> quantization;
     bool nonFinite = false;
     std::size_t occurrence = 0;
@@ -64,21 +65,24 @@ struct TensorPanel::Fetched {
     bool isLatest = true;  ///< The value at the cursor, which is the only one that can be changed or explained.
     std::string place;
 
-    static Fetched read(Session* session, const GraphSelection& target, std::optional<std::size_t> chosen) {
+    static Fetched read(RunHistory* history, const GraphSelection& target, std::optional<std::size_t> chosen) {
         const auto latest = [&](ValueId id) {
             const ValueInfo& info = target.graph->value(id);
             const bool loadable = info.weight && info.weight->availability() != Weight::Availability::Elided;
-            return session != nullptr ? session->value(info) : loadable ? Value(info.weight->load()) : Value();
+            return history != nullptr ? history->value(info) : loadable ? Value(info.weight->load()) : Value();
         };
         Fetched result;
         const ValueInfo& info = target.graph->value(target.value);
-        const std::vector<Occurrence> all = session != nullptr ? session->occurrences(info) : std::vector<Occurrence>();
+        const std::vector<Occurrence> all = history != nullptr ? history->occurrences(info) : std::vector<Occurrence>();
         const std::size_t visible =
-            std::ranges::count_if(all, [&](const Occurrence& one) { return one.step <= session->cursor(); });
+            std::ranges::count_if(all, [&](const Occurrence& one) { return one.step <= history->cursor(); });
         result.occurrences = all.size();
         result.isLatest = !chosen || *chosen + 1 == visible || *chosen >= all.size();
         result.occurrence = result.isLatest ? std::max<std::size_t>(visible, 1) - 1 : *chosen;
-        result.value = chosen && *chosen < all.size() ? session->value(info, *chosen) : latest(target.value);
+        result.value = chosen && *chosen < all.size() ? history->value(info, *chosen) : latest(target.value);
+        if (!all.empty() && (visible > 0 || !result.isLatest)) {
+            result.summary = all[result.occurrence].summary;
+        }
         result.place = all.empty() ? "" : describe(all[result.occurrence].frames);
         if (result.place.empty()) {
             result.place = result.occurrence == 0 ? "before your edits" : "as you edited it";
@@ -101,7 +105,6 @@ TensorPanel::TensorPanel(Debugger& debugger) : debugger_(debugger) {
     explain_ = new QPushButton("Explain");
     explain_->setObjectName("explain");
     explain_->setIcon(Theme::icon("break-nan", &ThemeColors::nan));
-    explain_->setToolTip("Find where this NaN or infinity arose");
     connect(explain_, &QPushButton::clicked, this, [this] { emit explainRequested(value_); });
     addTitleWidget(explain_);
     const auto add = [this](const char* icon, const QString& title) {
@@ -138,6 +141,9 @@ TensorPanel::TensorPanel(Debugger& debugger) : debugger_(debugger) {
             [this] { reset(debugger_.isBusy() ? "Waiting for the run to stop…" : "Loading…"); });
     connect(&debugger, &Debugger::modelChanged, this, [this] {
         pin_->setChecked(false);
+        explain_->setEnabled(!debugger_.isTrace());
+        explain_->setToolTip(debugger_.isTrace() ? needsLiveRun : "Find where this NaN or infinity arose");
+        replace_->setToolTip(debugger_.isTrace() ? needsLiveRun : QString());
         showValue({});
     });
     showValue({});
@@ -164,7 +170,7 @@ void TensorPanel::showValue(const GraphSelection& value, std::optional<Shape> el
     watch_->setEnabled(value.isValue());
     pin_->setEnabled(value.isValue());
     if (!value.isValue()) {
-        debugger_.query("tensor", [](Session*) { return Debugger::Reply(); });
+        debugger_.query("tensor", [](RunHistory*) { return Debugger::Reply(); });
         occurrenceRow_->hide();
         reset(nothingSelected);
         return;
@@ -177,7 +183,7 @@ void TensorPanel::showWeight(const QString& title, const Weight::Pointer& weight
     reset("Loading…", title);
     debugger_.query(
         "tensor",
-        [this, title, weight](Session*) {
+        [this, title, weight](RunHistory*) {
             return [this, title, tensor = weight->load()] { setTensor(tensor, title); };
         },
         [this, title](const Error& error) { reset(sentence(error.what()), title); });
@@ -194,8 +200,8 @@ void TensorPanel::fetch(std::optional<std::size_t> occurrence) {
         slowFetch_.start();
     }
     replace_->setEnabled(false);
-    const auto read = [this, target = value_, occurrence, alive = keepsGraphAlive_](Session* session) {
-        return [this, fetched = Fetched::read(session, target, occurrence)] { present(fetched); };
+    const auto read = [this, target = value_, occurrence, alive = keepsGraphAlive_](RunHistory* history) {
+        return [this, fetched = Fetched::read(history, target, occurrence)] { present(fetched); };
     };
     debugger_.query("tensor", read, [this](const Error& error) { reset(sentence(error.what())); });
 }
@@ -207,8 +213,14 @@ void TensorPanel::present(const Fetched& fetched) {
     setSilently(occurrence_, fetched.occurrence, fetched.occurrences);
     occurrenceLabel_->setText(QString("of 0 to %1: ").arg(occurrence_->maximum()) + qs(fetched.place));
     occurrenceLabel_->setToolTip(plainToolTip(qs(fetched.place)));
+    if (fetched.value.isAbsent() && fetched.summary && debugger_.isTrace()) {
+        reset("The trace holds this tensor's statistics, but not its elements. 'graphstep run --trace-tensors' saves them.");
+        setSummary(*fetched.summary);
+        return;
+    }
     if (fetched.value.isAbsent()) {
-        reset(!debugger_.canRun()       ? "This model cannot run, so this tensor has no value."
+        reset(debugger_.isTrace() && fetched.occurrences == 0 ? "The trace does not hold this tensor."
+              : !debugger_.canStep()       ? "This model cannot run, so this tensor has no value."
               : info.producer == noNode ? "No value yet: the run has not reached this tensor."
                                         : "Not computed yet. Step (F10) or run (F5) past " +
                                               qs(value_.graph->nodes[info.producer].name) + '.');
@@ -218,7 +230,7 @@ void TensorPanel::present(const Fetched& fetched) {
     contentQuantization_ = fetched.quantization;
     const SnapshotPointer& run = debugger_.snapshot();
     setBadge(run && std::ranges::count(run->synthetic, info.name()) > 0 ? "generated" : "");
-    explain_->setVisible(fetched.nonFinite && fetched.isLatest && debugger_.canRun());
+    explain_->setVisible(fetched.nonFinite && fetched.isLatest && debugger_.canStep());
     replace_->setEnabled(content_.isTensor() && fetched.isLatest && debugger_.canRun());
     presentItem();
     if (const auto element = std::exchange(wantedElement_, {}); element && std::ssize(*element) == tensor().rank()) {

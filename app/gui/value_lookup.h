@@ -20,7 +20,7 @@ namespace graphstep {
 [[nodiscard]] std::string suggestNode(const Model& model, const std::string& name);
 [[nodiscard]] std::string suggestValue(const Model& model, const std::string& name);
 
-/// What the ONNX operators around a value say that its numbers mean. `read` gives the graph's other values.
+/// What the operators around a value say that its numbers mean. `read` gives the graph's other values.
 [[nodiscard]] std::optional<Quantization> findQuantization(const Graph& graph, ValueId value,
                                                            const std::function<Value(ValueId)>& read);
 

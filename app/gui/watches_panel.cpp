@@ -15,7 +15,7 @@ struct WatchesPanel::Reading {
     std::optional<ValueSummary> summary;
     std::string whyNot;
 
-    static Reading of(const std::string& name, const Model& model, const Snapshot* run, Session* session) {
+    static Reading of(const std::string& name, const Model& model, const Snapshot* run, RunHistory* history) {
         const GraphSelection found = findValueNamed(model, run, name);
         if (found.isEmpty()) {
             return {name, {}, "not in the model"};
@@ -24,7 +24,7 @@ struct WatchesPanel::Reading {
             return {name, *summary, {}};
         }
         try {
-            const Value value = session != nullptr ? session->value(found.graph->value(found.value)) : Value();
+            const Value value = history != nullptr ? history->value(found.graph->value(found.value)) : Value();
             return value.isAbsent() ? Reading{name, {}, "no value yet"} : Reading{name, summarize(value), {}};
         } catch (const Error& error) {
             return {name, {}, error.what()};
@@ -51,10 +51,10 @@ WatchesPanel::WatchesPanel(Debugger& debugger)
 
 void WatchesPanel::refresh() {
     debugger_.query("watches", [this, names = debugger_.remembered().watches, model = debugger_.model(),
-                                run = debugger_.snapshot()](Session* session) {
+                                run = debugger_.snapshot()](RunHistory* history) {
         std::vector<Reading> readings;
         for (const std::string& name : names) {
-            readings.push_back(Reading::of(name, *model, run.get(), session));
+            readings.push_back(Reading::of(name, *model, run.get(), history));
         }
         return [this, readings] { present(readings); };
     });

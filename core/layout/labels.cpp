@@ -136,6 +136,9 @@ const std::vector<std::string>& RowWriter::inputNames(const Node& node) {
 }
 
 std::string RowWriter::foldedText(const ValueInfo& value) const {
+    if (value.weight && value.weight->dtype() == DType::Unknown && value.weight->shape().empty()) {
+        return "?";
+    }
     if (value.weight) {
         const std::string elements = elementsLabel(*value.weight);
         return elements.empty() ? shapeLabel(TypeInfo::of(value.weight->dtype(), value.weight->shape())) : elements;

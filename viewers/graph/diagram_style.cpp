@@ -45,12 +45,7 @@ public:
         for (const QChar letter : letters) {
             const double width = widthOf(letter.unicode(), int(style));
             if (width == 0) {
-                const QFont& shared = diagramFont(style);  // A QFont caches for one thread at a time.
-                QFont own(shared.families(), -1, shared.weight());
-                own.setPixelSize(shared.pixelSize());
-                own.setHintingPreference(QFont::PreferNoHinting);
-                own.setKerning(false);
-                return QFontMetricsF(own).horizontalAdvance(letters);
+                return QFontMetricsF(diagramFont(style)).horizontalAdvance(letters);
             }
             total += width;
         }
@@ -92,7 +87,8 @@ QRectF hullOf(const layout::Curve& curve) {
 }
 
 const QFont& diagramFont(layout::TextStyle style) {
-    static const auto* const fonts =  // Never destroyed: a font must not outlive the application.
+    // A QFont caches for one thread at a time. Never destroyed: a font must not outlive the application.
+    thread_local const auto* const fonts =
         new std::array<QFont, styleCount>{makeFont(12, QFont::Normal), makeFont(10, QFont::Bold),
                                           makeFont(10, QFont::Normal), makeFont(10, QFont::Normal)};
     return (*fonts)[int(style)];

@@ -20,6 +20,7 @@
 #include "viewers/graph/side_views.h"
 #include "viewers/graph/status_bars.h"
 #include "viewers/theme.h"
+#include "viewers/work_queue.h"
 
 namespace graphstep {
 
@@ -241,25 +242,38 @@ struct GraphPanel::Parts {
         if (dialog.exec() != QDialog::Accepted) {
             return;
         }
-        std::string message;
-        try {
-            message = write(dialog.selectedFiles().front());
-        } catch (const std::exception& error) {
-            message = error.what();
+        if (!exports) {
+            exports.emplace();
         }
+        const QString path = dialog.selectedFiles().front();
+        const auto write = [this, path, job = exportJob(path)] {
+            return [this, path, remark = job()] {
+                emit panel.exported(path);
+                warn(remark);
+            };
+        };
+        emit panel.exportStarted();
+        exports->post({}, write, [this](const Error& error) { warn(error.what()); });
+    }
+
+    void warn(const std::string& message) {
         if (!message.empty()) {
-            QMessageBox box(QMessageBox::Warning, tr("Export Graph"), toQt(message), QMessageBox::Ok, &panel);
-            box.setTextFormat(Qt::PlainText);
-            box.exec();
+            auto* box = new QMessageBox(QMessageBox::Warning, tr("Export Graph"), toQt(message), QMessageBox::Ok, &panel);
+            box->setTextFormat(Qt::PlainText);
+            box->setAttribute(Qt::WA_DeleteOnClose);
+            box->open();
         }
     }
 
-    [[nodiscard]] std::string write(const QString& path) const {
-        if (!canvas.diagram()) {
-            fail(ErrorKind::InvalidInput, "there is no graph to export yet");
-        }
-        const layout::Sheet sheet{canvas.diagram()};
-        return exportSheets(path.toStdString(), {&sheet, 1}, facts, navigator.coloring(), Theme::colors());
+    /// Holds copies of all that it needs, so that any thread can run it. Gives a remark for the user, or nothing.
+    [[nodiscard]] std::function<std::string()> exportJob(const QString& path) const {
+        return [file = path.toStdString(), sheet = layout::Sheet{canvas.diagram()}, known = facts,
+                coloring = navigator.coloring(), colors = Theme::colors()] {
+            if (!sheet.diagram) {
+                fail(ErrorKind::InvalidInput, "there is no graph to export yet");
+            }
+            return exportSheets(file, {&sheet, 1}, known, coloring, colors);
+        };
     }
 
     GraphPanel& panel;
@@ -276,6 +290,7 @@ struct GraphPanel::Parts {
     QPointer<QWidget> outline;
     QPointer<QWidget> nodeTable;
     std::string centralNode;
+    std::optional<WorkQueue> exports;  ///< Its thread starts with the first one.
 };
 
 GraphPanel::GraphPanel(QWidget* parent) : QWidget(parent), parts_(std::make_unique<Parts>(*this)) {
@@ -365,7 +380,7 @@ QAction* GraphPanel::exportAction() const {
 }
 
 void GraphPanel::exportGraph(const QString& path) const {
-    std::ignore = parts_->write(path);
+    std::ignore = parts_->exportJob(path)();
 }
 
 QWidget* GraphPanel::outline() {

@@ -47,7 +47,7 @@ public:
     /// For a View menu, separators and submenus included. Each has an objectName; their shortcuts are Ctrl+F, Ctrl++,
     /// Ctrl+-, Ctrl+0, Ctrl+1, Ctrl+[, Ctrl+], Alt+Left, Alt+Right, Alt+Up and Ctrl+M.
     [[nodiscard]] QList<QAction*> viewActions() const;
-    /// For a File menu: asks for a path, then calls exportGraph().
+    /// For a File menu: asks for a path, then does what exportGraph() does on another thread.
     [[nodiscard]] QAction* exportAction() const;
     /// Writes what is shown as SVG, PNG, PDF, DOT or JSON, by the path's extension. Throws Error.
     void exportGraph(const QString& path) const;
@@ -71,6 +71,8 @@ signals:
     /// The user has scrolled, and another node is now the nearest to the centre of the view.
     void centralNodeChanged(const QString& nodeName);
     void layoutFinished();
+    void exportStarted();
+    void exported(const QString& path);
 
 private:
     struct Parts;

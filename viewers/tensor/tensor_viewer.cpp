@@ -88,6 +88,8 @@ TensorViewer::TensorViewer(QWidget* parent) : QWidget(parent) {
     layout_->setContentsMargins(0, 0, 0, 0);
     layout_->setSpacing(0);
     layout_->addLayout(titleRow_);
+    layout_->addWidget(summary_);
+    summary_->hide();
     layout_->addWidget(pages_, 1);
     connect(&Theme::instance(), &Theme::changed, this, [this] {
         showHeading();
@@ -148,7 +150,6 @@ QWidget* TensorViewer::makeViews() {
     auto* layout = new QVBoxLayout(page);
     layout->setContentsMargins(0, 0, 0, 0);
     layout->setSpacing(0);
-    layout->addWidget(summary_);
     layout->addWidget(tabs_);
     layout->addWidget(sliceBar_);
     layout->addWidget(views_, 1);
@@ -197,11 +198,12 @@ void TensorViewer::addTitleWidget(QWidget* widget) {
 }
 
 void TensorViewer::addRow(QWidget* widget) {
-    layout_->insertWidget(layout_->indexOf(pages_), widget);
+    layout_->insertWidget(layout_->indexOf(summary_), widget);
 }
 
 void TensorViewer::setTensor(const Tensor& tensor, const QString& title, std::optional<Quantization> quantization) {
     title_ = title;
+    type_ = qs(describe(tensor));
     quantization_ = quantization && quantization->fits(tensor) ? std::move(quantization) : std::nullopt;
     pages_->setCurrentIndex(1);
     const bool sameShape = slice_.tensor.dtype() != DType::Unknown && tensor.shape() == slice_.tensor.shape();
@@ -230,6 +232,7 @@ void TensorViewer::setTensor(const Tensor& tensor, const QString& title, std::op
 void TensorViewer::setMessage(const QString& message, const QString& title) {
     queue_.discardAll();
     title_ = title;
+    type_.clear();
     slice_ = {};
     stats_.reset();
     quantization_.reset();
@@ -237,6 +240,12 @@ void TensorViewer::setMessage(const QString& message, const QString& title) {
     pages_->setCurrentIndex(0);
     showHeading();
     showView();
+}
+
+void TensorViewer::setSummary(const ValueSummary& summary) {
+    type_ = qs(describe(summary));
+    stats_ = summary.stats;
+    showHeading();
 }
 
 void TensorViewer::setBadge(const QString& badge) {
@@ -250,16 +259,15 @@ void TensorViewer::resizeEvent(QResizeEvent*) {
 
 void TensorViewer::showHeading() {
     const ThemeColors& colors = Theme::colors();
-    const QString type = tensor().dtype() == DType::Unknown ? QString() : qs(describe(tensor()));
     QFont bold = font();
     bold.setBold(true);
-    const int room = heading_->width() - fontMetrics().horizontalAdvance(type + badge_ + "      ");
+    const int room = heading_->width() - fontMetrics().horizontalAdvance(type_ + badge_ + "      ");
     const QString name = QFontMetrics(bold).elidedText(title_, Qt::ElideMiddle, std::max(room, 80));
-    heading_->setText("<nobr><b>" + name.toHtmlEscaped() + "</b>&nbsp; " + coloured(type, colors.mutedText) +
+    heading_->setText("<nobr><b>" + name.toHtmlEscaped() + "</b>&nbsp; " + coloured(type_, colors.mutedText) +
                       "&nbsp; " + coloured(badge_, colors.warning) + "</nobr>");
-    heading_->setToolTip(title_.isEmpty() ? QString() : plainToolTip(title_ + '\n' + type));
+    heading_->setToolTip(title_.isEmpty() ? QString() : plainToolTip(title_ + '\n' + type_));
     summary_->setText(statisticsTable(stats_));
-    summary_->setVisible(tensor().dtype() != DType::String);
+    summary_->setVisible(stats_ || (tensor().dtype() != DType::String && tensor().dtype() != DType::Unknown));
     nextNonFinite_->setEnabled(stats_ && stats_->nan + stats_->inf > 0);
 }
 

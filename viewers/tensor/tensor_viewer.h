@@ -35,6 +35,8 @@ public:
     void setTensor(const Tensor& tensor, const QString& title, std::optional<Quantization> quantization = {});
     /// Shows a message in place of a tensor.
     void setMessage(const QString& message, const QString& title = {});
+    /// Adds a type and statistics to the message, for a tensor whose elements are not at hand.
+    void setSummary(const ValueSummary& summary);
     /// A word of caution beside the type, such as "generated".
     void setBadge(const QString& badge);
     /// Puts a widget of the owner's at the end of the title row, or in a row below it.
@@ -74,6 +76,7 @@ private:
 
     TensorSlice slice_;
     QString title_;
+    QString type_;
     QString badge_;
     std::optional<Quantization> quantization_;
     std::optional<Statistics> stats_;
