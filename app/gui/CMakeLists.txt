@@ -11,7 +11,7 @@ target_link_libraries(graphstep-window PUBLIC graphstep-viewers graphstep-execut
 set_source_files_properties(application.cpp PROPERTIES COMPILE_DEFINITIONS GRAPHSTEP_VERSION="${PROJECT_VERSION}")
 
 set(resources ${PROJECT_SOURCE_DIR}/resources)
-file(GLOB bundled CONFIGURE_DEPENDS ${resources}/icons/*.svg ${resources}/examples/*.onnxtxt)
+file(GLOB bundled CONFIGURE_DEPENDS ${resources}/icons/*.svg ${resources}/examples/*)
 qt_add_resources(graphstep-window bundled PREFIX / BASE ${resources} FILES ${bundled})
 
 add_executable(graphstep-gui main.cpp)

@@ -92,13 +92,15 @@ DebugPage::DebugPage(Debugger& debugger)
         }
     });
     connect(graph_, &GraphPanel::exportStarted, this, [this] { emit finished("Exporting the graph…"); });
-    connect(graph_, &GraphPanel::exported, this, [this](const QString& path) { emit finished("Exported the graph to " + path); });
+    connect(graph_, &GraphPanel::exported, this,
+            [this](const QString& path) { emit finished("Exported the graph to " + path); });
     connect(graph_, &GraphPanel::activated, this, [this] { reveal(tensor_); });
     connect(graph_, &GraphPanel::contextMenuOpening, this, &DebugPage::fillContextMenu);
-    connect(graph_, &GraphPanel::breakpointToggled, this,
-            [this](const QString& node) {
-            if (!debugger_.isTrace()) {
-            breakpoints_->toggleNode(node.toStdString()); }});
+    connect(graph_, &GraphPanel::breakpointToggled, this, [this](const QString& node) {
+        if (!debugger_.isTrace()) {
+            breakpoints_->toggleNode(node.toStdString());
+        }
+    });
     connect(inspector_, &Inspector::linkChosen, this, [this](const GraphSelection& target) {
         // The node stays in the inspector, so that its operands can be looked at one after another.
         target.isValue() ? tensor_->showValue(target) : select(target);
@@ -353,7 +355,7 @@ void DebugPage::explain(const GraphSelection& value) {
 }
 
 void DebugPage::askForInputs() {
-    auto* dialog = new InputsDialog(debugger_, this);
+    auto* dialog = new InputsDialog(debugger_, window());
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->open();
 }

@@ -54,7 +54,8 @@ struct Debugger::Engine {
     }
 
     [[nodiscard]] RunHistory* history() const {
- return replay ? static_cast<RunHistory*>(replay.get()) : session.get(); }
+        return replay ? static_cast<RunHistory*>(replay.get()) : session.get();
+    }
 
     Session& started() {
         try {
@@ -180,7 +181,8 @@ void Debugger::close() {
     emit busyChanged();
 }
 
-void Debugger::adopt(ModelPointer model, ModelFacts facts, ModelSettings remembered, std::shared_ptr<TraceReplay> replay) {
+void Debugger::adopt(ModelPointer model, ModelFacts facts, ModelSettings remembered,
+                     std::shared_ptr<TraceReplay> replay) {
     // Whatever is still queued concerns the old model.
     interrupt();
     tasks_.clear();
@@ -220,7 +222,8 @@ void Debugger::remember() {
 Debugger::Reply Debugger::publish(const RunHistory& run, bool moved) {
     const auto* session = dynamic_cast<const Session*>(&run);
     const CancellationScope evenIfInterrupted(nullptr);
-    return [this, moved, snapshot = run.snapshot(), notes = session != nullptr ? session->inputs().notes : std::vector<std::string>(),
+    return [this, moved, snapshot = run.snapshot(),
+            notes = session != nullptr ? session->inputs().notes : std::vector<std::string>(),
             last = run.cursor() == 0 ? std::string() : run.step(run.cursor() - 1).node] {
         // Listeners hold pointers into the old snapshot's bodies until they have heard of the new one.
         const SnapshotPointer old = std::exchange(snapshot_, snapshot);
@@ -311,9 +314,9 @@ void Debugger::advance(Motion motion) {
 }
 
 void Debugger::runTo(const Node& node) {
-    move("Running",
-         [&node, keepAlive = snapshot_](Engine& engine, Task& task) {
- engine.replay ? engine.replay->runTo(node) : engine.session->runTo(node, &task.control); });
+    move("Running", [&node, keepAlive = snapshot_](Engine& engine, Task& task) {
+        engine.replay ? engine.replay->runTo(node) : engine.session->runTo(node, &task.control);
+    });
 }
 
 void Debugger::seek(std::int64_t steps) {
@@ -408,9 +411,7 @@ void Debugger::query(const QString& key, std::function<Reply(RunHistory*)> read,
     if (!failure) {
         failure = [this](const Error& error) { emit failed(sentence(error.what())); };
     }
-    const auto work = [engine = engine_, read = std::move(read)] {
-        return read(engine ? engine->history() : nullptr);
-    };
+    const auto work = [engine = engine_, read = std::move(read)] { return read(engine ? engine->history() : nullptr); };
     queue_.post(key, work, std::move(failure));
 }
 

@@ -117,7 +117,8 @@ private:
     /// Call on the engine thread; the reply shows the run's present state to the GUI.
     [[nodiscard]] Reply publish(const RunHistory& run, bool moved);
     [[nodiscard]] Reply readTrace(const QString& path, const QString& modelPath, const Task& task);
-    void adopt(ModelPointer model, ModelFacts facts, ModelSettings remembered, std::shared_ptr<TraceReplay> replay = {});
+    void adopt(ModelPointer model, ModelFacts facts, ModelSettings remembered,
+               std::shared_ptr<TraceReplay> replay = {});
     void remember();
 
     ModelPointer model_;

@@ -7,8 +7,9 @@
 #include "core/base/files.h"
 
 namespace graphstep {
+namespace {
 
-QString Example::unpack() const {
+QString unpackFile(const char* file) {
     const QDir folder(QStandardPaths::writableLocation(QStandardPaths::GenericCacheLocation) + "/graphstep/examples");
     const QByteArray content = QResource(QString(":/examples/") + file).uncompressedData();
     QFile copy(folder.filePath(file));
@@ -20,11 +21,23 @@ QString Example::unpack() const {
     return copy.fileName();
 }
 
+}  // namespace
+
+QStringList Example::unpack() const {
+    if (counterpart == nullptr) {
+        return {unpackFile(file)};
+    }
+    unpackFile(counterpartWeights);
+    return {unpackFile(file), unpackFile(counterpart)};
+}
+
 std::span<const Example> examples() {
     static constexpr Example all[] = {
         {"small_cnn.onnxtxt", "example-cnn", "A small CNN", "Step through it and see each feature map"},
         {"nan_hunt.onnxtxt", "break-nan", "A model that makes NaN", "Run it, then ask where the NaN came from"},
         {"newton_loop.onnxtxt", "example-loop", "A loop", "Step into its body and compare iterations"},
+        {"residual_cnn.onnx", "compare", "A faulty conversion", "Compare ONNX with OpenVINO and find the node",
+         "residual_cnn_converted.xml", "residual_cnn_converted.bin"},
     };
     return all;
 }

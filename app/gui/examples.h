@@ -1,6 +1,6 @@
 #pragma once
 
-#include <QString>
+#include <QStringList>
 #include <span>
 
 namespace graphstep {
@@ -11,9 +11,12 @@ struct Example {
     const char* icon;
     const char* title;
     const char* description;
+    const char* counterpart = nullptr;  ///< A model to compare it with.
+    const char* counterpartWeights = nullptr;
 
-    /// Readers need a real file, so this copies the example into the user's cache. Throws Error.
-    [[nodiscard]] QString unpack() const;
+    /// Readers need a real file, so this copies the example into the user's cache. Gives the files to open. Throws
+    /// Error.
+    [[nodiscard]] QStringList unpack() const;
 };
 
 [[nodiscard]] std::span<const Example> examples();

@@ -7,7 +7,12 @@ class QWidget;
 
 namespace graphstep {
 
-inline constexpr auto modelFiles = "Models and traces (*.onnx *.onnxtxt *.onnxtext *.pbtxt *.prototxt *.textproto *.xml *.tosa *.json *.mlir *.txt);;All files (*)";
+inline constexpr auto modelFiles =
+    "Models and traces (*.onnx *.onnxtxt *.onnxtext *.pbtxt *.prototxt *.textproto *.xml *.tosa *.json *.mlir "
+    "*.txt);;All files (*)";
+inline constexpr auto counterpartFiles =
+    "Models, dumps and traces (*.onnx *.onnxtxt *.xml *.tosa *.json *.mlir *.txt *.npz *.npy *.safetensors);;All files "
+    "(*)";
 inline constexpr auto tensorFiles = "Tensors (*.npy *.npz *.pb *.safetensors);;All files (*)";
 
 /// Asks for an existing file, starting where the user last chose one. Empty if they cancel.

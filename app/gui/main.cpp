@@ -28,7 +28,8 @@ int main(int argc, char** argv) {
     parser.setApplicationDescription("The window of graphstep, a debugger for neural-network graphs.");
     parser.addHelpOption();
     parser.addVersionOption();
-    parser.addPositionalArgument("file", "The model to open.", "[file]");
+    parser.addPositionalArgument("file", "The model or trace to open.", "[file]");
+    parser.addPositionalArgument("other", "A model, dump or trace to compare it with.", "[other]");
     parser.process(application);
 
     graphstep::MainWindow window;

@@ -1,6 +1,7 @@
 #include "app/gui/main_window.h"
 
 #include <QActionGroup>
+#include <QDir>
 #include <QDropEvent>
 #include <QFileInfo>
 #include <QMenuBar>
@@ -9,6 +10,8 @@
 #include <QStackedWidget>
 #include <array>
 
+#include "app/gui/compare_dialog.h"
+#include "app/gui/compare_page.h"
 #include "app/gui/debug_page.h"
 #include "app/gui/examples.h"
 #include "app/gui/file_choosers.h"
@@ -17,6 +20,8 @@
 #include "app/gui/run_notices.h"
 #include "app/gui/start_page.h"
 #include "app/gui/status_line.h"
+#include "core/trace/dump.h"
+#include "viewers/compare/linked_graphs.h"
 #include "viewers/graph/graph_panel.h"
 #include "viewers/widgets.h"
 
@@ -36,6 +41,15 @@ const ThemeChoice& rememberedTheme() {
     const QString key = settings::value("theme").toString();
     const auto found = std::ranges::find_if(themes, [&](const ThemeChoice& theme) { return key == theme.key; });
     return found != themes.end() ? *found : themes.front();
+}
+
+/// Whether it holds only numbers, and so cannot be the A of a comparison.
+bool isData(const QString& path) {
+    try {
+        return path.endsWith(".bin") || path.endsWith("data") || isDump(path.toStdString());
+    } catch (const Error&) {
+        return false;  // Opening it gives the reason.
+    }
 }
 
 QStringList localFiles(const QMimeData& dragged) {
@@ -58,13 +72,13 @@ MainWindow::MainWindow() {
     pages_->addWidget(startPage_);
     pages_->addWidget(debugPage_);
     setCentralWidget(pages_);
-    auto* status = new StatusLine(debugger_);
-    setStatusBar(status);
+    status_ = new StatusLine(debugger_);
+    setStatusBar(status_);
     setAcceptDrops(true);
 
     makeFileMenu();
     makeViewMenu();
-    debugPage_->runActions().fill(menuBar()->addMenu("&Debug"));
+    debugMenu_ = menuBar()->addMenu("&Debug");
     QMenu* help = menuBar()->addMenu("&Help");
     help->addAction("&Keyboard Shortcuts", Qt::Key_F1, this, [this] { showShortcuts(*menuBar(), this); });
     help->addAction("&About graphstep", this, [this] { showAbout(this); });
@@ -72,10 +86,17 @@ MainWindow::MainWindow() {
     connect(startPage_, &StartPage::browseRequested, this, &MainWindow::browse);
     connect(startPage_, &StartPage::exampleChosen, this, &MainWindow::openExample);
     connect(startPage_, &StartPage::fileChosen, this, [this](const QString& path) { openFiles({path}); });
-    connect(status, &StatusLine::inputsRequested, debugPage_, &DebugPage::askForInputs);
-    connect(debugPage_, &DebugPage::finished, status,
-            [status](const QString& message) { status->showMessage(message, 8000); });
+    connect(status_, &StatusLine::inputsRequested, debugPage_, &DebugPage::askForInputs);
+    connect(debugPage_, &DebugPage::finished, this,
+            [this](const QString& message) { status_->showMessage(message, 8000); });
     connect(&debugger_, &Debugger::modelChanged, this, &MainWindow::showModel);
+    connect(&debugger_, &Debugger::inputsChanged, this, [this] {
+        if (comparer_.isOpen()) {
+            compareWith(comparer_.request().b, comparer_.request().map);
+        }
+    });
+    connect(&comparer_, &Comparer::started, this, &MainWindow::showPage);
+    connect(&comparer_, &Comparer::closed, this, &MainWindow::showPage);
     connect(&debugger_, &Debugger::openFailed, this, [this](const QString& path, const QString& message) {
         const QString name = QFileInfo(path).fileName();
         notices().post("open",
@@ -101,7 +122,7 @@ MainWindow::~MainWindow() {
 }
 
 void MainWindow::makeFileMenu() {
-    QMenu* menu = menuBar()->addMenu("&File");
+    QMenu* menu = fileMenu_ = menuBar()->addMenu("&File");
     menu->addAction(Theme::icon("open"), "&Open…", QKeySequence::Open, this, &MainWindow::browse);
     QMenu* recent = menu->addMenu("Open &Recent");
     recent->setObjectName("recent");
@@ -118,19 +139,18 @@ void MainWindow::makeFileMenu() {
     for (const Example& example : examples()) {
         bundled->addAction(Theme::icon(example.icon), example.title, this, [this, &example] { openExample(example); });
     }
+    compare_ =
+        menu->addAction(Theme::icon("compare"), "Co&mpare…", Qt::CTRL | Qt::Key_D, this, &MainWindow::askToCompare);
     modelActions_ << menu->addAction("Re&load", Qt::CTRL | Qt::Key_R, this, &MainWindow::reload);
-    modelActions_ << menu->addAction("&Close", Qt::CTRL | Qt::Key_W, &debugger_, &Debugger::close);
+    modelActions_ << menu->addAction("&Close", Qt::CTRL | Qt::Key_W, this, &MainWindow::closeFile);
     menu->addSeparator();
-    menu->addAction(debugPage_->runActions().exportTrace);
-    menu->addAction(debugPage_->graph().exportAction());
     modelActions_ << debugPage_->graph().exportAction();
-    menu->addSeparator();
+    afterExports_ = menu->addSeparator();
     menu->addAction("&Quit", Qt::CTRL | Qt::Key_Q, this, &QWidget::close);
 }
 
 void MainWindow::makeViewMenu() {
-    QMenu* menu = menuBar()->addMenu("&View");
-    menu->addActions(debugPage_->graph().viewActions());
+    QMenu* menu = viewMenu_ = menuBar()->addMenu("&View");
     for (const char* name : {"graphFoldShapes", "graphShowNames", "graphShowAttributes", "graphOverview"}) {
         auto* option = debugPage_->graph().findChild<QAction*>(name);
         const QString key = QString("view/") + name;
@@ -139,12 +159,12 @@ void MainWindow::makeViewMenu() {
         }
         connect(option, &QAction::triggered, this, [key](bool checked) { settings::setValue(key, checked); });
     }
-    menu->addSeparator();
+    afterGraphViews_ = menu->addSeparator();
     QMenu* panels = menu->addMenu("&Panels");
     panels->addActions(debugPage_->dockToggles());
     panels->addSeparator();
     panels->addAction("&Reset Layout", debugPage_, &DebugPage::resetLayout);
-    modelActions_ << panels->menuAction();
+    panels_ = panels->menuAction();
 
     QMenu* looks = menu->addMenu("Colo&ur Theme");
     auto* group = new QActionGroup(this);
@@ -160,7 +180,23 @@ void MainWindow::makeViewMenu() {
     }
 }
 
+void MainWindow::makeComparePage() {
+    comparePage_ = new ComparePage(comparer_);
+    pages_->addWidget(comparePage_);
+    connect(comparePage_, &ComparePage::inputsRequested, debugPage_, &DebugPage::askForInputs);
+    connect(comparePage_, &ComparePage::counterpartRequested, this, &MainWindow::askToCompare);
+    for (const Side side : bothSides) {
+        auto* menu = new QMenu(side == SideA ? "Graph of &A" : "Graph of &B", this);
+        menu->addActions(comparePage_->graphs().graph(side).viewActions());
+        menu->addAction(comparePage_->graphs().graph(side).exportAction());
+        compareViews_ << menu->menuAction();
+    }
+}
+
 NoticeBar& MainWindow::notices() const {
+    if (comparer_.isOpen()) {
+        return comparePage_->notices();
+    }
     return pages_->currentWidget() == startPage_ ? startPage_->notices() : debugPage_->notices();
 }
 
@@ -169,11 +205,15 @@ void MainWindow::openFiles(const QStringList& paths) {
         return;
     }
     const QString suffix = QFileInfo(paths.front()).suffix().toLower();
-    if (debugger_.canRun() && (suffix == "npz" || suffix == "safetensors")) {
+    if (paths.size() == 1 && debugger_.canRun() && (suffix == "npz" || suffix == "safetensors")) {
         useAsInputs(paths.front());
-    } else {
-        debugger_.open(paths.front());
+        return;
     }
+    // A file manager hands files over in any order, and a model's weights may come with it.
+    QStringList files = paths;
+    std::ranges::stable_partition(files, [](const QString& path) { return !isData(path); });
+    pending_ = {QFileInfo(files.front()).absoluteFilePath(), files.value(1)};
+    debugger_.open(files.front());
 }
 
 void MainWindow::useAsInputs(const QString& archive) {
@@ -192,7 +232,7 @@ void MainWindow::browse() {
 
 void MainWindow::openExample(const Example& example) {
     try {
-        debugger_.open(example.unpack());
+        openFiles(example.unpack());
     } catch (const Error& error) {
         notices().post("open", {Severity::Error, "Cannot unpack the example: " + qs(error.what())});
     }
@@ -200,11 +240,75 @@ void MainWindow::openExample(const Example& example) {
 
 void MainWindow::reload() {
     const ModelFacts& facts = debugger_.facts();
+    pending_ = {facts.path, comparer_.request().b, comparer_.request().map};
     debugger_.open(facts.path, facts.trace ? qs(facts.trace->modelPath) : QString());
+}
+
+void MainWindow::closeFile() {
+    comparer_.isOpen() ? comparer_.close() : debugger_.close();
+}
+
+void MainWindow::askToCompare() {
+    if (!debugger_.model()) {
+        if (const QString path = chooseFile(this, "Choose A, the Reference Model", modelFiles); !path.isEmpty()) {
+            if (const QString other = chooseFile(this, "Choose B, to Compare with It", counterpartFiles);
+                !other.isEmpty()) {
+                openFiles({path, other});
+            }
+        }
+        return;
+    }
+    auto* dialog = new CompareDialog({debugger_.model(), comparer_.request().b, comparer_.request().map}, this);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    connect(&debugger_, &Debugger::modelChanged, dialog, &QDialog::reject);
+    connect(dialog, &QDialog::accepted, this, [this, dialog] { compareWith(dialog->counterpart(), dialog->map()); });
+    dialog->open();
+}
+
+void MainWindow::compareWith(const QString& counterpart, const QString& map) {
+    if (comparePage_ == nullptr) {
+        makeComparePage();
+    }
+    debugger_.interrupt();
+    comparer_.start({debugger_.model(), QDir::cleanPath(QFileInfo(counterpart).absoluteFilePath()), map,
+                     debugger_.remembered().inputs});
+}
+
+void MainWindow::showPage() {
+    const bool compares = comparer_.isOpen();
+    const bool debugs = !compares && debugger_.model();
+    for (QAction* action : pageActions_) {
+        fileMenu_->removeAction(action);
+        viewMenu_->removeAction(action);
+    }
+    const QList<QAction*> exports =
+        compares ? QList{comparePage_->exportAction()}
+                 : QList{debugPage_->runActions().exportTrace, debugPage_->graph().exportAction()};
+    const QList<QAction*> views = compares ? compareViews_ : debugPage_->graph().viewActions();
+    fileMenu_->insertActions(afterExports_, exports);
+    viewMenu_->insertActions(afterGraphViews_, views);
+    pageActions_ = exports + views;
+    debugMenu_->clear();
+    compares ? comparePage_->fill(debugMenu_) : debugPage_->runActions().fill(debugMenu_);
+    panels_->setEnabled(debugs);
+    compare_->setEnabled(!debugger_.isTrace());
+    status_->showOnlyWhileBusy(compares);
+
+    pages_->setCurrentWidget(compares ? comparePage_ : debugs ? static_cast<QWidget*>(debugPage_) : startPage_);
+    QString title = QFileInfo(debugger_.facts().path).fileName();
+    if (compares) {
+        title += " against " + QFileInfo(comparer_.request().b).fileName();
+        comparePage_->graphs().graph(SideA).setFocus();
+    } else if (debugs) {
+        debugPage_->graph().setFocus();
+    }
+    setWindowTitle(title.isEmpty() ? "graphstep" : title.replace("[*]", "[*][*]") + " – graphstep");
 }
 
 void MainWindow::showModel() {
     const ModelPointer& model = debugger_.model();
+    const auto [a, b, map] = std::exchange(pending_, {});
+    comparer_.close();
     for (QAction* action : modelActions_) {
         action->setEnabled(model != nullptr);
     }
@@ -212,21 +316,21 @@ void MainWindow::showModel() {
         watcher_.removePaths(watcher_.files());
     }
     startPage_->notices().dismissAll();
+    showPage();
     if (!model) {
-        pages_->setCurrentWidget(startPage_);
-        setWindowTitle("graphstep");
         return;
     }
     const QString path = debugger_.facts().path;
-    pages_->setCurrentWidget(debugPage_);
-    debugPage_->graph().setFocus();
-    setWindowTitle(QFileInfo(path).fileName().replace("[*]", "[*][*]") + " – graphstep");
     settings::addRecentFile(path);
     watcher_.addPath(path);
     constexpr std::size_t mostWatched = 32;
     for (const std::string& file :
          std::span(model->companionFiles).first(std::min(mostWatched, model->companionFiles.size()))) {
         watcher_.addPath(qs(file));
+    }
+    const auto isB = [&](const std::string& file) { return QFileInfo(qs(file)) == QFileInfo(b); };
+    if (a == path && !b.isEmpty() && !debugger_.isTrace() && std::ranges::none_of(model->companionFiles, isB)) {
+        compareWith(b, map);
     }
 }
 

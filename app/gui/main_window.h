@@ -3,15 +3,18 @@
 #include <QFileSystemWatcher>
 #include <QMainWindow>
 
+#include "app/gui/comparer.h"
 #include "app/gui/debugger.h"
 
 class QStackedWidget;
 
 namespace graphstep {
 
+class ComparePage;
 class DebugPage;
 class NoticeBar;
 class StartPage;
+class StatusLine;
 struct Example;
 
 /// The menus and the pages, and every way of opening a file.
@@ -22,10 +25,11 @@ public:
     MainWindow();
     ~MainWindow() override;
 
-    /// Opens the first as a model or, if it is an archive of tensors and a model is open, feeds it to that model.
+    /// Opens a model or a trace, or compares two files. A lone archive of tensors is fed to the open model.
     void openFiles(const QStringList& paths);
 
     [[nodiscard]] Debugger& debugger() { return debugger_; }
+    [[nodiscard]] Comparer& comparer() { return comparer_; }
     [[nodiscard]] DebugPage& debugPage() const { return *debugPage_; }
     /// Those of the page in view.
     [[nodiscard]] NoticeBar& notices() const;
@@ -38,16 +42,40 @@ protected:
 private:
     void makeFileMenu();
     void makeViewMenu();
+    void makeComparePage();
     void browse();
     void openExample(const Example& example);
     void useAsInputs(const QString& archive);
     void reload();
+    void closeFile();
+    void askToCompare();
+    void compareWith(const QString& counterpart, const QString& map);
     void showModel();
+    /// Brings up the page for what is open, with its commands in the menus.
+    void showPage();
 
     Debugger debugger_;
+    Comparer comparer_;
+    /// What to compare with once the file that is being opened has opened.
+    struct {
+        QString a;
+        QString b;
+        QString map;
+    } pending_;
     QStackedWidget* pages_;
     StartPage* startPage_;
     DebugPage* debugPage_;
+    ComparePage* comparePage_ = nullptr;  ///< Made for the first comparison.
+    StatusLine* status_;
+    QMenu* fileMenu_ = nullptr;
+    QMenu* viewMenu_ = nullptr;
+    QMenu* debugMenu_ = nullptr;
+    QAction* compare_ = nullptr;
+    QAction* panels_ = nullptr;
+    QAction* afterExports_ = nullptr;
+    QAction* afterGraphViews_ = nullptr;
+    QList<QAction*> pageActions_;  ///< What the page in view has put into the File and View menus.
+    QList<QAction*> compareViews_;
     QList<QAction*> modelActions_;  ///< Those that need an open model.
     QFileSystemWatcher watcher_;
 };

@@ -82,7 +82,8 @@ void RunActions::update() {
     const Snapshot* run = debugger_.snapshot().get();
     const bool working = debugger_.isBusy() && !briefWork_.isActive();
     const bool ready = debugger_.canStep() && !working;
-    const bool ended = run != nullptr && (debugger_.isTrace() ? run->cursor == run->stepCount : run->current() == nullptr && run->stack.size() == 1);
+    const bool ended = run != nullptr && (debugger_.isTrace() ? run->cursor == run->stepCount
+                                                              : run->current() == nullptr && run->stack.size() == 1);
     for (QAction* action : {run_, over_, into_}) {
         action->setEnabled(ready && !ended);
     }

@@ -73,7 +73,8 @@ StartPage::StartPage() : notices_(new NoticeBar), recent_(new QVBoxLayout) {
     heading->setColumnStretch(1, 1);
 
     auto* open =
-        new Card("open", "Open a model…", "Or drop a file here: ONNX, OpenVINO IR, TOSA, Hidet or a Burn table");
+        new Card("open", "Open a model…",
+                 "Or drop one here, or two to compare: ONNX, OpenVINO IR, TOSA, Hidet, a Burn table or a trace");
     connect(open, &Card::clicked, this, &StartPage::browseRequested);
 
     auto* tryOut = new QVBoxLayout;

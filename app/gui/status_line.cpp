@@ -104,8 +104,8 @@ void StatusLine::showOnlyWhileBusy(bool only) {
 
 void StatusLine::showRun() {
     if (parentWidget() != nullptr) {
- setHidden(onlyWhileBusy_);
-}
+        setHidden(onlyWhileBusy_);
+    }
     generated_->setEnabled(debugger_.canRun());
     progress_->hide();
     cancel_->hide();

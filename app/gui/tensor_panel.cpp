@@ -214,16 +214,18 @@ void TensorPanel::present(const Fetched& fetched) {
     occurrenceLabel_->setText(QString("of 0 to %1: ").arg(occurrence_->maximum()) + qs(fetched.place));
     occurrenceLabel_->setToolTip(plainToolTip(qs(fetched.place)));
     if (fetched.value.isAbsent() && fetched.summary && debugger_.isTrace()) {
-        reset("The trace holds this tensor's statistics, but not its elements. 'graphstep run --trace-tensors' saves them.");
+        reset(
+            "The trace holds this tensor's statistics, but not its elements. 'graphstep run --trace-tensors' saves "
+            "them.");
         setSummary(*fetched.summary);
         return;
     }
     if (fetched.value.isAbsent()) {
         reset(debugger_.isTrace() && fetched.occurrences == 0 ? "The trace does not hold this tensor."
-              : !debugger_.canStep()       ? "This model cannot run, so this tensor has no value."
-              : info.producer == noNode ? "No value yet: the run has not reached this tensor."
-                                        : "Not computed yet. Step (F10) or run (F5) past " +
-                                              qs(value_.graph->nodes[info.producer].name) + '.');
+              : !debugger_.canStep()                          ? "This model cannot run, so this tensor has no value."
+              : info.producer == noNode                       ? "No value yet: the run has not reached this tensor."
+                                                              : "Not computed yet. Step (F10) or run (F5) past " +
+                                                                    qs(value_.graph->nodes[info.producer].name) + '.');
         return;
     }
     content_ = fetched.value;

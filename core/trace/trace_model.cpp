@@ -22,7 +22,8 @@ TypeInfo typeOf(const ValueSummary& summary) {
 /// A graph that grows as the steps inside it are met.
 class Draft {
 public:
-    Draft(Dialect dialect, Draft* parent, std::string role) : dialect_(dialect), parent_(parent), role_(std::move(role)) {}
+    Draft(Dialect dialect, Draft* parent, std::string role)
+        : dialect_(dialect), parent_(parent), role_(std::move(role)) {}
 
     Draft& body(const FrameRecord& frame) {
         std::list<Draft>& bodies = bodies_[nodeNamed(frame.node)];
@@ -98,9 +99,8 @@ private:
             return found->second;
         }
         // What no step computes is most often a weight in the main graph, and an argument in a body.
-        const ValueId id = values_[valueName] =
-            addValue(graph_, valueName, {},
-                     parent_ == nullptr ? Weight::missing(DType::Unknown, {}, notRecorded) : nullptr);
+        const ValueId id = values_[valueName] = addValue(
+            graph_, valueName, {}, parent_ == nullptr ? Weight::missing(DType::Unknown, {}, notRecorded) : nullptr);
         if (inherits(valueName)) {
             graph_.captures.push_back(id);
             captured_.push_back(parent_->use(valueName));

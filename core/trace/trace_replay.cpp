@@ -29,7 +29,8 @@ void requireSameNode(const StepRecord& step, const Graph& graph, const Node& nod
 /// The levels of `step` whose nodes had begun with `previous`. That is all of them for a node that ends its bodies.
 std::size_t levelsEntered(const StepRecord& previous, const StepRecord& step) {
     const auto [before, now] = std::ranges::mismatch(previous.frames, step.frames);
-    const bool goesOn = before != previous.frames.end() && before->node == (now != step.frames.end() ? now->node : step.node);
+    const bool goesOn =
+        before != previous.frames.end() && before->node == (now != step.frames.end() ? now->node : step.node);
     return std::size_t(now - step.frames.begin()) + (goesOn ? 1 : 0);
 }
 
@@ -62,7 +63,10 @@ private:
 
 TraceReplay::TraceReplay(std::shared_ptr<const SavedTrace> trace, ModelPointer model,
                          std::shared_ptr<const arrays::NpzReader> elements)
-    : trace_(std::move(trace)), model_(std::move(model)), elements_(std::move(elements)), at_{std::ssize(trace_->steps)} {
+    : trace_(std::move(trace)),
+      model_(std::move(model)),
+      elements_(std::move(elements)),
+      at_{std::ssize(trace_->steps)} {
     for (std::size_t i = 0; elements_ && i < elements_->keys().size(); ++i) {
         keys_[elements_->keys()[i]] = i;
     }
@@ -103,8 +107,9 @@ TraceReplay::TraceReplay(std::shared_ptr<const SavedTrace> trace, ModelPointer m
 
 void TraceReplay::place(std::int64_t index, Names& names) {
     const StepRecord& step = trace_->steps[index];
-    Place& place = places_.emplace_back(Place{.stack = {{.graph = &model_->graph}},
-                                              .entered = index > 0 ? levelsEntered(trace_->steps[index - 1], step) : 0});
+    Place& place =
+        places_.emplace_back(Place{.stack = {{.graph = &model_->graph}},
+                                   .entered = index > 0 ? levelsEntered(trace_->steps[index - 1], step) : 0});
     for (const FrameRecord& frame : step.frames) {
         const Node& owner = names.node(*place.stack.back().graph, frame.node);
         place.stack.back().node = &owner;
@@ -138,7 +143,8 @@ bool TraceReplay::isStoppable(Position position) const {
 
 Stop TraceReplay::forward(const std::function<bool(const Node&, std::size_t)>& isGoal) {
     while (at_.step < stepCount()) {
-        at_ = at_.depth + 1 < places_[at_.step].stack.size() ? Position{at_.step, at_.depth + 1} : Position{at_.step + 1};
+        at_ =
+            at_.depth + 1 < places_[at_.step].stack.size() ? Position{at_.step, at_.depth + 1} : Position{at_.step + 1};
         if (at_.step < stepCount() && isStoppable(at_) && isGoal(*places_[at_.step].stack[at_.depth].node, at_.depth)) {
             break;
         }
@@ -298,7 +304,8 @@ Value TraceReplay::load(const Recorded& recorded) const {
     const ValueSummary& summary = *recorded.summary;
     if (summary.kind == ValueKind::Sequence) {
         Values items;
-        for (auto item = keys_.end(); (item = keys_.find(text("{}[{}]", *recorded.key, items.size()))) != keys_.end();) {
+        for (auto item = keys_.end();
+             (item = keys_.find(text("{}[{}]", *recorded.key, items.size()))) != keys_.end();) {
             items.emplace_back(elements_->read(item->second));
         }
         return items.empty() ? Value() : Value::sequence(std::move(items));
@@ -310,8 +317,9 @@ Value TraceReplay::load(const Recorded& recorded) const {
     // NumPy lacks some types, which are saved in wider ones; only a tensor in its own type has its hash.
     const Tensor saved = elements_->read(key->second);
     if (saved.shape() != summary.shape || (saved.dtype() == summary.dtype && summarize(saved).hash != summary.hash)) {
-        fail(ErrorKind::InvalidFile, "'{}' in {} is not the tensor that the trace describes; the file is from another run",
-             *recorded.key, fileName(trace_->tensorsPath));
+        fail(ErrorKind::InvalidFile,
+             "'{}' in {} is not the tensor that the trace describes; the file is from another run", *recorded.key,
+             fileName(trace_->tensorsPath));
     }
     return convert(saved, summary.dtype);
 }

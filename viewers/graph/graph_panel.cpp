@@ -258,7 +258,8 @@ struct GraphPanel::Parts {
 
     void warn(const std::string& message) {
         if (!message.empty()) {
-            auto* box = new QMessageBox(QMessageBox::Warning, tr("Export Graph"), toQt(message), QMessageBox::Ok, &panel);
+            auto* box =
+                new QMessageBox(QMessageBox::Warning, tr("Export Graph"), toQt(message), QMessageBox::Ok, &panel);
             box->setTextFormat(Qt::PlainText);
             box->setAttribute(Qt::WA_DeleteOnClose);
             box->open();

@@ -1,7 +1,6 @@
 #include "viewers/tensor/picture_source.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "core/base/parallel.h"
@@ -109,12 +108,12 @@ QImage PictureSource::render(const CellRange& cells, std::int64_t across, std::i
     return image;
 }
 
-QRgb PictureSource::scale(double fraction) {
-    constexpr std::array<QRgb, 5> stops{0x0b1433, 0x1d478f, 0x2a8cb5, 0x7fd0c8, 0xf1fbe4};
-    const double position = fraction * (stops.size() - 1);
-    const std::size_t lower = std::min(std::size_t(position), stops.size() - 2);
+QRgb PictureSource::scale(double fraction) const {
+    const double position = fraction * (stops_.size() - 1);
+    const std::size_t lower = std::min(std::size_t(position), stops_.size() - 2);
     const auto mix = [&](int (*part)(QRgb)) {
-        return qRound(std::lerp(double(part(stops[lower])), double(part(stops[lower + 1])), position - double(lower)));
+        return qRound(
+            std::lerp(double(part(stops_[lower])), double(part(stops_[lower + 1])), position - double(lower)));
     };
     return qRgb(mix(qRed), mix(qGreen), mix(qBlue));
 }

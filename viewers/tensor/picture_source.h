@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QImage>
+#include <array>
 #include <optional>
 
 #include "viewers/tensor/tensor_analysis.h"
@@ -26,8 +27,10 @@ public:
     /// one, and else its value of largest magnitude, so that no outlier is lost. Honours a CancellationScope.
     [[nodiscard]] QImage render(const CellRange& cells, std::int64_t across, std::int64_t down) const;
 
-    /// Blues from dark to light over [0, 1], against which the colours of NaN and infinity stand out.
-    [[nodiscard]] static QRgb scale(double fraction);
+    /// For a range with zero in its middle: blue below, red above, and `neutral` between.
+    void divergeFrom(QRgb neutral) { stops_ = {0x1d478f, 0x4f9bd9, neutral, 0xe8704f, 0xa81c1c}; }
+    /// The colour at a place in the range, from 0 to 1.
+    [[nodiscard]] QRgb scale(double fraction) const;
 
 private:
     [[nodiscard]] double valueOf(std::int64_t element) const;
@@ -36,6 +39,8 @@ private:
     TensorSlice slice_;
     PictureKind kind_ = PictureKind::Heatmap;
     ValueRange range_;
+    /// Blues from dark to light, against which the colours of NaN and infinity stand out.
+    std::array<QRgb, 5> stops_{0x0b1433, 0x1d478f, 0x2a8cb5, 0x7fd0c8, 0xf1fbe4};
     QRgb nanColour_ = 0;
     QRgb infColour_ = 0;
     std::int64_t tiles_ = 1;

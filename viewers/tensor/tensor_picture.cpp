@@ -31,6 +31,12 @@ void TensorPicture::setSource(PictureSource source) {
     redraw();
 }
 
+void TensorPicture::moveView(double zoom, QPointF centre) {
+    zoom_ = zoom;
+    centre_ = centre;
+    redraw();
+}
+
 QRectF TensorPicture::area() const {
     return QRectF(rect()).adjusted(margin, margin, -margin, -fontMetrics().height() - 2 * margin);
 }
@@ -114,7 +120,7 @@ void TensorPicture::paintColourBar(QPainter& painter) const {
     for (int stop = 0; stop <= 4; ++stop) {
         const int grey = stop * 255 / 4;
         ramp.setColorAt(stop / 4.0,
-                        source_.kind() == PictureKind::Rgb ? qRgb(grey, grey, grey) : PictureSource::scale(stop / 4.0));
+                        source_.kind() == PictureKind::Rgb ? qRgb(grey, grey, grey) : source_.scale(stop / 4.0));
     }
     const QString low = shortNumber(source_.range().low);
     const QString high = shortNumber(source_.range().high);
@@ -139,6 +145,7 @@ void TensorPicture::wheelEvent(QWheelEvent* event) {
     zoom_ = std::clamp(zoom_ * std::pow(1.3, event->angleDelta().y() / 120.0), 1.0, closest);
     centre_ += before - toCells(event->position());
     redraw();
+    emit viewMoved(zoom_, centre_);
 }
 
 void TensorPicture::mousePressEvent(QMouseEvent* event) {
@@ -150,6 +157,7 @@ void TensorPicture::mouseMoveEvent(QMouseEvent* event) {
         centre_ += toCells(dragFrom_) - toCells(event->position());
         dragFrom_ = event->position();
         redraw();
+        emit viewMoved(zoom_, centre_);
     } else if (const auto element = elementAt(event->position())) {
         emit elementHovered(*element);
     }

@@ -17,8 +17,11 @@ public:
 
     /// Keeps the zoom when the canvas has the same size as before.
     void setSource(PictureSource source);
+    void moveView(double zoom, QPointF centre);
 
 signals:
+    /// The user has zoomed or panned.
+    void viewMoved(double zoom, QPointF centre);
     void elementHovered(std::int64_t index);
     void elementActivated(std::int64_t index);
 

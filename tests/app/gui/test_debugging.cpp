@@ -196,7 +196,7 @@ private slots:
         WindowDriver ui;
         ui.openGraph(doubling(forEver));
         startRunning(ui);
-        ui.open(examples().front().unpack());
+        ui.open(examples().front().unpack().front());
         QCOMPARE(ui.currentNode(), "not started");
         ui.openGraph(doubling(forEver));
         startRunning(ui);

@@ -170,6 +170,9 @@ private slots:
     void everyExampleRunsToItsEnd() {
         WindowDriver ui;
         for (const Example& example : examples()) {
+            if (example.counterpart != nullptr) {
+                continue;
+            }
             ui.window.findChild<QAbstractButton*>(example.file)->click();
             ui.settle();
             QCOMPARE(ui.rows("problems"), QStringList());
