@@ -52,7 +52,7 @@ ComparePage::ComparePage(Comparer& comparer)
     column->addWidget(makeToolBar());
     column->addWidget(banner_);
     column->addWidget(notices_);
-    column->addWidget(split(Qt::Vertical, split(Qt::Horizontal, graphs_, 63, findings, 37), 62, tensors_, 38), 1);
+    column->addWidget(split(Qt::Vertical, split(Qt::Horizontal, graphs_, 61, findings, 39), 62, tensors_, 38), 1);
     connectParts();
 
     ticker_.setInterval(150);

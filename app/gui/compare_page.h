@@ -36,7 +36,7 @@ signals:
     void counterpartRequested();
 
 private:
-    /// What chose a pair. Only stepping shows the runs' cursors, which dim what is yet to run.
+    /// What chose a pair. Only stepping shows where the runs stand, since that moves the views.
     enum class Cause { Graph, List, Step };
 
     [[nodiscard]] QToolBar* makeToolBar();

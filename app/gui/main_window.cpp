@@ -95,6 +95,11 @@ MainWindow::MainWindow() {
             compareWith(comparer_.request().b, comparer_.request().map);
         }
     });
+    connect(&debugger_, &Debugger::failed, this, [this](const QString& message) {
+        if (comparer_.isOpen()) {
+            notices().post("failure", {Severity::Error, message});
+        }
+    });
     connect(&comparer_, &Comparer::started, this, &MainWindow::showPage);
     connect(&comparer_, &Comparer::closed, this, &MainWindow::showPage);
     connect(&debugger_, &Debugger::openFailed, this, [this](const QString& path, const QString& message) {

@@ -158,7 +158,7 @@ private slots:
         QCOMPARE(image.size(), QSize(2, 2));
         QCOMPARE(image.pixel(1, 0), nanColour);
         QCOMPARE(image.pixel(0, 0), infColour);
-        QCOMPARE(image.pixel(1, 1), PictureSource::scale(0));
+        QCOMPARE(image.pixel(1, 1), PictureSource().scale(0));
     }
 
     void findsColoursFirstOrLast() {

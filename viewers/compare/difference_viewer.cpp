@@ -44,6 +44,7 @@ DifferenceViewer::DifferenceViewer()
         tabs_->addTab(title);
     }
     readout_->setObjectName("differenceReadout");
+    readout_->setIndent(10);
     readout_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
     readout_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     readout_->setTextInteractionFlags(Qt::TextSelectableByMouse);

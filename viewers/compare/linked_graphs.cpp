@@ -4,6 +4,7 @@
 #include <QBoxLayout>
 #include <QLabel>
 #include <QScopedValueRollback>
+#include <QToolButton>
 
 #include "core/base/files.h"
 #include "viewers/graph/graph_canvas.h"
@@ -14,6 +15,7 @@ namespace graphstep {
 
 LinkedGraphs::LinkedGraphs() {
     setChildrenCollapsible(false);
+    setHandleWidth(6);
     for (const Side side : bothSides) {
         makePane(side);
     }
@@ -29,6 +31,13 @@ void LinkedGraphs::makePane(Side side) {
     pane.graph->findChild<QAction*>("graphOverview")->setChecked(false);
     for (QAction* action : pane.graph->viewActions()) {
         action->setShortcutContext(Qt::WidgetWithChildrenShortcut);
+    }
+    // Half a window has no room for these beside the breadcrumbs; their keys and the View menu remain.
+    const QStringList spared{"graphBack", "graphForward", "graphZoomIn", "graphZoomOut"};
+    for (QToolButton* button : pane.graph->findChildren<QToolButton*>()) {
+        if (button->defaultAction() != nullptr && spared.contains(button->defaultAction()->objectName())) {
+            button->hide();
+        }
     }
     auto* column = new QVBoxLayout(pane.frame);
     column->setContentsMargins({});

@@ -23,7 +23,7 @@ struct Heading {
 };
 constexpr std::array<Heading, ReportTabs::ColumnCount> headings{{
     {"#", "The order of execution", 4},
-    {"Status", "A culprit goes wrong on its own; an inherited error comes from before", 12},
+    {"Status", "A culprit goes wrong on its own; an inherited error comes from before", 11},
     {"Node in A", "The main node among those that compute the tensor", 21},
     {"Total", "The relative error of B's tensor against A's", 8},
     {"Local", "The error that these nodes add when both sides get the same inputs", 8},

@@ -158,7 +158,9 @@ bool Legend::eventFilter(QObject* /*watched*/, QEvent* event) {
 void Legend::refresh() {
     const ThemeColors& colors = Theme::colors();
     const DiagramMarks& marks = canvas_.marks();
-    setVisible(canvas_.diagram() && (marks.coloring != Coloring::Operator || shownForOperators_));
+    // Each node spells out its status, so a narrow view can spare that legend.
+    const bool isInTheWay = marks.coloring == Coloring::DiffStatus && canvas_.width() < 600;
+    setVisible(canvas_.diagram() && !isInTheWay && (marks.coloring != Coloring::Operator || shownForOperators_));
     if (isHidden()) {
         return;
     }

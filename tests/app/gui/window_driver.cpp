@@ -102,7 +102,8 @@ void WindowDriver::selectValue(const char* name) {
 
 void WindowDriver::settle() {
     QCoreApplication::processEvents();
-    QVERIFY(QTest::qWaitFor([this] { return window.debugger().isIdle() && tensorPanel().isIdle(); }, 60'000));
+    QVERIFY(QTest::qWaitFor(
+        [this] { return window.debugger().isIdle() && window.comparer().isIdle() && tensorPanel().isIdle(); }, 60'000));
     QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
 }
 

@@ -1,0 +1,226 @@
+#include <QAbstractButton>
+#include <QDir>
+#include <QFileDialog>
+#include <QJsonDocument>
+#include <QJsonValue>
+#include <QLabel>
+#include <QLineEdit>
+#include <QTest>
+#include <QTreeView>
+
+#include "tests/app/gui/window_driver.h"
+#include "tests/support/literals.h"
+#include "tests/support/test_registry.h"
+#include "viewers/compare/difference_viewer.h"
+#include "viewers/compare/error_plot.h"
+#include "viewers/compare/report_tabs.h"
+#include "viewers/graph/graph_canvas.h"
+#include "viewers/graph/graph_panel.h"
+#include "viewers/notice_bar.h"
+#include "viewers/tensor/tensor_grid.h"
+
+using namespace graphstep;
+using namespace graphstep::testing;
+
+namespace {
+
+constexpr auto header = R"(<ir_version: 9, opset_import: ["" : 18, "acme" : 1]>)";
+
+QByteArray chain(const QByteArray& firstSlope, const QByteArray& secondSlope) {
+    return R"(chain (float[3] x) => (float[3] y) {
+        [first] p = LeakyRelu <alpha = )" +
+           firstSlope + R"(> (x)
+        [negate] q = Neg (p)
+        [second] y = LeakyRelu <alpha = )" +
+           secondSlope + "> (q) }";
+}
+
+QString label(const WindowDriver& ui, const char* name) {
+    return ui.window.findChild<QLabel*>(name)->text();
+}
+
+GraphPanel& graph(const WindowDriver& ui, const char* side) {
+    return *ui.window.findChild<GraphPanel*>(QString("graph") + side);
+}
+
+QString selected(const WindowDriver& ui) {
+    QStringList names;
+    for (const char* side : {"A", "B"}) {
+        const GraphSelection target = graph(ui, side).selection();
+        names << (target.isNode() ? QString::fromStdString(target.graph->nodes[target.node].name) : "-");
+    }
+    return names.join(" | ");
+}
+
+QString shown(const WindowDriver& ui, int part) {
+    return literal(ui.window.findChild<DifferenceViewer*>()->tensors().parts[part].tensor);
+}
+
+void fillIn(WindowDriver& ui, const char* field, const QString& path) {
+    ui.window.findChild<QLineEdit*>(field)->setText(path);
+    ui.click("Compare");
+}
+
+/// A is the chain with slopes of a half, on {-4, 2, -8}.
+void compareChainWith(WindowDriver& ui, const QString& counterpart) {
+    ui.openGraph(chain("0.5", "0.5"));
+    ui.feed("x", "f32[3] {-4, 2, -8}");
+    ui.press("Ctrl+D");
+    fillIn(ui, "counterpart", counterpart);
+}
+
+void exportTo(WindowDriver& ui, const QString& path) {
+    ui.press("Ctrl+E");
+    auto* dialog = ui.window.findChild<QFileDialog*>();
+    dialog->setOption(QFileDialog::DontConfirmOverwrite);
+    dialog->findChild<QLineEdit*>("fileNameEdit")->setText(path);
+    static_cast<QDialog*>(dialog)->accept();
+    ui.settle();
+}
+
+QByteArray contentOf(const QString& path) {
+    QFile file(path);
+    return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
+}
+
+}  // namespace
+
+class TestComparing : public QObject {
+    Q_OBJECT
+
+private slots:
+    void theExampleNamesItsPlantedFaultAndLinksItsGraphs() {
+        WindowDriver ui;
+        ui.window.findChild<QAbstractButton*>("residual_cnn.onnx")->click();
+        ui.settle();
+        QVERIFY2(label(ui, "verdict").contains("Multiply_2787"), qPrintable(label(ui, "verdict")));
+        QVERIFY(label(ui, "verdictReason").contains("pads"));
+        QVERIFY(label(ui, "verdictDetail").startsWith("Compared "));
+        QVERIFY(selected(ui).endsWith("| Multiply_2787"));
+
+        QTRY_VERIFY(!graph(ui, "A").isLayingOut() && !graph(ui, "B").isLayingOut());
+        GraphCanvas& a = *graph(ui, "A").canvas();
+        const Camera before = graph(ui, "B").canvas()->camera();
+        a.scrollTo({a.camera().center + QPointF(0, 500), 0.75});
+        QVERIFY(graph(ui, "B").canvas()->camera().center.y() > before.center.y() + 100);
+        QCOMPARE(graph(ui, "B").canvas()->camera().zoom, 0.75);
+    }
+
+    void walksTheCulpritsAndShowsTheirDifference() {
+        WindowDriver ui;
+        compareChainWith(ui, ui.write("b.onnxtxt", header + chain("0.25", "0.125")));
+        QCOMPARE(label(ui, "verdict"), "B departs from A at first");
+        QVERIFY(label(ui, "verdictReason").contains("alpha"));
+        QCOMPARE(shown(ui, 0), "f32[3] {-2, 2, -4}");
+        QCOMPARE(shown(ui, 1), "f32[3] {-1, 2, -2}");
+        QCOMPARE(shown(ui, 2), "f32[3] {-1, 0, -2}");
+        ui.click("Worst Element");
+        for (const TensorGrid* grid : ui.window.findChild<DifferenceViewer*>()->findChildren<TensorGrid*>()) {
+            QVERIFY(grid->isVisible());
+            QCOMPARE(grid->currentElement(), 2);
+        }
+        ui.window.findChild<QAbstractButton*>("nextCulprit")->click();
+        ui.settle();
+        QCOMPARE(label(ui, "verdict"), "B departs from A at second");
+        QCOMPARE(selected(ui), "second | second");
+        QCOMPARE(ui.window.findChild<QTreeView*>("changes")->model()->rowCount(), 2);
+    }
+
+    void keysGraphsPlotAndTableShareOnePair() {
+        WindowDriver ui;
+        compareChainWith(ui, ui.write("b.onnxtxt", header + chain("0.25", "0.5")));
+        ui.press("F10");
+        QCOMPARE(selected(ui), "negate | negate");
+        QCOMPARE(shown(ui, 1), "f32[3] {1, -2, 2}");
+        ui.press("Shift+F10", 2);
+        QCOMPARE(label(ui, "pairPosition"), "Pair 1 of 4");
+        ui.press("F5");
+        QCOMPARE(selected(ui), "first | first");
+
+        graph(ui, "B").selectNode("second");
+        ui.settle();
+        QCOMPARE(selected(ui), "second | second");
+        QCOMPARE(shown(ui, 0), "f32[3] {2, -1, 4}");
+        auto* plot = ui.window.findChild<ErrorPlot*>();
+        QTest::mouseClick(plot, Qt::LeftButton, {}, QPoint(int(plot->xOf(2)), 50));
+        QCOMPARE(selected(ui), "negate | negate");
+        auto* table = ui.window.findChild<QTreeView*>("pairs");
+        table->sortByColumn(ReportTabs::Decibels, Qt::AscendingOrder);
+        table->setCurrentIndex(table->model()->index(0, 0));
+        QCOMPARE(selected(ui), "first | first");
+        // The error's norm is the root of 5, and A's the root of 24.
+        QCOMPARE(table->model()->index(0, ReportTabs::Decibels).data().toString(), "6.8");
+    }
+
+    void comparesAgainOnOtherInputsAndClosesBackToTheModel() {
+        WindowDriver ui;
+        compareChainWith(ui, ui.write("b.onnxtxt", header + chain("0.25", "0.5")));
+        ui.feed("x", "f32[3] {1, 2, 3}");
+        QCOMPARE(label(ui, "verdict"), "Match");
+        ui.press("Ctrl+W");
+        ui.press("F10");
+        QCOMPARE(ui.currentNode(), "negate");
+    }
+
+    void aDumpHasNoGraph() {
+        WindowDriver ui;
+        QDir(ui.folder.path()).mkdir("dump");
+        ui.writeTensor("dump/p.npy", "f32[3] {-2, 2, -4}");
+        ui.writeTensor("dump/q.npy", "f32[3] {2, -2, 5}");
+        compareChainWith(ui, ui.folder.filePath("dump"));
+        QCOMPARE(label(ui, "verdict"), "B departs from A at q");
+        QCOMPARE(selected(ui), "negate | -");
+        QVERIFY(!graph(ui, "B").isVisible());
+        ui.press("Shift+F10");
+        QCOMPARE(shown(ui, 2), "f32[3] {0, 0, 0}");
+    }
+
+    void listsChangesWhenASideCannotRun() {
+        WindowDriver ui;
+        compareChainWith(ui, ui.write("b.onnxtxt", header + chain("0.5", "0.5").replace("Neg", "acme.Odd")));
+        QCOMPARE(label(ui, "verdict"), "Inconclusive");
+        auto* changes = ui.window.findChild<QTreeView*>("changes");
+        changes->setCurrentIndex(changes->model()->index(0, 0));
+        QCOMPARE(selected(ui), "negate | negate");
+    }
+
+    void offersAMapWhenInputsDoNotMatch() {
+        WindowDriver ui;
+        compareChainWith(ui, ui.write("b.onnxtxt", header + QByteArray("g (float[3] u, float[3] v) => (float[3] y) {"
+                                                                       " y = LeakyRelu <alpha = 0.5> (v) }")));
+        QVERIFY2(label(ui, "verdictReason").contains("cannot be matched"), qPrintable(label(ui, "verdictReason")));
+        ui.click("Choose a Map…");
+        fillIn(ui, "map", ui.write("map.json", R"({"x": "u", "q": "v"})"));
+        QVERIFY2(ui.window.comparer().report(), qPrintable(label(ui, "verdictReason")));
+    }
+
+    void cancelsAComparisonThatNeverEnds() {
+        WindowDriver ui;
+        const QString endless = ui.write("endless.onnxtxt", header + QByteArray(R"(g (float[1] x) => (float[1] y)
+            <int64 n = {9000000000000000000}, bool go = {1}> {
+            y = Loop (n, go, x) <body = b (int64 i, bool c, float[1] v) => (bool d, float[1] w) {
+                w = Neg (v)
+                d = Identity (c) }> })"));
+        ui.window.openFiles({endless, endless});
+        QTRY_VERIFY(ui.window.comparer().isOpen() && label(ui, "verdictReason") == "Running A…");
+        ui.click("Cancel");
+        QCOMPARE(label(ui, "verdict"), "Cancelled");
+    }
+
+    void exportsReportsButNotOverItsOwnFiles() {
+        WindowDriver ui;
+        const QByteArray model = header + chain("0.25", "0.5");
+        const QString b = ui.write("b.onnxtxt", model);
+        compareChainWith(ui, b);
+        exportTo(ui, ui.folder.filePath("report.json"));
+        QCOMPARE(QJsonDocument::fromJson(contentOf(ui.folder.filePath("report.json")))["verdict"].toString(),
+                 "diverge");
+        exportTo(ui, ui.folder.filePath("report.html"));
+        QVERIFY(contentOf(ui.folder.filePath("report.html")).contains("</html>"));
+        exportTo(ui, b);
+        QCOMPARE(contentOf(b), model);
+    }
+};
+
+GRAPHSTEP_TEST(TestComparing)
+#include "test_comparing.moc"
