@@ -24,7 +24,7 @@ struct Heading {
 constexpr std::array<Heading, ReportTabs::ColumnCount> headings{{
     {"#", "The order of execution", 4},
     {"Status", "A culprit goes wrong on its own; an inherited error comes from before", 11},
-    {"Node in A", "The main node among those that compute the tensor", 21},
+    {"Node in A", "The main node among those that compute the tensor, and its iteration", 21},
     {"Total", "The relative error of B's tensor against A's", 8},
     {"Local", "The error that these nodes add when both sides get the same inputs", 8},
     {"dB", "The local error as a signal-to-noise ratio. The lowest are the layers to keep in higher precision.", 6},
@@ -59,7 +59,11 @@ QString cellText(const TensorPair& pair, int row, int column) {
             return qs(name(pair.matchedBy));
         default:
             const PairSide& side = column == ReportTabs::NodeA ? pair.a : pair.b;
-            return qs(regionName(side) + (side.frames.empty() ? "" : " in " + describe(side.frames)));
+            QString cell = qs(regionName(side));
+            for (const FrameRecord& frame : side.frames) {
+                cell += frame.iteration ? QString(" [%1]").arg(*frame.iteration) : QString();
+            }
+            return cell;
     }
 }
 

@@ -1,6 +1,7 @@
 #include <QAbstractButton>
 #include <QCheckBox>
 #include <QComboBox>
+#include <QDialog>
 #include <QDockWidget>
 #include <QDropEvent>
 #include <QJsonArray>
@@ -8,6 +9,7 @@
 #include <QLineEdit>
 #include <QMimeData>
 #include <QSpinBox>
+#include <QStatusBar>
 #include <QTest>
 #include <QTreeWidget>
 
@@ -165,6 +167,25 @@ private slots:
         QCOMPARE(settings::recentFiles().value(0), QFileInfo(path).absoluteFilePath());
         ui.press("Ctrl+W");
         QCOMPARE(ui.window.windowTitle(), "graphstep");
+    }
+
+    void exportsTheGraphInTheBackground() {
+        WindowDriver ui;
+        ui.openGraph(chain);
+        QAction* exporting = ui.window.findChild<QAction*>("graphExport");
+        QTRY_VERIFY(exporting->isEnabled());
+        for (const char* name : {"graph.png", "graph.svg", "graph.pdf"}) {
+            const QString path = ui.folder.filePath(name);
+            QTimer::singleShot(0, &ui.window, [&] {
+                auto* dialog = ui.window.findChild<QDialog*>();
+                dialog->findChild<QLineEdit*>("fileNameEdit")->setText(path);
+                dialog->accept();
+            });
+            exporting->trigger();
+            QCOMPARE(ui.window.statusBar()->currentMessage(), "Exporting the graph…");
+            QTRY_COMPARE(ui.window.statusBar()->currentMessage(), "Exported the graph to " + path);
+            QVERIFY(QFileInfo(path).size() > 1000);
+        }
     }
 
     void everyExampleRunsToItsEnd() {
