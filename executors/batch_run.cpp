@@ -99,6 +99,9 @@ Values suppliedOutputs(const Graph& graph, const Node& node, const std::map<std:
 }
 
 void requireSupported(const Model& model, const std::map<std::string, Value>& supplied) {
+    if (!model.cannotRun.empty()) {
+        throw Error(ErrorKind::Unsupported, model.cannotRun, model.path);
+    }
     std::set<std::string> covered;
     for (const Graph* graph : supplied.empty() ? std::vector<const Graph*>() : allGraphs(model.graph)) {
         for (const Node& node : graph->nodes) {

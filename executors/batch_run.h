@@ -32,7 +32,8 @@ struct BatchResult {
 [[nodiscard]] BatchResult runBatch(const Model& model, const BoundInputs& inputs, const BatchOptions& options,
                                    RunControl* control = nullptr);
 
-/// Fails with a list of every unsupported operator whose outputs are not all in `supplied`.
+/// Fails if the model cannot run at all, or with a list of every unsupported operator whose outputs are not all in
+/// `supplied`.
 void requireSupported(const Model& model, const std::map<std::string, Value>& supplied = {});
 
 /// The outputs that `supplied` holds for a node; Absent where it has none.

@@ -66,9 +66,8 @@ def convert(folder: Path) -> Path | None:
             openvino.save_model(model, sound.with_stem("f16"), compress_to_fp16=True)
             openvino.save_model(model, sound, compress_to_fp16=False)
         except Exception as error:
-            print(
-                f"{folder.name}: left out, since OpenVINO does not convert it: {str(error).strip().splitlines()[-1][:150]}"
-            )
+            cause = str(error).strip().splitlines()[-1][:150]
+            print(f"{folder.name}: left out, since OpenVINO does not convert it: {cause}")
             return None
     fed = set(np.load(folder / "inputs.npz"))
     if not all(port.get_names() & fed for port in openvino.Core().read_model(sound).inputs):

@@ -33,7 +33,8 @@ def write(graph: Any, inputs: list[np.ndarray], stem: Path) -> None:
     # The export numbers constants in order of first use.
     constants = {id(tensor): tensor for node in graph.nodes for tensor in node.inputs if tensor.storage is not None}
     feeds = {f"const:{i}": tensor.numpy() for i, tensor in enumerate(constants.values())}
-    np.savez(stem.with_suffix(".npz"), **feeds, **{f"input:{i}": array for i, array in enumerate(inputs)})
+    feeds |= {f"input:{i}": array for i, array in enumerate(inputs)}
+    np.savez(stem.with_suffix(".npz"), **feeds)
     with stem.with_suffix(".json").open("w") as file:
         hidet.utils.netron.dump(graph, file)
 
@@ -42,6 +43,7 @@ def imported(case: Path) -> tuple[Any, list[np.ndarray]]:
     import hidet
 
     hidet.Tensor.cuda = lambda tensor, device=None: tensor  # The importer moves constants to a GPU; none is needed.
+    hidet.cuda.available = lambda: False
     model, given = onnx.load(case / "model.onnx"), arrays(case, "input")
     # Hidet wants shapes and axes as constants, so only the first input and other large ones stay inputs.
     fed = []

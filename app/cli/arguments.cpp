@@ -15,7 +15,9 @@ CLI::Option* addChoice(CLI::App& command, const std::string& flag, Enum& target,
     const auto store = [&target, words](const std::string& word) {
         target = Enum(std::ranges::find(words, word) - words.begin());
     };
-    return command.add_option_function<std::string>(flag, store, help)->check(CLI::IsMember(words))->type_name("");
+    return command.add_option_function<std::string>(flag, store, help)
+        ->check(CLI::IsMember(words))
+        ->option_text(join(words, "|"));
 }
 
 CLI::Option* addRepeated(CLI::App& command, const std::string& flag, std::vector<std::string>& target,
@@ -28,39 +30,40 @@ void addWeights(CLI::App& command, FeedArguments& feeds) {
         .add_option(
             "--weights", feeds.weights,
             "The model's .bin or external data if it is elsewhere, or a .npz of weights that the file leaves out")
-        ->type_name("FILE");
+        ->option_text("FILE");
 }
 
 void addFeeds(CLI::App& command, FeedArguments& feeds) {
-    CLI::App& group = *command.add_option_group("Inputs", "What is not fed is generated, and listed as synthetic");
-    group.set_help_flag();
+    command.option_defaults()->group("INPUTS (what is not fed is generated, and listed as synthetic)");
     group
         .add_option("--inputs", feeds.inputs,
                     "A .npz or .safetensors keyed by input name, or a folder of input_N.pb or NAME.npy")
-        ->type_name("PATH");
-    addRepeated(group, "--input", feeds.namedInputs, "One input from a .npy, .pb, .npz, .safetensors, PNG or JPEG file")
-        ->type_name("NAME=FILE");
-    addWeights(group, feeds);
-    addRepeated(group, "--shape", feeds.shapes, "The shape of a generated input")->type_name("NAME=1,3,224,224");
-    addRepeated(group, "--dim", feeds.dims, "The extent of a symbolic dimension")->type_name("NAME=N");
-    group.add_option("--seed", feeds.seed, "For generated inputs and random operators (default 0)")->type_name("N");
-    addChoice(group, "--image-layout", feeds.image.layout, {"auto", "nchw", "nhwc"}, "Where a picture's channels go");
-    addChoice(group, "--image-resize", feeds.image.resize, {"stretch", "crop", "none"},
+        ->option_text("PATH");
+    addRepeated(command, "--input", feeds.namedInputs,
+                "One input from a .npy, .pb, .npz, .safetensors, PNG or JPEG file")
+        ->option_text("NAME=FILE");
+    addWeights(command, feeds);
+    addRepeated(command, "--shape", feeds.shapes, "The shape of a generated input")->option_text("NAME=1,3,224,224");
+    addRepeated(command, "--dim", feeds.dims, "The extent of a symbolic dimension")->option_text("NAME=N");
+    command.add_option("--seed", feeds.seed, "For generated inputs and random operators (default 0)")->option_text("N");
+    addChoice(command, "--image-layout", feeds.image.layout, {"auto", "nchw", "nhwc"}, "Where a picture's channels go");
+    addChoice(command, "--image-resize", feeds.image.resize, {"stretch", "crop", "none"},
               "How a picture is fitted to the input");
-    addChoice(group, "--image-norm", feeds.image.normalization, {"unit", "none", "signed", "imagenet"},
+    addChoice(command, "--image-norm", feeds.image.normalization, {"unit", "none", "signed", "imagenet"},
               "Pixels become 0..1, 0..255, -1..1, or standardised");
-    group.add_flag("--image-bgr", feeds.image.bgr, "Blue comes first");
+    command.add_flag("--image-bgr", feeds.image.bgr, "Blue comes first");
+    command.option_defaults()->group("RESOURCES");
     command
         .add_option("--threads", feeds.threads,
                     "Threads for operators (default: all cores); results do not depend on it")
         ->check(CLI::Range(1, 1024).description(""))
-        ->type_name("N");
+        ->option_text("N");
     command
         .add_option("--memory", feeds.memory,
                     "Tensors to keep for going back, such as 512M (default 2G); the rest are recomputed")
         ->transform(CLI::AsSizeValue(false).description(""))
         ->check(CLI::PositiveNumber.description(""))
-        ->type_name("SIZE");
+        ->option_text("SIZE");
 }
 
 class Commands {
@@ -80,7 +83,7 @@ public:
         CLI::App& added = add(name, command, help, example);
         added.add_option("MODEL", arguments_.model, "The model; its format is told by content")
             ->required()
-            ->type_name("");
+            ->option_text(" ");
         return added;
     }
 
@@ -97,32 +100,33 @@ void addRun(Commands& commands, Arguments& arguments) {
     commands.addJson(command);
     command.add_option("--engine", arguments.engine, "What executes the model")
         ->check(CLI::IsMember({"reference"}))
-        ->type_name("");
+        ->option_text("reference");
     command
         .add_option("--save-outputs", arguments.saveOutputs,
                     "Write the outputs to a .npz, or to DIR/ as ONNX output_N.pb")
-        ->type_name("F.npz|DIR/");
+        ->option_text("F.npz|DIR/");
     command.add_option("--save-tensors", arguments.saveTensors, "Write the inputs and every node's outputs")
-        ->type_name("F.npz");
+        ->option_text("F.npz");
     addRepeated(command, "--break-on", arguments.breakOn,
                 "End with code 1 at nan, inf, or any breakpoint such as 'absmax > 65504'")
-        ->type_name("WHAT");
+        ->option_text("WHAT");
     command.add_option("--supply", arguments.supply, "A dump that holds the outputs of unsupported operators")
-        ->type_name("F.npz");
+        ->option_text("F.npz");
     CLI::Option* trace =
         command.add_option("--trace", arguments.tracePath, "Write every step with its outputs' statistics")
-            ->type_name("F.json");
+            ->option_text("F.json");
     addChoice(command, "--trace-format", arguments.trace.format, {"json", "chrome"}, "chrome opens in Perfetto")
         ->needs(trace);
     command
         .add_flag("--trace-tensors", arguments.trace.withTensors,
                   "Also write the traced tensors, to a .npz beside the trace")
-        ->needs(trace);
+        ->needs(trace)
+        ->option_text(" ");
     addRepeated(command, "--trace-node", arguments.trace.nodes, "Trace only nodes that match, such as '/layers.0/*'")
-        ->type_name("PATTERN")
+        ->option_text("PATTERN")
         ->needs(trace);
     addRepeated(command, "--trace-op", arguments.trace.ops, "Trace only operators that match")
-        ->type_name("PATTERN")
+        ->option_text("PATTERN")
         ->needs(trace);
     addFeeds(command, arguments.feeds);
 }
@@ -130,32 +134,32 @@ void addRun(Commands& commands, Arguments& arguments) {
 void addDiff(Commands& commands, Arguments& arguments) {
     CLI::App& command = commands.add("diff", diff, "Name the node at which B departs from A, and say why",
                                      "model.onnx model.xml --inputs in.npz --html report.html");
-    command.add_option("A", arguments.model, "The model that is right")->required()->type_name("");
+    command.add_option("A", arguments.model, "The model that is right")->required()->option_text(" ");
     command
         .add_option("B", arguments.other,
                     "A model of any format, a trace, or a dump: .npz, .safetensors, a folder of .npy or .pb, "
                     "Polygraphy's outputs")
         ->required()
-        ->type_name("");
+        ->option_text(" ");
     commands.addJson(command);
     command.add_flag("-v,--verbose", arguments.verbose, "List every pair, unchecked tensor and changed node");
-    command.add_option("--html", arguments.html, "Write a self-contained report")->type_name("F.html");
+    command.add_option("--html", arguments.html, "Write a self-contained report")->option_text("F.html");
     command.add_option("--map", arguments.map, "Pairs to trust first: {\"tensor of A\": \"tensor of B\"}")
-        ->type_name("F.json");
+        ->option_text("F.json");
     command
         .add_option("--rtol", arguments.rtol,
                     "With --atol, replaces the automatic tolerances: |b - a| <= atol + rtol * |a|")
         ->check(CLI::NonNegativeNumber.description(""))
-        ->type_name("R");
+        ->option_text("R");
     command.add_option("--atol", arguments.atol, "See --rtol")
         ->check(CLI::NonNegativeNumber.description(""))
-        ->type_name("A");
+        ->option_text("A");
     command.add_option("--weights-b", arguments.otherWeights, "B's weights file, when --weights names A's")
-        ->type_name("FILE");
+        ->option_text("FILE");
     for (const char* flag : {"--engine-a", "--engine-b"}) {
         command.add_option(flag, arguments.engine, "What executes that side")
             ->check(CLI::IsMember({"reference"}))
-            ->type_name("");
+            ->option_text("reference");
     }
     addFeeds(command, arguments.feeds);
 }
@@ -173,7 +177,7 @@ void addCommands(CLI::App& app, Arguments& arguments) {
     commands.addJson(checkCommand);
     addWeights(checkCommand, arguments.feeds);
     checkCommand.add_option("--against", arguments.other, "Audit a Burn weight table against its ONNX model")
-        ->type_name("M.onnx");
+        ->option_text("M.onnx");
 
     addRun(commands, arguments);
     addDiff(commands, arguments);
@@ -188,23 +192,23 @@ void addCommands(CLI::App& app, Arguments& arguments) {
         "model.onnx --inputs in.npz --node Conv_3 -o repro/");
     extractCommand.add_option("--node", arguments.node, "The node, or the first of the range")
         ->required()
-        ->type_name("NAME");
-    extractCommand.add_option("--to", arguments.lastNode, "The last node of the range")->type_name("NAME");
+        ->option_text("NAME");
+    extractCommand.add_option("--to", arguments.lastNode, "The last node of the range")->option_text("NAME");
     extractCommand
         .add_option("--iteration", arguments.iteration, "For a node in a loop (default: its first execution)")
-        ->type_name("N");
-    extractCommand.add_option("-o,--output", arguments.output, "The folder to write")->required()->type_name("DIR");
+        ->option_text("N");
+    extractCommand.add_option("-o,--output", arguments.output, "The folder to write")->required()->option_text("DIR");
     addFeeds(extractCommand, arguments.feeds);
 
     CLI::App& renderCommand =
         commands.addForModel("render", render, "Draw a model's graph; needs no display", "model.onnx -o graph.svg");
     renderCommand.add_option("-o,--output", arguments.output, "A .svg, .png, .pdf, .dot or .json file")
         ->required()
-        ->type_name("FILE");
+        ->option_text("FILE");
     renderCommand.add_flag("--expand-all", arguments.expandAll, "Open every group, however large the model");
     renderCommand.add_option("--theme", arguments.theme, "The colours")
         ->check(CLI::IsMember({"light", "dark"}))
-        ->type_name("");
+        ->option_text("light|dark");
     addWeights(renderCommand, arguments.feeds);
 
     commands.addJson(commands.add("ops", ops, "List the supported operators, by format", "--json"));
@@ -224,7 +228,7 @@ void rejectMistypedCommand(CLI::App& app, const std::string& word) {
 }  // namespace
 
 std::optional<ExitCode> parseArguments(int argc, char** argv, Arguments& arguments) {
-    CLI::App app("graphstep: a debugger for neural-network graphs. With no command it opens the window.", "graphstep");
+    CLI::App app("A debugger for neural-network graphs. With no command it opens the window.", "graphstep");
     app.get_formatter()->column_width(34);
     app.get_formatter()->enable_footer_formatting(false);
     app.set_version_flag("--version", "graphstep " GRAPHSTEP_VERSION);
@@ -233,9 +237,9 @@ std::optional<ExitCode> parseArguments(int argc, char** argv, Arguments& argumen
         return "graphstep: " + std::string(error.what()) + "\nRun with --help for the options.\n";
     });
     addCommands(app, arguments);
-    app.add_option("FILE", arguments.model, "A model or a trace to open in the window")->type_name("");
-    app.add_option("FILE_B", arguments.other, "A second one, to compare with the first")->type_name("");
-    app.footer("Exit codes: 0 done, 1 a finding, 2 could not do the job, 3 diff compared nothing.");
+    app.add_option("FILE", arguments.model, "A model or a trace to open in the window")->option_text(" ");
+    app.add_option("FILE_B", arguments.other, "A second one, to compare with the first")->option_text(" ");
+    app.footer("Exit codes: 0 done, 1 a finding, 2 could not do the job, 3 diff is inconclusive.");
     arguments.command = openWindow;
     try {
         app.parse(argc, argv);

@@ -34,6 +34,8 @@ def numbered(text):
     return f"model.txt\n12 lines\n{lines}Cookie settings\n"
 
 
+RECURSIVE = """g (float x) => (float y) { y = custom.F(x) }
+<domain: "custom", opset_import: ["custom" : 1]> F (a) => (b) { b = custom.F(a) }"""
 PROTOBUF_TEXT = text_format.MessageToString(layer())
 FORMS = {
     "binary": layer().SerializeToString(),
@@ -138,9 +140,7 @@ def test_check_names_the_fault_and_info_still_opens(tmp_path, body, words):
         (b"ir_version: 8\ngraph {\n  node {\n    name: 5\n  }\n}\n", "line 4"),
         (source("g (float x) => (float y) {\n y = = }").encode(), "line: 3"),
         (
-            source(
-                'g (float x) => (float y) { y = custom.F(x) }\n<domain: "custom", opset_import: ["custom" : 1]>\nF (a) => (b) { b = custom.F(a) }'
-            ).encode(),
+            source(RECURSIVE).encode(),
             "nested more than",
         ),
     ],

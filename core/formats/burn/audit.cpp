@@ -160,7 +160,9 @@ private:
             const bool isNeighbour = other.row.leaf() == row.leaf() &&
                                      patternOf(other.row.module()) == patternOf(row.module()) &&
                                      std::abs(numberOf(other.row) - numberOf(row)) == 1;
-            const bool isTrusted = other.source != noValue && readers_.at(other.source).size() == 1;
+            // If this row is the wrong one of two that share a tensor, the other is right.
+            const bool isTrusted =
+                other.source != noValue && (other.source == binding.source || readers_.at(other.source).size() == 1);
             return !isNeighbour || !isTrusted ||
                    (numberOf(other.row) < numberOf(row)) == (firstUse(other.source) < firstUse(id));
         });
@@ -168,9 +170,6 @@ private:
 
     void findSlot(RowBinding& binding, const std::vector<ValueId>& unbound) {
         const Row& row = binding.row;
-        if (binding.source != noValue && couldHold(binding, binding.source)) {
-            return;  // Of the rows that share the tensor, this is its owner.
-        }
         const auto slot = std::ranges::find_if(unbound, [&](ValueId id) {
             return !slots_.contains(id) && shapeFault(row, shapeOf(id)).empty() && couldHold(binding, id);
         });
