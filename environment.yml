@@ -25,5 +25,11 @@ dependencies:
   - eigen=5.0
   - flatbuffers=25.12
   - cli11=2.7
+  # The real engines, which are loaded at run time.
+  - onnxruntime-cpp=1.24.*=*cpu*
+  - libopenvino=2026.4
+  - libopenvino-intel-cpu-plugin=2026.4
+  - libopenvino-ir-frontend=2026.4
+  - libopenvino-onnx-frontend=2026.4
   - clang-tools=22
   - clang-22=22

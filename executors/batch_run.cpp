@@ -76,10 +76,15 @@ private:
 
 Event move(Machine& machine, const BatchOptions& options) {
     const Position at = machine.position();
-    if (options.supplied.empty() || findOperator(*at.node) != nullptr) {
+    if (options.computed && at.activation->frames().empty()) {
+        if (const std::optional<Values> outputs = options.computed(*at.node)) {
+            return machine.supply(*outputs);
+        }
+    }
+if (options.supplied.empty() || findOperator(*at.node) != nullptr) {
         return machine.step();
     }
-    const Graph& graph = *at.activation->graph;
+const Graph& graph = *at.activation->graph;
     return machine.supply(conformOutputs(graph, *at.node, suppliedOutputs(graph, *at.node, options.supplied)));
 }
 
@@ -126,12 +131,12 @@ void requireSupported(const Model& model, const std::map<std::string, Value>& su
 }
 
 BatchResult runBatch(const Model& model, const BoundInputs& inputs, const BatchOptions& options, RunControl* control) {
-    requireSupported(model, options.supplied);
+    if (!options.computed && !options.failure) { requireSupported(model, options.supplied); }
     Recorder recorder(model, inputs, options);
     TensorCache cache(std::nullopt);
     Machine machine(model.graph, inputs.values, cache, options.seed);
     BatchResult result;
-    std::optional<Stop> stop;
+    std::optional<Stop> stop = options.failure;
     while (!stop) {
         std::optional<Event> event;
         try {

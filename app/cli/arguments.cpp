@@ -35,7 +35,7 @@ void addWeights(CLI::App& command, FeedArguments& feeds) {
 
 void addFeeds(CLI::App& command, FeedArguments& feeds) {
     command.option_defaults()->group("INPUTS (what is not fed is generated, and listed as synthetic)");
-    group
+    command
         .add_option("--inputs", feeds.inputs,
                     "A .npz or .safetensors keyed by input name, or a folder of input_N.pb or NAME.npy")
         ->option_text("PATH");
@@ -64,6 +64,15 @@ void addFeeds(CLI::App& command, FeedArguments& feeds) {
         ->transform(CLI::AsSizeValue(false).description(""))
         ->check(CLI::PositiveNumber.description(""))
         ->option_text("SIZE");
+}
+
+void addEngine(CLI::App& command, const std::string& flag, std::string& target, const std::string& subject) {
+    command.add_option(flag, target, "What executes " + subject + ": reference (default), onnxruntime or openvino. NAME=PATH loads your own build")->option_text("NAME");
+}
+
+void addEngineTimeout(CLI::App& command, Arguments& arguments) {
+    command.add_option("--engine-timeout", arguments.engineTimeout, "When a run of a real engine counts as a hang (default 300)")
+        ->check(CLI::Range(1, 1'000'000).description(""))->option_text("SECONDS");
 }
 
 class Commands {
@@ -95,12 +104,11 @@ private:
 };
 
 void addRun(Commands& commands, Arguments& arguments) {
-    CLI::App& command = commands.addForModel("run", run, "Execute a model on the reference executor",
+    CLI::App& command = commands.addForModel("run", run, "Execute a model, on the reference executor or a real engine",
                                              "model.onnx --inputs in.npz --trace trace.json --break-on nan");
     commands.addJson(command);
-    command.add_option("--engine", arguments.engine, "What executes the model")
-        ->check(CLI::IsMember({"reference"}))
-        ->option_text("reference");
+    addEngine(command, "--engine", arguments.engine, "the model");
+addEngineTimeout(command, arguments);
     command
         .add_option("--save-outputs", arguments.saveOutputs,
                     "Write the outputs to a .npz, or to DIR/ as ONNX output_N.pb")
@@ -156,12 +164,10 @@ void addDiff(Commands& commands, Arguments& arguments) {
         ->option_text("A");
     command.add_option("--weights-b", arguments.otherWeights, "B's weights file, when --weights names A's")
         ->option_text("FILE");
-    for (const char* flag : {"--engine-a", "--engine-b"}) {
-        command.add_option(flag, arguments.engine, "What executes that side")
-            ->check(CLI::IsMember({"reference"}))
-            ->option_text("reference");
-    }
-    addFeeds(command, arguments.feeds);
+    addEngine(command, "--engine-a", arguments.engine, "A");
+addEngine(command, "--engine-b", arguments.otherEngine, "B, which may be A's own file");
+addEngineTimeout(command, arguments);
+addFeeds(command, arguments.feeds);
 }
 
 void addCommands(CLI::App& app, Arguments& arguments) {

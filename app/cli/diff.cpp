@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
@@ -39,14 +40,14 @@ void printCulprits(const DiffReport& report, bool isVerbose) {
             rows.push_back({"", "", "and more (--verbose)"});
             break;
         }
-        const std::string number =
+        std::string number =
             report.culprits.size() > 1 ? std::to_string(&culprit - report.culprits.data() + 1) : "";
-        rows.push_back({number, "in B", join(culprit.b, ", ")});
+        if (!culprit.b.empty()) { rows.push_back({std::exchange(number, ""), "in B", join(culprit.b, ", ")}); }
         if (!culprit.a.empty()) {
-            rows.push_back({"", "in A", join(culprit.a, ", ")});
+            rows.push_back({std::exchange(number, ""), "in A", join(culprit.a, ", ")});
         }
         if (report.culprits.size() > 1) {
-            rows.push_back({"", "why", culprit.reason});
+            rows.push_back({number, "why", culprit.reason});
         }
         if (culprit.pair) {
             const TensorPair& pair = report.pairs[*culprit.pair];
@@ -84,6 +85,9 @@ void printChanges(const DiffReport& report, bool isVerbose) {
 void printReport(const DiffReport& report, bool isVerbose) {
     print(text("{}: {}", name(report.verdict), report.summary));
     print(report.coverageText());
+for (const auto& [label, side] : {std::pair("A", &report.a), std::pair("B", &report.b)}) {
+ if (!side->engine.empty()) { print(text("{} runs on {}", label, side->engine)); }
+}
     printCulprits(report, isVerbose);
 
     Rows rows;
@@ -111,7 +115,7 @@ void printReport(const DiffReport& report, bool isVerbose) {
         }
         printList("Unchecked tensors", rows, true);
     }
-    if (report.b.model) {
+    if (report.b.model && report.b.model != report.a.model) {
         printChanges(report, isVerbose);
     }
 }
@@ -152,7 +156,7 @@ ExitCode diff(const Arguments& arguments) {
     }
     CompareOptions options{
         .map = arguments.map.empty() ? std::map<std::string, std::string>() : readTensorMap(arguments.map),
-        .memoryBudget = arguments.feeds.memory};
+        .memoryBudget = arguments.feeds.memory, .engineA = engineOf(arguments.engine, arguments), .engineB = engineOf(arguments.otherEngine, arguments)};
     if (arguments.rtol || arguments.atol) {
         options.tolerance = {arguments.rtol.value_or(0), arguments.atol.value_or(0)};
     }

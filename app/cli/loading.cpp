@@ -73,6 +73,13 @@ Feeds loadFeeds(const Model& model, const FeedArguments& arguments) {
     return feeds;
 }
 
+Engine engineOf(const std::string& choice, const Arguments& arguments) {
+    Engine engine = parseEngine(choice);
+    engine.limit = arguments.engineTimeout ? std::chrono::seconds(*arguments.engineTimeout) : engine.limit;
+    engine.threads = arguments.feeds.threads;
+    return engine;
+}
+
 void reportInputs(const Model& model, const BoundInputs& inputs) {
     for (const std::string& note : inputs.notes) {
         printNote(note);

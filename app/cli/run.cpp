@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <filesystem>
 
 #include "app/cli/commands.h"
@@ -9,7 +10,7 @@
 #include "core/formats/onnx/value_files.h"
 #include "core/trace/json.h"
 #include "core/trace/summary_json.h"
-#include "executors/batch_run.h"
+#include "executors/engines/engine_batch.h"
 
 namespace graphstep::cli {
 namespace {
@@ -58,7 +59,7 @@ BatchOptions optionsOf(const Model& model, const Arguments& arguments) {
 
 void report(const Model& model, const BoundInputs& inputs, const BatchResult& result, bool asJson) {
     Json json{{"stop", toJson(result.stop)},
-              {"steps", result.steps},
+              {"engine", result.engine.empty() ? "reference" : result.engine}, {"steps", result.steps},
               {"operator_us", result.operatorUs},
               {"synthetic", inputs.synthetic},
               {"outputs", Json::array()}};
@@ -74,7 +75,8 @@ void report(const Model& model, const BoundInputs& inputs, const BatchResult& re
     if (asJson) {
         printJson(jsonText(json, 2));
     } else if (stop.reason == StopReason::Finished) {
-        print(text("Finished: {}, {} in operators", counted(result.steps, "step"), duration(result.operatorUs)));
+        print(result.engine.empty() ? text("Finished: {}, {} in operators", counted(result.steps, "step"), duration(result.operatorUs))
+ : text("Finished: {} in {}", duration(result.operatorUs), result.engine));
         printTable(rows);
     } else if (stop.reason == StopReason::NaN || stop.reason == StopReason::Inf ||
                stop.reason == StopReason::Breakpoint) {
@@ -90,7 +92,8 @@ void report(const Model& model, const BoundInputs& inputs, const BatchResult& re
 ExitCode run(const Arguments& arguments) {
     const ModelPointer model = loadModel(arguments.model, arguments.feeds.weights);
     const BatchOptions options = optionsOf(*model, arguments);
-    requireSupported(*model, options.supplied);
+    const Engine engine = engineOf(arguments.engine, arguments);
+if (!engine.isReal()) { requireSupported(*model, options.supplied); }
     const BoundInputs inputs = bindInputs(*model, loadFeeds(*model, arguments.feeds));
     for (const Diagnostic& diagnostic : model->diagnostics) {
         if (diagnostic.severity == Severity::Error) {
@@ -101,11 +104,12 @@ ExitCode run(const Arguments& arguments) {
     }
     reportInputs(*model, inputs);
 
-    const BatchResult result = runBatch(*model, inputs, options, Progress().control());
+    const BatchResult result = runBatchOn(engine, *model, inputs, options, Progress().control());
     if (result.stop.reason == StopReason::Finished && !arguments.saveOutputs.empty()) {
         saveOutputs(*model, result.outputs, arguments.saveOutputs);
     }
     report(*model, inputs, result, arguments.json);
+std::ranges::for_each(result.notes, printNote);
     switch (result.stop.reason) {
         case StopReason::Finished:
             return Done;

@@ -1,5 +1,6 @@
 #include "app/gui/compare_dialog.h"
 
+#include <QComboBox>
 #include <QDialogButtonBox>
 #include <QFileDialog>
 #include <QFormLayout>
@@ -39,10 +40,24 @@ CompareDialog::CompareDialog(const CompareRequest& now, QWidget* parent)
     connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
 
-    auto* form = new QFormLayout(this);
+    for (const Side side : bothSides) {
+ QComboBox* choice = engines_[side] = new QComboBox;
+ choice->setObjectName(side == SideA ? "engineA" : "engineB");
+ choice->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
+ std::ranges::for_each(allEngines, [&](EngineKind kind) { choice->addItem(qs(title(kind))); });
+ choice->setCurrentIndex(int(now.engines[side]));
+ // To test an engine, the one model stands on both sides.
+ connect(choice, &QComboBox::currentIndexChanged, this, [this, own = qs(now.a->path)] {
+   counterpart_->setText(counterpart().isEmpty() ? own : counterpart());
+ });
+}
+
+auto* form = new QFormLayout(this);
     form->setVerticalSpacing(10);
     form->addRow("A, the reference:", plainLabel(QFileInfo(qs(now.a->path)).fileName()));
-    form->addRow("B, to be checked:", row);
+    form->addRow("A runs on:", engines_[SideA]);
+form->addRow("B, to be checked:", row);
+form->addRow("B runs on:", engines_[SideB]);
     form->addRow("&Map:", map_);
     form->addRow("",
                  tintedLabel(R"(A map pairs tensors by hand. It is a JSON file such as {"name in A": "name in B"}. )"
@@ -54,6 +69,10 @@ CompareDialog::CompareDialog(const CompareRequest& now, QWidget* parent)
 
 QString CompareDialog::counterpart() const {
     return counterpart_->text().trimmed();
+}
+
+std::array<EngineKind, 2> CompareDialog::engines() const {
+return {EngineKind(engines_[SideA]->currentIndex()), EngineKind(engines_[SideB]->currentIndex())};
 }
 
 QString CompareDialog::map() const {

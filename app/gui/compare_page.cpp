@@ -177,7 +177,7 @@ void ComparePage::showCulprit(std::size_t culprit) {
     if (shown.pair) {
         showPair(shown.pair, Cause::List);
     } else {
-        graphs_->chooseNodes({}, shown.b.front());
+        graphs_->chooseNodes(shown.a.empty() ? "" : shown.a.front(), shown.b.empty() ? "" : shown.b.front());
     }
     banner_->showCulprit(culprit);
 }

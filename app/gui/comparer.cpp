@@ -33,7 +33,7 @@ void Comparer::reset(CompareRequest request, void (Comparer::*signal)()) {
 void Comparer::start(CompareRequest request) {
     reset(std::move(request), &Comparer::started);
     const auto compare = [this, engine = engine_, request = request_] {
-        CompareOptions options;
+        CompareOptions options{.engineA = {request.engines[SideA]}, .engineB = {request.engines[SideB]}};
         if (!request.map.isEmpty()) {
             options.map = readTensorMap(request.map.toStdString());
         }

@@ -4,6 +4,7 @@
 
 #include "app/gui/input_choices.h"
 #include "core/trace/snapshot.h"
+#include "executors/engines/engine.h"
 #include "viewers/compare/pair_index.h"
 #include "viewers/compare/pair_tensors.h"
 #include "viewers/work_queue.h"
@@ -15,6 +16,7 @@ struct CompareRequest {
     QString b;    ///< A model, a dump or a trace.
     QString map;  ///< May be empty.
     InputChoices inputs;
+std::array<EngineKind, 2> engines{};  ///< By Side.
 };
 
 /// A comparison as the GUI thread sees it. The work is done on a thread of its own; no call here waits for it.

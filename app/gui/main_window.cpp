@@ -13,6 +13,7 @@
 #include "app/gui/compare_dialog.h"
 #include "app/gui/compare_page.h"
 #include "app/gui/debug_page.h"
+#include "app/gui/engine_menu.h"
 #include "app/gui/examples.h"
 #include "app/gui/file_choosers.h"
 #include "app/gui/help_dialogs.h"
@@ -92,7 +93,7 @@ MainWindow::MainWindow() {
     connect(&debugger_, &Debugger::modelChanged, this, &MainWindow::showModel);
     connect(&debugger_, &Debugger::inputsChanged, this, [this] {
         if (comparer_.isOpen()) {
-            compareWith(comparer_.request().b, comparer_.request().map);
+            compareWith(comparer_.request().b, comparer_.request().map, comparer_.request().engines);
         }
     });
     connect(&debugger_, &Debugger::failed, this, [this](const QString& message) {
@@ -146,12 +147,24 @@ void MainWindow::makeFileMenu() {
     }
     compare_ =
         menu->addAction(Theme::icon("compare"), "Co&mpare…", Qt::CTRL | Qt::Key_D, this, &MainWindow::askToCompare);
+menu->addMenu(makeEngineMenu());
     modelActions_ << menu->addAction("Re&load", Qt::CTRL | Qt::Key_R, this, &MainWindow::reload);
     modelActions_ << menu->addAction("&Close", Qt::CTRL | Qt::Key_W, this, &MainWindow::closeFile);
     menu->addSeparator();
     modelActions_ << debugPage_->graph().exportAction();
     afterExports_ = menu->addSeparator();
     menu->addAction("&Quit", Qt::CTRL | Qt::Key_Q, this, &QWidget::close);
+}
+
+QMenu* MainWindow::makeEngineMenu() {
+auto* menu = new EngineMenu(debugger_, this);
+connect(menu, &EngineMenu::checkRequested, this, [this](EngineKind engine) { compareWith(debugger_.facts().path, {}, {EngineKind::Reference, engine}); });
+connect(menu, &EngineMenu::traced, this, [this](const QString& path, const QString& note) {
+  pending_ = {.a = path, .note = note};
+  debugger_.open(path);
+});
+connect(menu, &EngineMenu::failed, this, [this](const QString& message) { notices().post("engine", {Severity::Error, message}); });
+return menu;
 }
 
 void MainWindow::makeViewMenu() {
@@ -245,7 +258,7 @@ void MainWindow::openExample(const Example& example) {
 
 void MainWindow::reload() {
     const ModelFacts& facts = debugger_.facts();
-    pending_ = {facts.path, comparer_.request().b, comparer_.request().map};
+    pending_ = {facts.path, comparer_.request().b, comparer_.request().map, comparer_.request().engines};
     debugger_.open(facts.path, facts.trace ? qs(facts.trace->modelPath) : QString());
 }
 
@@ -263,20 +276,20 @@ void MainWindow::askToCompare() {
         }
         return;
     }
-    auto* dialog = new CompareDialog({debugger_.model(), comparer_.request().b, comparer_.request().map}, this);
+    auto* dialog = new CompareDialog({debugger_.model(), comparer_.request().b, comparer_.request().map, {}, comparer_.request().engines}, this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     connect(&debugger_, &Debugger::modelChanged, dialog, &QDialog::reject);
-    connect(dialog, &QDialog::accepted, this, [this, dialog] { compareWith(dialog->counterpart(), dialog->map()); });
+    connect(dialog, &QDialog::accepted, this, [this, dialog] { compareWith(dialog->counterpart(), dialog->map(), dialog->engines()); });
     dialog->open();
 }
 
-void MainWindow::compareWith(const QString& counterpart, const QString& map) {
+void MainWindow::compareWith(const QString& counterpart, const QString& map, std::array<EngineKind, 2> engines) {
     if (comparePage_ == nullptr) {
         makeComparePage();
     }
     debugger_.interrupt();
     comparer_.start({debugger_.model(), QDir::cleanPath(QFileInfo(counterpart).absoluteFilePath()), map,
-                     debugger_.remembered().inputs});
+                     debugger_.remembered().inputs, engines});
 }
 
 void MainWindow::showPage() {
@@ -312,7 +325,7 @@ void MainWindow::showPage() {
 
 void MainWindow::showModel() {
     const ModelPointer& model = debugger_.model();
-    const auto [a, b, map] = std::exchange(pending_, {});
+    const auto [a, b, map, engines, note] = std::exchange(pending_, {});
     comparer_.close();
     for (QAction* action : modelActions_) {
         action->setEnabled(model != nullptr);
@@ -335,8 +348,10 @@ void MainWindow::showModel() {
     }
     const auto isB = [&](const std::string& file) { return QFileInfo(qs(file)) == QFileInfo(b); };
     if (a == path && !b.isEmpty() && !debugger_.isTrace() && std::ranges::none_of(model->companionFiles, isB)) {
-        compareWith(b, map);
-    }
+        compareWith(b, map, engines);
+    } else if (a == path && !note.isEmpty()) {
+notices().post("engine", {Severity::Warning, note});
+}
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {

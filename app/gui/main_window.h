@@ -41,7 +41,8 @@ protected:
 
 private:
     void makeFileMenu();
-    void makeViewMenu();
+    [[nodiscard]] QMenu* makeEngineMenu();
+void makeViewMenu();
     void makeComparePage();
     void browse();
     void openExample(const Example& example);
@@ -49,18 +50,20 @@ private:
     void reload();
     void closeFile();
     void askToCompare();
-    void compareWith(const QString& counterpart, const QString& map);
+    void compareWith(const QString& counterpart, const QString& map, std::array<EngineKind, 2> engines);
     void showModel();
     /// Brings up the page for what is open, with its commands in the menus.
     void showPage();
 
     Debugger debugger_;
     Comparer comparer_;
-    /// What to compare with once the file that is being opened has opened.
+    /// What to compare with, or to say, once the file that is being opened has opened.
     struct {
         QString a;
         QString b;
         QString map;
+std::array<EngineKind, 2> engines{};
+QString note;
     } pending_;
     QStackedWidget* pages_;
     StartPage* startPage_;

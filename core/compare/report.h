@@ -53,7 +53,7 @@ struct TensorPair {
 struct Culprit {
     std::optional<std::size_t> pair;  ///< None when a node of B fails to run.
     std::vector<std::string> a;       ///< The fewest nodes that can be blamed.
-    std::vector<std::string> b;       ///< For a dump, the tensor.
+    std::vector<std::string> b;       ///< For a dump, the tensor. Empty if the fault is that of A's engine, or has no place.
     std::string reason;
 };
 
@@ -84,6 +84,7 @@ struct ComparedSide {
     ModelPointer model;  ///< Null for a dump or a trace.
     Coverage coverage;
     std::vector<std::string> synthetic;
+    std::string engine;  ///< "ONNX Runtime 1.24.2". Empty for the reference executor.
 };
 
 struct DiffReport {

@@ -8,7 +8,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/layout/block.h"
-#include "core/layout/dot_process.h"
+#include "core/base/child_process.h"
 #include "core/layout/partition.h"
 
 namespace graphstep::layout {
@@ -177,8 +177,8 @@ private:
     [[nodiscard]] BlockLayout layOut(const Job& job) const {
         const auto shouldStop = [this] { return progress_.cancel || progress_.hurry; };
         const auto attempt = [&](const std::string& dot) -> std::optional<BlockLayout> {
-            const auto output = shouldStop() ? std::nullopt : runDot(worker_, dot, options_.timeout, shouldStop);
-            return output ? parseLayout(job.block, *output) : std::nullopt;
+            const auto output = shouldStop() ? nullptr : runChild(worker_, dot, options_.timeout, shouldStop).output;
+            return output ? parseLayout(job.block, output->bytes()) : std::nullopt;
         };
         std::optional<BlockLayout> layout = attempt(*job.dot);
         if (!layout && !job.block.clusters.empty()) {

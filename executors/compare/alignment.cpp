@@ -18,6 +18,7 @@ constexpr std::size_t guessWindow = 32;
 constexpr int mostGuesses = 96;
 constexpr int probeLength = 32;
 constexpr int mostFaults = 200;
+constexpr std::size_t precisionReach = 64;
 /// A region whose error is no more than this has nothing to explain.
 constexpr double plainRounding = 2e-6;
 
@@ -72,7 +73,6 @@ Alignment::Alignment(Pass a, Pass b, std::optional<ElementTolerance> tolerance)
       links_(a_.graph->values.size()),
       recomputed_(links_.size()),
       anchors_(links_.size()),
-      isStale_(links_.size()),
       partners_(b_.graph->values.size(), noValue) {}
 
 Region Alignment::regionA(ValueId id) const {
@@ -84,7 +84,9 @@ Region Alignment::regionB(ValueId id) const {
 }
 
 Precision Alignment::precision(ValueId a, ValueId b) const {
-    return precisionOf(a_, regionA(a), b_, regionB(b), b);
+    const auto isPairedInA = [this](ValueId id) { return links_[id].has_value(); };
+const auto isPairedInB = [this](ValueId id) { return partners_[id] != noValue; };
+return precisionOf(a_, a_.region(a, isPairedInA, precisionReach), b_, b_.region(b, isPairedInB, precisionReach), b);
 }
 
 bool Alignment::isWithin(const Difference& difference, const Precision& precision, double limit) const {
@@ -156,7 +158,7 @@ void Alignment::add(Link link) {
     const ValueId a = link.a;
     partners_[link.b] = a;
     anchors_[a] = {link.b};
-    isStale_[a] = true;
+    markStale(a);
     links_[a] = std::move(link);
 }
 
@@ -201,7 +203,7 @@ Experiment Alignment::experiment(ValueId a) const {
 }
 
 void Alignment::solve(bool search) {
-    isStale_.assign(isStale_.size(), true);
+    for (NodeId id = 0; id < std::ssize(a_.graph->nodes); ++id) { stale_.insert(stale_.end(), id); }
     sweep(search);
     const auto isInexact = [this](ValueId id) {
         return id != noValue && links_[id] && !(links_[id]->local && links_[id]->local->relative <= plainRounding);
@@ -223,16 +225,19 @@ void Alignment::solve(bool search) {
     }
 }
 
+void Alignment::markStale(ValueId a) {
+ const ValueInfo& info = a_.graph->value(a);
+ stale_.insert(info.consumers.begin(), info.consumers.end());
+ if (info.producer != noNode) { stale_.insert(info.producer); }
+}
+
 void Alignment::sweep(bool search) {
-    for (NodeId id = 0; id < std::ssize(a_.graph->nodes); ++id) {
-        const Node& node = a_.graph->nodes[id];
-        const auto isStale = [this](ValueId value) { return value != noValue && isStale_[value]; };
-        if (std::ranges::any_of(node.dependencies(), isStale) || std::ranges::any_of(node.outputs, isStale)) {
-            throwIfCancelled();
-            visit(id, search);
-        }
-    }
-    isStale_.assign(isStale_.size(), false);
+ // One pass forwards, which also ends in a graph with a cycle.
+ for (auto next = stale_.begin(); next != stale_.end(); ++next) {
+  throwIfCancelled();
+  visit(*next, search);
+ }
+ stale_.clear();
 }
 
 void Alignment::visit(NodeId id, bool search) {
@@ -266,7 +271,7 @@ void Alignment::visit(NodeId id, bool search) {
         }
         recomputed_[output] = isAsRecorded ? std::nullopt : std::optional(outputs[i]);
         anchors_[output] = anchors;
-        isStale_[output] = true;
+        markStale(output);
         if (search && a_.roles[output] == Role::Data && a_.summary(output)) {
             const Value value = hybrid(output);
             if (std::optional<Link> found = findByValue(output, value, candidatesAfter(anchors));
@@ -376,7 +381,7 @@ bool Alignment::dropIfMisnamed(const Link& link) {
     const ValueId a = link.a;
     partners_[link.b] = noValue;
     links_[a].reset();
-    isStale_[a] = true;
+    markStale(a);
     return true;
 }
 

@@ -71,7 +71,8 @@ private:
     [[nodiscard]] Values rerun(NodeId node, const Overrides& overrides = {}) const;
     [[nodiscard]] std::vector<LineUp> lineUpsOf(const ValueSummary& a, ValueId b) const;
     void add(Link link);
-    void sweep(bool search);
+    void markStale(ValueId a);
+void sweep(bool search);
     void visit(NodeId node, bool search);
 
     [[nodiscard]] std::vector<ValueId> candidatesAfter(const std::vector<ValueId>& starts) const;
@@ -87,12 +88,12 @@ private:
     Pass a_;
     Pass b_;
     std::optional<ElementTolerance> tolerance_;
-    std::vector<std::optional<Link>> links_;  ///< By A's ValueId, as are the next three.
+    std::vector<std::optional<Link>> links_;  ///< By A's ValueId, as are the next two.
     /// What A's node makes of the hybrid inputs, for an unpaired value; none while that is what A itself recorded.
     std::vector<std::optional<Value>> recomputed_;
     std::vector<std::vector<ValueId>> anchors_;  ///< The partners of the nearest paired values before it.
-    std::vector<bool> isStale_;                  ///< Its consumers must be visited again.
-    std::vector<ValueId> partners_;              ///< By B's ValueId.
+    std::set<NodeId> stale_;  ///< The nodes to visit again.
+std::vector<ValueId> partners_;              ///< By B's ValueId.
 };
 
 }  // namespace graphstep::compare

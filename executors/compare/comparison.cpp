@@ -1,12 +1,14 @@
 #include "executors/compare/comparison.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "core/formats/burn/audit.h"
 #include "core/formats/read_model.h"
+#include "executors/compare/engine_check.h"
 #include "executors/compare/judge.h"
 #include "executors/compare/node_changes.h"
 #include "executors/compare/shared_inputs.h"
@@ -16,6 +18,18 @@
 namespace graphstep {
 
 using namespace compare;
+
+namespace {
+
+bool isSameFile(const Model& a, const Model& b) {
+    const auto isSame = [](const std::string& first, const std::string& second) {
+        std::error_code gone;
+        return std::filesystem::equivalent(first, second, gone);
+    };
+    return isSame(a.path, b.path) && std::ranges::equal(a.companionFiles, b.companionFiles, isSame);
+}
+
+}  // namespace
 
 struct Comparison::State {
     CompareOptions options;
@@ -71,6 +85,24 @@ struct Comparison::State {
         return stop;
     }
 
+    /// Puts the engine's tensors in the place of the reference's.
+EngineCheck useEngine(const Engine& engine, Session& reference, std::unique_ptr<Recording>& recording, ComparedSide& side) {
+    EngineCheck check = checkEngine(engine, reference, options.tolerance, [this](std::string_view stage) { progress(stage, 0.5); });
+    recording = std::move(check.recording);
+    side.engine = check.report.b.engine;
+    obstacle = recording ? obstacle : check.obstacle;
+    return check;
+}
+
+void compareWithEngine(const Feeds& feeds) {
+    runA(feeds);
+    report->b.synthetic = report->a.synthetic;
+    EngineCheck check = useEngine(options.engineB, *sessionA, recordingB, report->b);
+    report->pairs = std::move(check.report.pairs);
+    report->culprits = std::move(check.report.culprits);
+    std::ranges::move(check.report.notes, std::back_inserter(report->notes));
+}
+
     void compareModels(const Feeds& feeds) {
         const Model& a = *report->a.model;
         const Model& b = *report->b.model;
@@ -78,6 +110,10 @@ struct Comparison::State {
             obstacle = a.cannotRun.empty() ? "B cannot run: " + b.cannotRun : "A cannot run: " + a.cannotRun;
             return;
         }
+        if (&a == &b && !options.engineA.isReal() && options.engineB.isReal()) {
+compareWithEngine(feeds);
+return;
+}
         const ValuePairs inputs = matchInputs(a, b, options.map);
         const Stop stopA = runA(feedsForA(a, b, inputs, feeds));
         Stop stopB;
@@ -88,11 +124,17 @@ struct Comparison::State {
         }
         recordingB = recordingOf(*sessionB);
         report->b.synthetic = sessionB->inputs().synthetic;
-        judge(mainPass(*recordingB, b), inputs);
-        if (stopB.reason == StopReason::Error && stopA.reason == StopReason::Finished) {
-            report->culprits.push_back({.b = {stopB.node}, .reason = "it fails where A runs: " + stopB.message});
-        }
-        citeDiagnostics(a, b);
+        const EngineCheck checkA = options.engineA.isReal() ? useEngine(options.engineA, *sessionA, recordingA, report->a) : EngineCheck();
+const EngineCheck checkB = options.engineB.isReal() ? useEngine(options.engineB, *sessionB, recordingB, report->b) : EngineCheck();
+if (recordingA && recordingB) {
+    judge(mainPass(*recordingB, b), inputs);
+}
+if (stopB.reason == StopReason::Error && stopA.reason == StopReason::Finished && !options.engineB.isReal()) {
+    report->culprits.push_back({.b = {stopB.node}, .reason = "it fails where A runs: " + stopB.message});
+}
+mergeEngineCheck(*report, checkA, true);
+mergeEngineCheck(*report, checkB, false);
+citeDiagnostics(a, b);
     }
 
     /// What B's reader holds against a node that is blamed says more than its numbers do.
@@ -146,11 +188,13 @@ struct Comparison::State {
             }
         }
         runA(feeds);
-        if (hasTensors) {
+const EngineCheck check = options.engineA.isReal() ? useEngine(options.engineA, *sessionA, recordingA, report->a) : EngineCheck();
+        if (recordingA && hasTensors) {
             judge(mainPass(*recordingB, a, true), inputs);
-        } else if (report->b.format == "trace") {
+        } else if (recordingA && report->b.format == "trace") {
             judgeBySummaries(mainPass(*recordingA, a), mainPass(*recordingB, a, true), *report);
         }
+mergeEngineCheck(*report, check, true);
         for (const TensorPair& pair : report->pairs) {
             if (pair.matchedBy == MatchedBy::Input && pair.status != PairStatus::Match) {
                 fail(ErrorKind::InvalidInput,
@@ -176,9 +220,15 @@ Comparison::Comparison(const ModelPointer& a, const Counterpart& b, const Feeds&
     report.a = {a->path, a->format, a};
     report.b = {b.path, b.model ? b.model->format : "", b.model};
     requireMapFits(*a, b.model.get(), options.map);
+if (!b.model && options.engineB.isReal()) {
+ fail(ErrorKind::InvalidInput, "{} holds tensors, not a model, so no engine can run it", b.path);
+}
+if (b.model && options.engineB.isReal() && isSameFile(*a, *b.model)) {
+report.b.model = a;
+}
     if (b.model) {
         state.compareModels(feeds);
-        report.changes = nodeChanges(*a, *b.model, report.pairs);
+        if (report.b.model != a) { report.changes = nodeChanges(*a, *b.model, report.pairs); }
     } else {
         state.compareWithDump(feeds);
     }
@@ -200,11 +250,11 @@ Comparison::Tensors Comparison::tensors(std::size_t index) {
 }
 
 Session* Comparison::sessionA() {
-    return state_->sessionA.get();
+    return state_->options.engineA.isReal() ? nullptr : state_->sessionA.get();
 }
 
 Session* Comparison::sessionB() {
-    return state_->sessionB.get();
+    return state_->options.engineB.isReal() ? nullptr : state_->sessionB.get();
 }
 
 }  // namespace graphstep

@@ -7,6 +7,7 @@
 
 #include "core/compare/report.h"
 #include "core/compare/tensor_map.h"
+#include "executors/engines/engine.h"
 #include "executors/session.h"
 
 namespace graphstep {
@@ -15,6 +16,8 @@ struct CompareOptions {
     std::map<std::string, std::string> map;             ///< From a tensor of A to a tensor of B.
     std::optional<ElementTolerance> tolerance;          ///< Replaces the tolerances that come from the types.
     std::int64_t memoryBudget = std::int64_t{2} << 30;  ///< For both sides together.
+    Engine engineA;
+Engine engineB;
     /// Called on the working thread with what is being done and the share of the whole that is finished.
     std::function<void(std::string_view stage, double fraction)> onProgress;
 };
@@ -46,7 +49,7 @@ public:
     };
     [[nodiscard]] Tensors tensors(std::size_t pair);
 
-    /// The runs, to seek in and take snapshots of. Null for a dump, or a side that cannot run.
+    /// The runs, to seek in and take snapshots of. Null for a dump, a real engine, or a side that cannot run.
     [[nodiscard]] Session* sessionA();
     [[nodiscard]] Session* sessionB();
 

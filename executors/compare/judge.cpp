@@ -253,7 +253,7 @@ bool Judge::judgePasses(const Alignment& outer, const Node& nodeA, const Node& n
         const auto bodyB = std::ranges::find_if(nodeB.bodies, [&](const Body& body) {
             return nodeB.bodies.size() == 1 || body.role.substr(0, 4) == bodyA.role.substr(0, 4);
         });
-        if (bodyB == nodeB.bodies.end()) {
+        if (bodyB == nodeB.bodies.end() || !outer.a().recording->hasBodies() || !outer.b().recording->hasBodies()) {
             continue;
         }
         Pass a = innerPass(outer.a(), nodeA, bodyA);

@@ -1,6 +1,7 @@
 #include "executors/compare/pass.h"
 
 #include <algorithm>
+#include <deque>
 #include <set>
 
 #include "executors/compare/operator_families.h"
@@ -33,13 +34,13 @@ const Node* Pass::producer(ValueId id) const {
     return node != noNode ? &graph->nodes[node] : nullptr;
 }
 
-Region Pass::region(ValueId root, const std::function<bool(ValueId)>& isPaired) const {
+Region Pass::region(ValueId root, const std::function<bool(ValueId)>& isPaired, std::size_t mostNodes) const {
     Region region;
     std::set<NodeId> nodes;
     std::set<ValueId> seen{root};
-    for (std::vector<ValueId> waiting{root}; !waiting.empty();) {
-        const NodeId node = graph->value(waiting.back()).producer;
-        waiting.pop_back();
+    for (std::deque<ValueId> waiting{root}; !waiting.empty() && nodes.size() < mostNodes;) {
+        const NodeId node = graph->value(waiting.front()).producer;
+        waiting.pop_front();
         if (node == noNode) {
             region.readsUnpairedInput = true;
             continue;
@@ -55,7 +56,7 @@ Region Pass::region(ValueId root, const std::function<bool(ValueId)>& isPaired) 
                 region.stored.push_back(input);
             } else if (roles[input] == roles[root]) {
                 waiting.push_back(input);
-            }
+            } else if (roles[input] == Role::Sizes) { region.sized.push_back(input); }
         }
     }
     region.nodes.assign(nodes.begin(), nodes.end());

@@ -23,7 +23,7 @@ DType coarser(DType a, DType b) {
     return localTolerance(b) > localTolerance(a) ? b : a;
 }
 
-/// The coarsest type among the weights from which a Stored value is computed.
+/// The coarsest type among the weights from which a value that is not Data is computed.
 DType storedType(const Pass& pass, ValueId root) {
     DType type = DType::F32;
     std::set<ValueId> seen{root};
@@ -46,7 +46,7 @@ DType storedType(const Pass& pass, ValueId root) {
         }
         type = isQuantizing(*node) ? coarser(type, DType::I8) : type;
         std::ranges::copy_if(node->dependencies(), std::back_inserter(waiting),
-                             [&](ValueId id) { return seen.insert(id).second; });
+                             [&](ValueId id) { return (pass.roles.empty() || pass.roles[id] != Role::Data) && seen.insert(id).second; });
     }
     return type;
 }
@@ -68,24 +68,6 @@ void absorbNode(const Pass& pass, const Node& node, Precision& precision) {
         }
         std::ranges::for_each(body.graph->nodes, [&](const Node& each) { absorbNode(inner, each, precision); });
     }
-}
-
-Precision ofSide(const Pass& pass, const Region& region) {
-    Precision precision;
-    for (const NodeId id : region.nodes) {
-        const Node& node = pass.graph->nodes[id];
-        absorbNode(pass, node, precision);
-        for (const ValueId output : node.outputs) {
-            if (const auto summary = output != noValue ? pass.summary(output) : nullptr;
-                summary && isFloat(summary->dtype)) {
-                precision.activations = coarser(precision.activations, summary->dtype);
-            }
-        }
-    }
-    for (const ValueId id : region.stored) {
-        precision.weights = coarser(precision.weights, storedType(pass, id));
-    }
-    return precision;
 }
 
 /// Runtimes that compute in 16 bits often widen what they dump; then every element still fits the narrow type.
@@ -145,8 +127,32 @@ void Precision::absorb(const Precision& other) {
     bothQuantized |= other.bothQuantized;
 }
 
+Precision precisionOf(const Pass& pass, const Region& region) {
+    Precision precision;
+    for (const NodeId id : region.nodes) {
+        const Node& node = pass.graph->nodes[id];
+        absorbNode(pass, node, precision);
+        for (const ValueId output : node.outputs) {
+            if (const auto summary = output != noValue ? pass.summary(output) : nullptr;
+                summary && isFloat(summary->dtype)) {
+                precision.activations = coarser(precision.activations, summary->dtype);
+            }
+        }
+    }
+    for (const ValueId id : region.stored) {
+        precision.weights = coarser(precision.weights, storedType(pass, id));
+    }
+// A position embedding is a weight that is cut to the length of the input.
+for (const ValueId id : region.sized) {
+ if (const auto summary = pass.summary(id); summary && isFloat(summary->dtype)) {
+ precision.weights = coarser(precision.weights, storedType(pass, id));
+ }
+}
+    return precision;
+}
+
 Precision precisionOf(const Pass& a, const Region& regionA, const Pass& b, const Region& regionB, ValueId resultB) {
-    Precision first = ofSide(a, regionA);
+    Precision first = precisionOf(a, regionA);
     if (b.isDump) {
         // The dump comes from the same model, so its weights are A's.
         Precision precision = ofDump(b.value(resultB), a.value(resultB));
@@ -154,7 +160,7 @@ Precision precisionOf(const Pass& a, const Region& regionA, const Pass& b, const
         precision.absorb({.activations = precision.bothQuantized ? DType::F32 : first.activations});
         return precision;
     }
-    Precision second = ofSide(b, regionB);
+    Precision second = precisionOf(b, regionB);
     if (isInteger(first.activations) && isInteger(second.activations)) {
         first = second = {.bothQuantized = true};
     } else if (isInteger(first.weights) && isInteger(second.weights) &&

@@ -24,6 +24,7 @@ struct Precision {
     void absorb(const Precision& other);
 };
 
+[[nodiscard]] Precision precisionOf(const Pass& pass, const Region& region);
 [[nodiscard]] Precision precisionOf(const Pass& a, const Region& regionA, const Pass& b, const Region& regionB,
                                     ValueId resultB);
 

@@ -27,6 +27,7 @@ public:
     [[nodiscard]] virtual std::int64_t step(const ValueInfo& /*info*/, const Frames& /*frames*/) { return 0; }
     /// The frames of each pass through `body` below `outer`, in order.
     [[nodiscard]] virtual std::vector<Frames> passes(const Graph& /*body*/, const Frames& /*outer*/) { return {}; }
+    [[nodiscard]] virtual bool hasBodies() const { return true; }
 };
 
 [[nodiscard]] std::unique_ptr<Recording> recordingOf(Session& session);

@@ -136,8 +136,9 @@ void VerdictBanner::showCulprit(std::size_t culprit) {
     culprit_ = culprit;
     const std::size_t count = report_->culprits.size();
     const Culprit& shown = report_->culprits[culprit];
-    QString title = "B departs from A at " + qs(join(shown.b, ", "));
-    if (report_->b.model && !shown.a.empty() && shown.a != shown.b) {
+    const std::vector<std::string>& nodes = shown.b.empty() ? shown.a : shown.b;
+QString title = nodes.empty() ? "An engine fails" : "B departs from A at " + qs(join(nodes, ", "));
+    if (report_->b.model && !shown.a.empty() && shown.a != nodes) {
         title += " (" + qs(join(shown.a, ", ")) + " in A)";
     }
     if (shown.pair && !report_->pairs[*shown.pair].b.frames.empty()) {

@@ -181,4 +181,12 @@ std::string serializeModel(const Graph& graph) {
     return model.SerializeAsString();
 }
 
+std::string moreOutputs(const Graph& graph, const std::vector<ValueId>& tensors) {
+    onnx::ModelProto addition;
+    for (const ValueId id : tensors) {
+        addition.mutable_graph()->add_output()->set_name(nameOf(graph, id));
+    }
+    return addition.SerializeAsString();
+}
+
 }  // namespace graphstep::onnxformat

@@ -1,4 +1,4 @@
-// Lays out the DOT graph on standard input and prints its geometry for dot_process.cpp. It is a program of its own
+// Lays out the DOT graph on standard input and prints its geometry for parseLayout(). It is a program of its own
 // because Graphviz is not thread-safe, cannot be cancelled, and exits when it runs out of memory.
 #include <gvc.h>
 #include <sys/resource.h>

@@ -1,0 +1,75 @@
+#include "executors/engines/engine.h"
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "core/base/encoding.h"
+#include "core/base/error.h"
+#include "core/base/files.h"
+#include "core/base/folders.h"
+#include "core/trace/json.h"
+
+namespace graphstep {
+namespace {
+
+std::filesystem::path settingsFolder() {
+    const char* configured = std::getenv("XDG_CONFIG_HOME");
+    const char* home = std::getenv("HOME");
+    return (configured != nullptr && *configured == '/'
+                ? std::filesystem::path(configured)
+                : std::filesystem::path(home != nullptr ? home : "/") / ".config") /
+           "graphstep";
+}
+
+Json readSettings() {
+    const std::string path = engineSettingsPath();
+    if (std::error_code absent; !std::filesystem::exists(path, absent)) {
+        return Json::object();
+    }
+    Json settings = Json::parse(decodeText(InputFile::open(path)->bytes()), nullptr, false);
+    if (!settings.is_object() || !std::all_of(settings.begin(), settings.end(), std::mem_fn(&Json::is_string))) {
+        fail(ErrorKind::InvalidFile, R"({} must be JSON such as {{"onnxruntime": "/opt/lib/libonnxruntime.so"}})", path);
+    }
+    return settings;
+}
+
+}  // namespace
+
+std::string_view name(EngineKind kind) {
+    return std::array{"reference", "onnxruntime", "openvino"}[std::size_t(kind)];
+}
+
+std::string_view title(EngineKind kind) {
+    return std::array{"Reference executor", "ONNX Runtime", "OpenVINO"}[std::size_t(kind)];
+}
+
+bool runs(EngineKind kind, Dialect dialect) {
+return kind == EngineKind::Reference || dialect == Dialect::Onnx || (kind == EngineKind::OpenVino && dialect == Dialect::OpenVino);
+}
+
+Engine parseEngine(std::string_view choice) {
+    const std::string_view word = choice.substr(0, choice.find('='));
+    for (const EngineKind kind : allEngines) {
+        if (word == name(kind) && (kind != EngineKind::Reference || word == choice)) {
+            return {kind, std::string(choice.substr(std::min(choice.size(), word.size() + 1)))};
+        }
+    }
+    fail(ErrorKind::InvalidInput, "'{}' is no engine; there are reference, onnxruntime and openvino", choice);
+}
+
+std::string engineSettingsPath() {
+    return settingsFolder() / "engines-1.json";
+}
+
+std::string rememberedLibrary(EngineKind kind) {
+    return readSettings().value(name(kind), "");
+}
+
+void rememberLibrary(EngineKind kind, const std::string& library) {
+    Json settings = readSettings();
+    settings[name(kind)] = library;
+    makeFolder(settingsFolder());
+    writeFile(engineSettingsPath(), jsonText(settings, 2) + "\n");
+}
+
+}  // namespace graphstep

@@ -1,0 +1,241 @@
+#include "executors/engines/engine_run.h"
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "core/base/child_process.h"
+#include "core/base/error.h"
+#include "core/base/parallel.h"
+#include "core/base/text.h"
+#include "core/compare/difference.h"
+#include "core/formats/onnx/graph_writer.h"
+#include "core/formats/openvino/exposed_ir.h"
+#include "core/tensor/packing.h"
+
+// worker/protocol.h describes the request and the reply.
+namespace graphstep {
+namespace {
+
+using Message = nlohmann::json;
+namespace fs = std::filesystem;
+
+Message binary(std::string_view bytes) {
+    return Message::binary({bytes.begin(), bytes.end()});
+}
+
+Message encode(const Value& value) {
+    Message message{{"kind", name(value.kind())}};
+    if (!value.isTensor()) {
+        message["items"] = Message::array();
+        std::ranges::for_each(value.items(), [&](const Value& item) { message["items"].push_back(encode(item)); });
+        return message;
+    }
+    const Tensor& tensor = value.tensor();
+    message["dtype"] = name(tensor.dtype());
+    message["shape"] = tensor.shape();
+    if (tensor.dtype() == DType::String) {
+        message["strings"] = Message::array();
+        for (const StringHandle& string : tensor.data<StringHandle>()) {
+            message["strings"].push_back(string.view());
+        }
+    } else {
+        message["bytes"] = binary(pack(tensor));
+    }
+    return message;
+}
+
+Value decode(const Message& message, const std::shared_ptr<const InputFile>& file) {
+    if (message.is_null()) {
+        return {};
+    }
+    if (message.at("kind") != "tensor") {
+        Values items;
+        for (const Message& item : message.at("items")) {
+            items.push_back(decode(item, file));
+        }
+        return message.at("kind") == "map" ? Value::map(items.at(0).tensor(), items.at(1).tensor())
+                                           : Value::sequence(std::move(items));
+    }
+    const Shape shape = message.at("shape");
+    if (message.contains("strings")) {
+        return Tensor::fromStrings(shape, message.at("strings").get<std::vector<std::string>>());
+    }
+    const DType type = dtypeNamed(message.at("dtype").get<std::string>()).value_or(DType::Unknown);
+    return Weight::inFile(type, shape, file, message.at("offset"))->load();
+}
+
+/// Whether an engine that is given the file finds the very weights that were read, which --weights may have replaced.
+bool findsItsOwnWeights(const Model& model, const fs::path& folder) {
+    const std::shared_ptr<const InputFile> file = InputFile::open(model.path);
+    return std::ranges::all_of(model.companionFiles, [&](const std::string& companion) {
+        const std::string relative = fs::absolute(companion).lexically_normal().lexically_relative(folder);
+        return !relative.starts_with("..") && file->bytes().find(relative) != std::string_view::npos;
+    });
+}
+
+std::string labelOf(const Model& model, ValueId id) {
+    return model.dialect == Dialect::OpenVino ? openvinoformat::exposedName(id) : model.graph.value(id).name();
+}
+
+void addModel(Message& request, const Model& model, const std::vector<ValueId>& exposed) {
+    const fs::path folder = fs::absolute(model.path).lexically_normal().parent_path();
+    request["folder"] = folder.string();
+    if (model.dialect == Dialect::OpenVino) {
+        request["model"] = binary(openvinoformat::exposedIr(model, exposed));
+        if (!model.companionFiles.empty()) {
+            request["weights"] = fs::absolute(model.companionFiles.front()).string();
+        }
+        return;
+    }
+    const std::string outputs = onnxformat::moreOutputs(model.graph, exposed);
+    if (model.format == "onnx" && findsItsOwnWeights(model, folder)) {
+        request["file"] = fs::absolute(model.path).string();
+        request["model"] = binary(outputs);
+    } else {
+        request["model"] = binary(onnxformat::serializeModel(model.graph) + outputs);
+    }
+}
+
+void requireRunnable(const Engine& engine, const Model& model) {
+    const bool isOpenVino = engine.kind == EngineKind::OpenVino;
+    if (!runs(engine.kind, model.dialect)) {
+        fail(ErrorKind::Unsupported, "{} runs {}, but {} is in the format '{}'", title(engine.kind),
+             isOpenVino ? "OpenVINO IR and ONNX" : "ONNX", fileName(model.path), model.format);
+    }
+    if (!model.cannotRun.empty()) {
+        throw Error(ErrorKind::Unsupported, model.cannotRun, model.path);
+    }
+}
+
+[[noreturn]] void failMissing(EngineKind kind, const std::string& cause) {
+    const bool isOpenVino = kind == EngineKind::OpenVino;
+    fail(ErrorKind::Unsupported,
+         R"({} cannot be loaded: {}. Install it ('pip install {}' will do) and name its {} or that file's folder: )"
+         R"(in the window's File > Engines > Libraries, as {}=PATH in place of the engine's name, or as {{"{}": "PATH"}} in {})",
+         title(kind), cause, name(kind), isOpenVino ? "libopenvino_c.so" : "libonnxruntime.so", name(kind), name(kind),
+         engineSettingsPath());
+}
+
+/// Engines put source locations and line breaks into their messages.
+std::string oneLine(std::string_view message) {
+    constexpr std::size_t longest = 600;
+    std::vector<std::string> lines;
+    for (const std::string_view line : split(message, '\n')) {
+        if (!line.empty() && !line.starts_with("Exception from ")) {
+            lines.emplace_back(line);
+        }
+    }
+    const std::string joined = join(lines, " ");
+    return joined.size() > longest ? joined.substr(0, longest) + "..." : joined;
+}
+
+std::shared_ptr<const Message> replyIn(const InputFile& output) {
+    std::string_view bytes = output.bytes();
+    std::uint64_t start = 0;
+    if (bytes.size() < sizeof start) {
+        return nullptr;
+    }
+    bytes.remove_suffix(sizeof start);
+    std::memcpy(&start, bytes.data() + bytes.size(), sizeof start);
+    Message reply = Message::from_cbor(bytes.substr(std::min<std::size_t>(start, bytes.size())), true, false);
+    return reply.is_object() ? std::make_shared<const Message>(std::move(reply)) : nullptr;
+}
+
+EngineRun interpret(const Engine& engine, const ChildResult& child, const std::vector<ValueId>& fetched) {
+    using enum EngineRun::Ending;
+    EngineRun run{.engine = std::string(title(engine.kind))};
+    const std::shared_ptr<const Message> reply = child.output ? replyIn(*child.output) : nullptr;
+    if (child.ending == ChildResult::Ending::Stopped) {
+        run.ending = Hung;
+        run.message = text("{} gives no answer within {} s", run.engine, engine.limit.count());
+        return run;
+    }
+    if (child.cause.starts_with("cannot start")) {
+        throw Error(ErrorKind::Io, child.cause);
+    }
+    if (!reply) {
+        const std::vector<std::string_view> lines = split(trim(child.lastWords), '\n');
+        run.ending = Crashed;
+        run.message = text("{} crashes ({}){}", run.engine, child.cause.empty() ? "it ends its process" : child.cause,
+                           lines.empty() ? "" : ": " + oneLine(lines.back()));
+        return run;
+    }
+    const std::string stage = reply->at("stage");
+    const std::string error = oneLine(reply->value("error", ""));
+    if (stage == "library") {
+        failMissing(engine.kind, error);
+    }
+    run.engine += " " + reply->at("version").get<std::string>();
+    if (stage != "done") {
+        run.ending = stage == "load" ? Refused : Failed;
+        run.message = text("{} {}: {}", run.engine, stage == "load" ? "refuses the model" : "fails as it runs", error);
+        return run;
+    }
+    run.durationUs = reply->at("duration_us");
+    for (std::size_t i = 0; i < fetched.size(); ++i) {
+        run.values[fetched[i]] = [reply, i, file = child.output] { return decode(reply->at("values").at(i), file); };
+    }
+    return run;
+}
+
+}  // namespace
+
+Value EngineRun::value(ValueId id) const {
+    const auto found = values.find(id);
+    return found != values.end() ? found->second() : Value();
+}
+
+EngineRun runEngine(const Engine& engine, const Model& model, const BoundInputs& inputs, const Exposure& exposure) {
+    requireRunnable(engine, model);
+    const Graph& graph = model.graph;
+    std::vector<ValueId> fetched = graph.outputs;
+    std::erase(fetched, noValue);
+    std::ranges::sort(fetched);
+    fetched.erase(std::ranges::unique(fetched).begin(), fetched.end());
+    std::vector<ValueId> exposed = exposure.tensors;
+    std::erase_if(exposed, [&](ValueId id) { return std::ranges::binary_search(fetched, id); });
+    if (exposure.isRead) {
+        fetched.insert(fetched.end(), exposed.begin(), exposed.end());
+    }
+
+    const std::string library = engine.library.empty() ? rememberedLibrary(engine.kind) : engine.library;
+    Message request{{"engine", name(engine.kind)},
+                    {"library", library.empty() ? "" : fs::absolute(library).string()},
+                    {"threads", engine.threads},
+                    {"inputs", Message::object()},
+                    {"fetch", Message::array()}};
+    addModel(request, model, exposed);
+    for (const auto& [info, value] : inputs.values) {
+        const Value given = value.kind() == ValueKind::Optional ? value.items().empty() ? Value() : value.items()[0] : value;
+        if (!given.isAbsent()) {
+            request["inputs"][labelOf(model, ValueId(info - graph.values.data()))] = encode(given);
+        }
+    }
+    std::ranges::for_each(fetched, [&](ValueId id) { request["fetch"].push_back(labelOf(model, id)); });
+    std::string bytes;
+    Message::to_cbor(std::exchange(request, {}), bytes);
+
+    const ChildResult child = runChild(siblingProgram("graphstep-engine"), bytes, engine.limit, [] {
+        throwIfCancelled();
+        return false;
+    });
+    throwIfCancelled();  // Ctrl+C reaches the child too, and that is no crash.
+    return interpret(engine, child, fetched);
+}
+
+double outputDistance(const Graph& graph, const EngineRun& reference, const EngineRun& other) {
+    if (!reference.isFinished() || !other.isFinished()) {
+        return std::numeric_limits<double>::infinity();
+    }
+    double largest = 0;
+    for (const ValueId id : graph.outputs) {
+        if (const Value value = reference.value(id); !value.isAbsent()) {
+            largest = std::max(largest, measure(value, other.value(id)).relative);
+        }
+    }
+    return largest;
+}
+
+}  // namespace graphstep

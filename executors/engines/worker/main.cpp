@@ -1,0 +1,115 @@
+// Runs one model once in a real engine; protocol.h says how it is asked. It is a program of its own because the engine
+// is the suspect and may crash or hang, and because engines bring copies of protobuf and ONNX that clash with ours.
+#include <link.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+
+#include "executors/engines/worker/protocol.h"
+
+namespace graphstep::engines {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> loaderFolders() {
+    void* self = dlopen(nullptr, RTLD_LAZY);
+    Dl_serinfo size{};
+    dlinfo(self, RTLD_DI_SERINFOSIZE, &size);
+    std::vector<Dl_serinfo> buffer(size.dls_size / sizeof size + 1, size);
+    dlinfo(self, RTLD_DI_SERINFO, buffer.data());
+    const Dl_serpath* entries = buffer[0].dls_serpath;
+    std::vector<std::string> folders;
+    for (unsigned i = 0; i < size.dls_cnt; ++i) {
+        folders.emplace_back(entries[i].dls_name);
+    }
+    return folders;
+}
+
+std::string findLibrary(const std::vector<std::string>& folders, const std::string& stem) {
+    for (const std::string& folder : folders) {
+        std::error_code unreadable;
+        for (const fs::directory_entry& entry : fs::directory_iterator(folder, unreadable)) {
+            if (entry.path().filename().string().starts_with(stem)) {
+                return entry.path();
+            }
+        }
+    }
+    throw std::runtime_error("there is no " + stem + (folders.size() == 1 ? " in " + folders[0] : " on the search path"));
+}
+
+}  // namespace
+
+Library::Library(const std::string& place, const std::string& stem)
+    : path_(place.empty()             ? findLibrary(loaderFolders(), stem)
+            : fs::is_directory(place) ? findLibrary({place}, stem)
+                                      : place),
+      handle_(dlopen(path_.c_str(), RTLD_NOW)) {
+    if (handle_ == nullptr) {
+        throw std::runtime_error(dlerror());
+    }
+}
+
+std::string readFile(const std::string& path) {
+    constexpr std::size_t roomToAppend = 1 << 20;
+    std::string bytes;
+    bytes.reserve(fs::file_size(path) + roomToAppend);
+    bytes.resize(fs::file_size(path));
+    if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
+        throw std::runtime_error("cannot read " + path);
+    }
+    return bytes;
+}
+
+std::string modelBytes(const Message& request) {
+    std::string bytes = request.contains("file") ? readFile(request.at("file")) : "";
+    const Message::binary_t& rest = request.at("model").get_binary();
+    bytes.append(reinterpret_cast<const char*>(rest.data()), rest.size());
+    return bytes;
+}
+
+void Reply::timeRun(const std::function<void()>& run) {
+    const auto start = std::chrono::steady_clock::now();
+    run();
+    fields["duration_us"] = std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+}
+
+Message Reply::tensor(std::string_view dtype, const std::vector<std::int64_t>& shape, const void* data,
+                      std::size_t size) {
+    Message value{{"kind", "tensor"}, {"dtype", dtype}, {"shape", shape}, {"offset", written_}};
+    written_ += size > 0 ? std::fwrite(data, 1, size, stream_) : 0;
+    return value;
+}
+
+bool Reply::finish() {
+    const std::vector<std::uint8_t> bytes = Message::to_cbor(fields);
+    std::fwrite(bytes.data(), 1, bytes.size(), stream_);
+    std::fwrite(&written_, sizeof written_, 1, stream_);
+    return std::fflush(stream_) == 0 && std::ferror(stream_) == 0;
+}
+
+}  // namespace graphstep::engines
+
+int main() {  // NOLINT(bugprone-exception-escape): the parent reports an abort with its message.
+    using namespace graphstep::engines;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    const rlimit noCoreFile{};
+    setrlimit(RLIMIT_CORE, &noCoreFile);
+    // What an engine prints must not land among the tensors.
+    Reply reply(fdopen(dup(STDOUT_FILENO), "w"));
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    try {
+        Message request = Message::from_cbor(stdin);
+        std::filesystem::current_path(request.at("folder").get<std::string>());
+        (request.at("engine") == "openvino" ? runOpenVino : runOnnxRuntime)(request, reply);
+        reply.fields["stage"] = "done";
+    } catch (const std::exception& exception) {
+        reply.fields["error"] = exception.what();
+    }
+    _exit(reply.finish() ? 0 : 1);  // An engine's static destructors may crash or wait for its threads.
+}

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <dlfcn.h>
+
+#include <cstdint>
+#include <cstdio>
+#include <functional>
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The request is one CBOR object on standard input:
+//   engine, library, threads
+//   folder   where the model's external data lies
+//   file     optional; its bytes come before those of "model"
+//   model    bytes: the whole model, or what is to be appended to "file"
+//   weights  optional; the .bin of an IR
+//   inputs   {name: value}
+//   fetch    the names of the outputs to give back
+// A value is {kind: "tensor", dtype, shape, and "strings" or "bytes"} or {kind: "sequence" or "map", items}.
+//
+// Standard output gets the packed elements of the fetched tensors, then the reply in CBOR, then the reply's offset in
+// 8 bytes. The reply has "stage" (library, load, run or done: how far it came), "version", and "error" or else
+// "duration_us" and "values". There a tensor has "offset" for "bytes", and a value that cannot be read is null.
+namespace graphstep::engines {
+
+using Message = nlohmann::json;
+
+class Reply {
+public:
+    explicit Reply(std::FILE* stream) : stream_(stream) {}
+
+    Message fields{{"stage", "library"}, {"values", Message::array()}};
+
+    void timeRun(const std::function<void()>& run);
+    /// Writes the elements, and gives the value that refers to them.
+    [[nodiscard]] Message tensor(std::string_view dtype, const std::vector<std::int64_t>& shape, const void* data,
+                                 std::size_t size);
+    [[nodiscard]] bool finish();
+
+private:
+    std::FILE* stream_;
+    std::uint64_t written_ = 0;
+};
+
+/// An engine's shared library. It is never closed, since engines leave threads running.
+class Library {
+public:
+    /// `place` is the file, its folder, or empty for the folders that the loader searches. Versions may follow `stem`.
+    Library(const std::string& place, const std::string& stem);
+
+    template <typename Function>
+    [[nodiscard]] Function* function(const char* name) const {
+        void* address = dlsym(handle_, name);
+        if (address == nullptr) {
+            throw std::runtime_error(path_ + " has no function " + name);
+        }
+        return reinterpret_cast<Function*>(address);
+    }
+
+private:
+    std::string path_;
+    void* handle_ = nullptr;
+};
+
+[[nodiscard]] std::string readFile(const std::string& path);
+[[nodiscard]] std::string modelBytes(const Message& request);
+
+// These throw std::exception. What they allocate lasts until the process ends.
+void runOnnxRuntime(Message& request, Reply& reply);
+void runOpenVino(Message& request, Reply& reply);
+
+}  // namespace graphstep::engines
