@@ -11,14 +11,15 @@
 #include "core/formats/onnx/onnx_format.h"
 #include "core/formats/openvino/openvino_format.h"
 #include "core/formats/pasted_text.h"
+#include "core/formats/tosa/tosa_format.h"
 
 namespace graphstep {
 namespace {
 
 /// Binary formats are tried in this order, so those with a magic number come first.
 constexpr std::array formats{
-    &onnxformat::binary, &onnxformat::protobufText, &onnxformat::textualSyntax,
-    &openvinoformat::ir, &hidetformat::netronJson,  &burnformat::weightTable,
+    &tosaformat::flatbuffer, &onnxformat::binary, &onnxformat::protobufText, &onnxformat::textualSyntax,
+    &openvinoformat::ir,     &tosaformat::json,   &hidetformat::netronJson,  &burnformat::weightTable,
 };
 
 constexpr std::int64_t textFileBytes = std::int64_t{1} << 30;

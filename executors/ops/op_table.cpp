@@ -13,6 +13,7 @@
 #include "executors/ops/hidet/hidet_ops.h"
 #include "executors/ops/onnx/onnx_ops.h"
 #include "executors/ops/openvino/openvino_ops.h"
+#include "executors/ops/tosa/tosa_ops.h"
 
 namespace graphstep {
 namespace {
@@ -23,6 +24,8 @@ std::vector<OpFamily> familiesOf(Dialect dialect) {
             return onnxops::families();
         case Dialect::OpenVino:
             return openvinoops::families();
+        case Dialect::Tosa:
+            return tosaops::families();
         case Dialect::Hidet:
             return hidetops::families();
         default:

@@ -16,8 +16,8 @@ namespace {
 using enum DType;
 constexpr std::size_t npos = std::string_view::npos;
 
-/// The last two are how NumPy saves the bfloat16 and float8_e5m2 of ml_dtypes; they are only read.
-constexpr std::array<std::pair<std::string_view, DType>, 16> typeCodes{{
+/// The last three are how NumPy saves the bfloat16, float8_e4m3fn and float8_e5m2 of ml_dtypes; they are only read.
+constexpr std::array<std::pair<std::string_view, DType>, 17> typeCodes{{
     {"b1", Bool},
     {"i1", I8},
     {"i2", I16},
@@ -33,6 +33,7 @@ constexpr std::array<std::pair<std::string_view, DType>, 16> typeCodes{{
     {"c8", C64},
     {"c16", C128},
     {"V2", BF16},
+    {"V1", F8E4M3FN},
     {"f1", F8E5M2},
 }};
 

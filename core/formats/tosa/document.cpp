@@ -32,7 +32,8 @@ Version readVersion(const Record* record) {
     }
     const std::optional<std::int64_t> major = record->integer({0, "_major"}, 4);
     return {major.value_or(0), record->integer({1, "_minor"}, 4).value_or(major > 0 ? 0 : 60),
-            record->integer({2, "_patch"}, 4).value_or(0), record->integer({3, "_draft"}, 1).value_or(major.has_value()) != 0};
+            record->integer({2, "_patch"}, 4).value_or(0),
+            record->integer({3, "_draft"}, 1).value_or(major.has_value()) != 0};
 }
 
 /// "MaxPool2dAttribute" and "MAX_POOL2D" name one table.
@@ -124,10 +125,10 @@ private:
         }
         const DType type = typeNamed(typeName);
         if (type == DType::Unknown && unknownTypes_.insert(typeName).second) {
-            notes.push_back(typeName.empty()
-                                ? Diagnostic{.message = text("'{}' has no element type", tensor.name)}
-                                : Diagnostic{Severity::Warning, "",
-                                             text("the element type {} of '{}' is not supported", typeName, tensor.name)});
+            notes.push_back(typeName.empty() ? Diagnostic{.message = text("'{}' has no element type", tensor.name)}
+                                             : Diagnostic{Severity::Warning, "",
+                                                          text("the element type {} of '{}' is not supported", typeName,
+                                                               tensor.name)});
         }
         Blob data = record.bytes({3, "data"});
         if (const std::int64_t offset = record.integer({7, "offset"}, 8).value_or(0); offset > 1 && !data.spelled) {
@@ -201,8 +202,8 @@ private:
         } else if (table != layout_.tableOfOperator.end()) {
             const auto input = entry.inputs.empty() ? types_.end() : types_.find(entry.inputs[0]);
             for (const AttributeField& field : table->second.fields) {
-                readAttribute(stored ? *stored : *nothing_, field, input != types_.end() ? input->second : DType::Unknown,
-                              entry.attributes);
+                readAttribute(stored ? *stored : *nothing_, field,
+                              input != types_.end() ? input->second : DType::Unknown, entry.attributes);
             }
         }
         if (entry.op == "MUL" && entry.inputs.size() == 3 && &layout_ == &candidateLayout()) {

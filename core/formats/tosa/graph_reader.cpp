@@ -164,7 +164,8 @@ private:
             } else if (node.isConstant && tensor->data) {
                 scope.graph.values[node.outputs.back()].weight = tensor->data;
             } else if (node.isConstant && tensor->type.dtype != DType::Unknown) {
-                report(node.name, tensor->fault.empty() ? text("the constant '{}' has no data", output) : tensor->fault);
+                report(node.name,
+                       tensor->fault.empty() ? text("the constant '{}' has no data", output) : tensor->fault);
             }
         }
         return node;
@@ -195,7 +196,8 @@ private:
             }
             const auto found = blocks_.find(*target);
             if (found == blocks_.end()) {
-                report(node.name, text("its {} is '{}', and no region or block has that name", attribute.name, *target));
+                report(node.name,
+                       text("its {} is '{}', and no region or block has that name", attribute.name, *target));
                 continue;
             }
             const Scope* user = &scope;

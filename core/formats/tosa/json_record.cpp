@@ -34,8 +34,8 @@ std::string strictJson(std::string_view source) {
         const std::string_view rest = source.substr(at);
         std::size_t length = 1;
         if (rest.starts_with("//") || rest.starts_with("/*")) {
-            length = std::min(rest[1] == '/' ? rest.find('\n') : std::min(rest.find("*/", 2), rest.size()) + 2,
-                              rest.size());
+            length =
+                std::min(rest[1] == '/' ? rest.find('\n') : std::min(rest.find("*/", 2), rest.size()) + 2, rest.size());
             strict.append(std::ranges::count(rest.substr(0, length), '\n'), '\n');
         } else if (rest[0] == '"') {
             while (length < rest.size() && rest[length] != '"') {

@@ -36,11 +36,9 @@ constexpr std::string_view finalTypes =
 
 /// A field's name decides what it holds, in every table and layout but one: see Row.
 constexpr std::pair<FieldKind, std::string_view> kinds[] = {
-    {Flag,
-     "local_bound inverse round scale32 double_round per_channel input_unsigned output_unsigned allow_broadcast"},
+    {Flag, "local_bound inverse round scale32 double_round per_channel input_unsigned output_unsigned allow_broadcast"},
     {Integer, "axis input_zp output_zp weight_zp input1_zp a_zp b_zp min_int max_int pad_const_int shift block_size"},
-    {List,
-     "pad kernel stride dilation out_pad output_shape padding new_shape start size multiples multiplier perms"},
+    {List, "pad kernel stride dilation out_pad output_shape padding new_shape start size multiples multiplier perms"},
     {ShortList, "scale offset border table"},
     {Text,
      "then_branch else_branch cond_branch body_branch then_graph else_graph cond_graph body_graph operator_name "

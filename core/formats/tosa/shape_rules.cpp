@@ -358,7 +358,8 @@ Shape transpose(const Operands& op) {
     Shape shape;
     for (const std::int64_t axis : perms) {
         if (axis >= std::ssize(input) || std::ranges::count(perms, axis) > 1) {
-            fail(invalid, "its perms are {}, and they must hold each of 0 to {} once", describe(perms), input.size() - 1);
+            fail(invalid, "its perms are {}, and they must hold each of 0 to {} once", describe(perms),
+                 input.size() - 1);
         }
         shape.push_back(input[axis]);
     }

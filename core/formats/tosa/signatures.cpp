@@ -22,8 +22,8 @@ struct Row {
 };
 
 constexpr std::pair<std::string_view, std::string_view> typeGroups[] = {
-    {"float", "f16,bf16,f32"},  {"f8", "f8e4m3fn,f8e5m2"}, {"int", "i8,i16,i32,i64"},
-    {"wide", "i32,i64,float"},  {"shape", "i64,i32"},      {"data", "bool,int,float,f8"},
+    {"float", "f16,bf16,f32"}, {"f8", "f8e4m3fn,f8e5m2"}, {"int", "i8,i16,i32,i64"},
+    {"wide", "i32,i64,float"}, {"shape", "i64,i32"},      {"data", "bool,int,float,f8"},
 };
 
 constexpr std::string_view convolutionParameters = "input weight bias input_zp? weight_zp?";
@@ -31,8 +31,9 @@ constexpr std::string_view depthwiseTypes =
     "i8 i8,i4 i32 =0 =1 >=2 @i32 | i16 i8 i48 =0 =1 >=2 @i48 | f16 f16 f16 =0 =1 >=2 @f16,f32 |"
     "bf16 bf16 bf16 =0 =1 >=2 @f32 | f32 f32 f32 =0 =1 >=2 @f32 | f8 =0 f16 =0 =1 >=2 @f16 |"
     "0.x f16,bf16 =0 f32 =0 =1 >=2 @f32";
-constexpr std::string_view mixedConvolutionTypes = "1.1 f8,float f8,float float =0 =1 >=2 @=2 |"
-                                                   "1.1 f8,float f8,float float =0 =1 >=2 @f32";
+constexpr std::string_view mixedConvolutionTypes =
+    "1.1 f8,float f8,float float =0 =1 >=2 @=2 |"
+    "1.1 f8,float f8,float float =0 =1 >=2 @f32";
 constexpr std::string_view matMulTypes =
     "i8 i8 =0 =1 >i32 | i16 i16 =0 =1 >i48 | f16 f16 =0 =1 >f16,f32 | bf16,f32 =0 =0 =1 >f32 | f8 =0 =0 =1 >f16 |"
     "1.1 f8 f8 =0 =1 >f16,f32 | 1.1 bf16 bf16 =0 =1 >bf16";
@@ -54,7 +55,8 @@ constexpr Row rows[] = {
     {"MATMUL MATMUL_T", "A B a_zp? b_zp?", matMulTypes, rules::matMul},
     {"MATMUL_T", "", "f8,float f8,float =0 =1 >float"},
     {"AVG_POOL2D AVG_POOL2D_ADAPTIVE", "input input_zp? output_zp? kernel! stride! pad!", averageTypes, rules::pool},
-    {"MAX_POOL2D MAX_POOL2D_ADAPTIVE", "input kernel! stride! pad!", "i8,i16,float,f8 shape shape shape >=0", rules::pool},
+    {"MAX_POOL2D MAX_POOL2D_ADAPTIVE", "input kernel! stride! pad!", "i8,i16,float,f8 shape shape shape >=0",
+     rules::pool},
     {"RESIZE", "input scale! offset! border!",
      "i8 shape shape shape >i8,i32 | i16 shape shape shape >i16,i48 | float shape shape shape >=0 |"
      "1.1 f8 shape shape shape >=0",

@@ -77,7 +77,8 @@ Model readTestFolder(const Record& desc, const Source& source) {
     model.metadata.emplace_back("tosa_file", fileName(path));
     if (desc.integer({0, "expected_failure"}, 1) > 0) {
         model.diagnostics.push_back(
-            {Severity::Note, "", "the test expects this graph to be refused: " + desc.string({0, "expected_failure_desc"})});
+            {Severity::Note, "",
+             "the test expects this graph to be refused: " + desc.string({0, "expected_failure_desc"})});
     }
     const std::vector<std::string> names = desc.strings({0, "ifm_name"});
     const std::vector<std::string> files = desc.strings({0, "ifm_file"});

@@ -93,7 +93,8 @@ void checkZeroPoint(const Operands& op, std::string_view parameter) {
     const auto value = toScalar<double>(*given);
     const bool isUnsigned16 =
         type == DType::U16 || (type == DType::I16 && op.flag(isOutput ? "output_unsigned" : "input_unsigned"));
-    if (value != 0 && type != DType::I8 && type != DType::U8 && !(isUnsigned16 && (value == 32768 || value == -32768))) {
+    if (value != 0 && type != DType::I8 && type != DType::U8 &&
+        !(isUnsigned16 && (value == 32768 || value == -32768))) {
         fail(invalid, "its {} is {}, and for {} data it must be 0{}", parameter, value, name(type),
              isUnsigned16 ? " or 32768" : "");
     }
@@ -110,7 +111,8 @@ void checkArguments(const Signature& signature, const Operands& op) {
             checkZeroPoint(op, parameter.name);
         }
     }
-    if (const std::string mode = op.word("nan_mode"); !mode.empty() && mode != "UNKNOWN" && mode != "PROPAGATE" && mode != "IGNORE") {
+    if (const std::string mode = op.word("nan_mode");
+        !mode.empty() && mode != "UNKNOWN" && mode != "PROPAGATE" && mode != "IGNORE") {
         fail(invalid, "its nan_mode is {}, and it must be PROPAGATE or IGNORE", mode);
     }
     if (const std::string mode = op.word("rounding_mode");

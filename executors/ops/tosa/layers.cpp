@@ -67,7 +67,8 @@ Values transposedConvolution(const Call& op) {
     const Tensor full = convolveTransposed(channelsFirst(centred(op, 0, "input_zp")), weights, nullptr,
                                            {.window = {.strides = op.list("stride")}});
     const Shape pads = op.list("out_pad");
-    return withBias(op, pad(channelsLast(full), {.before = {0, pads[0], pads[2], 0}, .after = {0, pads[1], pads[3], 0}}));
+    return withBias(op,
+                    pad(channelsLast(full), {.before = {0, pads[0], pads[2], 0}, .after = {0, pads[1], pads[3], 0}}));
 }
 
 Values fullyConnected(const Call& op) {
@@ -76,7 +77,8 @@ Values fullyConnected(const Call& op) {
 
 template <bool TransposesB>
 Values matrixProduct(const Call& op) {
-    return {convert(matMul(centred(op, 0, "a_zp"), centred(op, 1, "b_zp"), {.transposeB = TransposesB}), op.resultType())};
+    return {
+        convert(matMul(centred(op, 0, "a_zp"), centred(op, 1, "b_zp"), {.transposeB = TransposesB}), op.resultType())};
 }
 
 Window poolWindowOf(const Call& op) {
@@ -111,7 +113,8 @@ Tensor extremesOf(const Call& op, Extreme extreme, const std::function<Tensor(co
 
 Values maximumPool(const Call& op) {
     const Window window = poolWindowOf(op);
-    return {extremesOf(op, Extreme::Largest, [&](const Tensor& x) { return channelsLast(maxPool(channelsFirst(x), window)); })};
+    return {extremesOf(op, Extreme::Largest,
+                       [&](const Tensor& x) { return channelsLast(maxPool(channelsFirst(x), window)); })};
 }
 
 template <Reduction Kind>
@@ -155,8 +158,8 @@ Values resizeImage(const Call& op) {
 Values fourier(const Call& op) {
     const bool isReal = op.inputCount() == 1;
     const int first = op.flag("inverse") ? 1 : 0;
-    Tensor signal = convert(stack(isReal ? std::vector{op.input()} : std::vector{op.input(first), op.input(1 - first)}, 3),
-                            DType::F64);
+    Tensor signal = convert(
+        stack(isReal ? std::vector{op.input()} : std::vector{op.input(first), op.input(1 - first)}, 3), DType::F64);
     signal = fourierTransform(signal, {.axis = 2, .length = signal.dim(2), .oneSided = isReal});
     signal = convert(fourierTransform(signal, {.axis = 1, .length = signal.dim(1)}), op.resultType());
     return {sliceAt(signal, 3, first), sliceAt(signal, 3, 1 - first)};
