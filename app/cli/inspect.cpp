@@ -6,6 +6,7 @@
 #include "app/cli/loading.h"
 #include "core/base/text.h"
 #include "core/formats/burn/audit.h"
+#include "core/formats/burn/module_tree.h"
 #include "core/trace/json.h"
 #include "executors/ops/op_table.h"
 
@@ -77,7 +78,7 @@ Rows valueRows(const Graph& graph, const std::vector<ValueId>& ids) {
     return rows;
 }
 
-void printInfo(const Model& model, const std::vector<Diagnostic>& diagnostics) {
+void printInfo(const Model& model) {
     const ModelTotals sums = totals(model);
     const bool hasBodies = allGraphs(model.graph).size() > 1;
     Rows rows{{"format", model.format},
@@ -101,7 +102,21 @@ void printInfo(const Model& model, const std::vector<Diagnostic>& diagnostics) {
     }
     printSection("Operators", rows);
 
-    rows.clear();
+    }
+
+void printModuleTree(const Model& table) {
+    const burnformat::ModuleTree tree = moduleTree(burnformat::rowsOf(table), table.diagnostics);
+    print(table.path);
+    printTable({{"format", table.format}, {"holds", tree.summary()}});
+    Rows rows{burnformat::ModuleTree::headings()};
+    for (const burnformat::TreeEntry& entry : tree.entries) {
+        rows.emplace_back(entry.cells()).front().insert(0, 2 * std::size_t(entry.depth), ' ');
+    }
+    printSection("Modules", rows);
+}
+
+void printProblems(const std::vector<Diagnostic>& diagnostics) {
+    Rows rows;
     for (const Diagnostic& diagnostic : diagnostics) {
         rows.push_back({describe(diagnostic)});
     }
@@ -115,7 +130,8 @@ ExitCode info(const Arguments& arguments) {
     if (arguments.json) {
         printJson(jsonText(toJson(*model, allDiagnostics(*model)), 2));
     } else {
-        printInfo(*model, allDiagnostics(*model));
+        model->dialect == Dialect::Burn ? printModuleTree(*model) : printInfo(*model);
+printProblems(allDiagnostics(*model));
     }
     return Done;
 }

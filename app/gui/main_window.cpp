@@ -21,6 +21,8 @@
 #include "app/gui/run_notices.h"
 #include "app/gui/start_page.h"
 #include "app/gui/status_line.h"
+#include "app/gui/table_page.h"
+#include "core/formats/burn/burn_format.h"
 #include "core/trace/dump.h"
 #include "viewers/compare/linked_graphs.h"
 #include "viewers/graph/graph_panel.h"
@@ -69,9 +71,11 @@ MainWindow::MainWindow() {
     Theme::instance().apply(rememberedTheme().mode);
     startPage_ = new StartPage;
     debugPage_ = new DebugPage(debugger_);
-    pages_ = new QStackedWidget;
+    tablePage_ = new TablePage;
+pages_ = new QStackedWidget;
     pages_->addWidget(startPage_);
     pages_->addWidget(debugPage_);
+pages_->addWidget(tablePage_);
     setCentralWidget(pages_);
     status_ = new StatusLine(debugger_);
     setStatusBar(status_);
@@ -90,10 +94,13 @@ MainWindow::MainWindow() {
     connect(status_, &StatusLine::inputsRequested, debugPage_, &DebugPage::askForInputs);
     connect(debugPage_, &DebugPage::finished, this,
             [this](const QString& message) { status_->showMessage(message, 8000); });
-    connect(&debugger_, &Debugger::modelChanged, this, &MainWindow::showModel);
+    connect(tablePage_, &TablePage::counterpartRequested, this, &MainWindow::askToCompare);
+connect(tablePage_, &TablePage::diffRequested, this, &MainWindow::diffTable);
+connect(tablePage_, &TablePage::closeRequested, this, &MainWindow::closeAudit);
+connect(&debugger_, &Debugger::modelChanged, this, &MainWindow::showModel);
     connect(&debugger_, &Debugger::inputsChanged, this, [this] {
         if (comparer_.isOpen()) {
-            compareWith(comparer_.request().b, comparer_.request().map, comparer_.request().engines);
+startDiff(comparer_.request().b, comparer_.request().map, comparer_.request().engines);
         }
     });
     connect(&debugger_, &Debugger::failed, this, [this](const QString& message) {
@@ -215,7 +222,8 @@ NoticeBar& MainWindow::notices() const {
     if (comparer_.isOpen()) {
         return comparePage_->notices();
     }
-    return pages_->currentWidget() == startPage_ ? startPage_->notices() : debugPage_->notices();
+    if (tablePage_->isOpen()) { return tablePage_->notices(); }
+return pages_->currentWidget() == startPage_ ? startPage_->notices() : debugPage_->notices();
 }
 
 void MainWindow::openFiles(const QStringList& paths) {
@@ -258,12 +266,18 @@ void MainWindow::openExample(const Example& example) {
 
 void MainWindow::reload() {
     const ModelFacts& facts = debugger_.facts();
-    pending_ = {facts.path, comparer_.request().b, comparer_.request().map, comparer_.request().engines};
+const auto& request = comparer_.request();
+pending_ = {.a = facts.path, .b = comparer_.isOpen() ? request.b : tablePage_->counterpart(), .map = request.map, .engines = request.engines, .runs = comparer_.isOpen()};
     debugger_.open(facts.path, facts.trace ? qs(facts.trace->modelPath) : QString());
 }
 
 void MainWindow::closeFile() {
-    comparer_.isOpen() ? comparer_.close() : debugger_.close();
+    if (comparer_.isOpen()) { comparer_.close(); } else if (!tablePage_->counterpart().isEmpty()) { closeAudit(); } else { debugger_.close(); }
+}
+
+void MainWindow::closeAudit() {
+tablePage_->setModel(debugger_.model());
+showPage();
 }
 
 void MainWindow::askToCompare() {
@@ -276,7 +290,12 @@ void MainWindow::askToCompare() {
         }
         return;
     }
-    auto* dialog = new CompareDialog({debugger_.model(), comparer_.request().b, comparer_.request().map, {}, comparer_.request().engines}, this);
+if (const ModelPointer table = debugger_.model(); table->dialect == Dialect::Burn) {
+const QString path = chooseFile(this, "Choose the Table's ONNX Model", modelFiles);
+if (!path.isEmpty() && table == debugger_.model()) { compareWith(path, {}, {}); }
+return;
+}
+auto* dialog = new CompareDialog({debugger_.model(), comparer_.request().b, comparer_.request().map, {}, comparer_.request().engines}, this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     connect(&debugger_, &Debugger::modelChanged, dialog, &QDialog::reject);
     connect(dialog, &QDialog::accepted, this, [this, dialog] { compareWith(dialog->counterpart(), dialog->map(), dialog->engines()); });
@@ -284,6 +303,20 @@ void MainWindow::askToCompare() {
 }
 
 void MainWindow::compareWith(const QString& counterpart, const QString& map, std::array<EngineKind, 2> engines) {
+const ModelPointer& model = debugger_.model();
+const bool audits = model->dialect == Dialect::Burn || burnformat::isWeightTable(counterpart.toStdString());
+audits ? tablePage_->audit(model, QFileInfo(counterpart).absoluteFilePath()) : tablePage_->setModel(nullptr);
+audits && !comparer_.isOpen() ? showPage() : startDiff(counterpart, map, engines);
+}
+
+void MainWindow::diffTable(const QString& onnxPath, const QString& tablePath) {
+if (debugger_.model()->dialect != Dialect::Burn) { startDiff(tablePath, {}, {}); return; }
+// Inputs are chosen for the open model, so that must be the one with the graph.
+pending_ = {.a = onnxPath, .b = tablePath, .runs = true};
+debugger_.open(onnxPath);
+}
+
+void MainWindow::startDiff(const QString& counterpart, const QString& map, std::array<EngineKind, 2> engines) {
     if (comparePage_ == nullptr) {
         makeComparePage();
     }
@@ -294,30 +327,34 @@ void MainWindow::compareWith(const QString& counterpart, const QString& map, std
 
 void MainWindow::showPage() {
     const bool compares = comparer_.isOpen();
-    const bool debugs = !compares && debugger_.model();
+    const bool lists = !compares && tablePage_->isOpen();
+const bool debugs = !compares && !lists && debugger_.model();
     for (QAction* action : pageActions_) {
         fileMenu_->removeAction(action);
         viewMenu_->removeAction(action);
     }
     const QList<QAction*> exports =
-        compares ? QList{comparePage_->exportAction()}
+        compares ? QList{comparePage_->exportAction()} : lists ? QList{tablePage_->exportAction()}
                  : QList{debugPage_->runActions().exportTrace, debugPage_->graph().exportAction()};
-    const QList<QAction*> views = compares ? compareViews_ : debugPage_->graph().viewActions();
+    const QList<QAction*> views = compares ? compareViews_ : lists ? tablePage_->viewActions() : debugPage_->graph().viewActions();
     fileMenu_->insertActions(afterExports_, exports);
     viewMenu_->insertActions(afterGraphViews_, views);
     pageActions_ = exports + views;
     debugMenu_->clear();
-    compares ? comparePage_->fill(debugMenu_) : debugPage_->runActions().fill(debugMenu_);
+    compares ? comparePage_->fill(debugMenu_) : lists ? tablePage_->fill(debugMenu_) : debugPage_->runActions().fill(debugMenu_);
     panels_->setEnabled(debugs);
     compare_->setEnabled(!debugger_.isTrace());
-    status_->showOnlyWhileBusy(compares);
+    status_->showOnlyWhileBusy(compares || lists);
 
-    pages_->setCurrentWidget(compares ? comparePage_ : debugs ? static_cast<QWidget*>(debugPage_) : startPage_);
+    pages_->setCurrentWidget(compares ? comparePage_ : lists ? tablePage_ : debugs ? static_cast<QWidget*>(debugPage_) : startPage_);
     QString title = QFileInfo(debugger_.facts().path).fileName();
     if (compares) {
         title += " against " + QFileInfo(comparer_.request().b).fileName();
         comparePage_->graphs().graph(SideA).setFocus();
-    } else if (debugs) {
+    } else if (lists) {
+title += tablePage_->counterpart().isEmpty() ? "" : " against " + QFileInfo(tablePage_->counterpart()).fileName();
+tablePage_->setFocus();
+} else if (debugs) {
         debugPage_->graph().setFocus();
     }
     setWindowTitle(title.isEmpty() ? "graphstep" : title.replace("[*]", "[*][*]") + " – graphstep");
@@ -325,7 +362,8 @@ void MainWindow::showPage() {
 
 void MainWindow::showModel() {
     const ModelPointer& model = debugger_.model();
-    const auto [a, b, map, engines, note] = std::exchange(pending_, {});
+const auto [a, b, map, engines, note, runs] = std::exchange(pending_, {});
+tablePage_->setModel(model);
     comparer_.close();
     for (QAction* action : modelActions_) {
         action->setEnabled(model != nullptr);
@@ -348,7 +386,8 @@ void MainWindow::showModel() {
     }
     const auto isB = [&](const std::string& file) { return QFileInfo(qs(file)) == QFileInfo(b); };
     if (a == path && !b.isEmpty() && !debugger_.isTrace() && std::ranges::none_of(model->companionFiles, isB)) {
-        compareWith(b, map, engines);
+compareWith(b, map, engines);
+if (runs && !comparer_.isOpen() && model->dialect != Dialect::Burn) { startDiff(b, map, engines); }
     } else if (a == path && !note.isEmpty()) {
 notices().post("engine", {Severity::Warning, note});
 }

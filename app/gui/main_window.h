@@ -15,6 +15,7 @@ class DebugPage;
 class NoticeBar;
 class StartPage;
 class StatusLine;
+class TablePage;
 struct Example;
 
 /// The menus and the pages, and every way of opening a file.
@@ -31,7 +32,8 @@ public:
     [[nodiscard]] Debugger& debugger() { return debugger_; }
     [[nodiscard]] Comparer& comparer() { return comparer_; }
     [[nodiscard]] DebugPage& debugPage() const { return *debugPage_; }
-    /// Those of the page in view.
+    [[nodiscard]] TablePage& tablePage() const { return *tablePage_; }
+/// Those of the page in view.
     [[nodiscard]] NoticeBar& notices() const;
 
 protected:
@@ -50,7 +52,11 @@ void makeViewMenu();
     void reload();
     void closeFile();
     void askToCompare();
-    void compareWith(const QString& counterpart, const QString& map, std::array<EngineKind, 2> engines);
+/// A weight table and its ONNX model are audited first, and run only on request.
+void compareWith(const QString& counterpart, const QString& map, std::array<EngineKind, 2> engines);
+void startDiff(const QString& counterpart, const QString& map, std::array<EngineKind, 2> engines);
+void diffTable(const QString& onnxPath, const QString& tablePath);
+void closeAudit();
     void showModel();
     /// Brings up the page for what is open, with its commands in the menus.
     void showPage();
@@ -64,10 +70,12 @@ void makeViewMenu();
         QString map;
 std::array<EngineKind, 2> engines{};
 QString note;
-    } pending_;
+bool runs = false;
+} pending_;
     QStackedWidget* pages_;
     StartPage* startPage_;
     DebugPage* debugPage_;
+TablePage* tablePage_;
     ComparePage* comparePage_ = nullptr;  ///< Made for the first comparison.
     StatusLine* status_;
     QMenu* fileMenu_ = nullptr;

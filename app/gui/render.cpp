@@ -9,6 +9,7 @@
 #include "core/formats/read_model.h"
 #include "viewers/graph/diagram_style.h"
 #include "viewers/graph/graph_export.h"
+#include "viewers/table/tree_export.h"
 #include "viewers/theme.h"
 
 namespace graphstep {
@@ -16,6 +17,16 @@ namespace {
 
 void tell(std::string_view message) {
     std::fprintf(stderr, "graphstep: %s\n", printable(message).c_str());
+}
+
+std::string renderGraph(const std::string& output, const ModelPointer& model, bool expandAll, const ThemeColors& colors) {
+    GraphFacts facts;
+    facts.setModel(model);
+    const std::vector<layout::Sheet> sheets = layout::layOutModel(model, expandAll, diagramTextMeasure());
+    if (std::ranges::any_of(sheets, [](const layout::Sheet& sheet) { return sheet.diagram->simpleBands > 0; })) {
+        tell("Graphviz could not lay out all of the graph, so parts of it are drawn as a plain column");
+    }
+    return exportSheets(output, sheets, facts, Coloring::Operator, colors);
 }
 
 void render(const QStringList& arguments) {
@@ -38,17 +49,13 @@ void render(const QStringList& arguments) {
     const std::string output = parser.value("output").toStdString();
     requireExportFormat(output);
 
-    GraphFacts facts;
-    facts.setModel(readModel(parser.positionalArguments().front().toStdString(),
-                             {.weightsPath = parser.value("weights").toStdString()}));
-    const std::vector<layout::Sheet> sheets =
-        layout::layOutModel(facts.model, parser.isSet("expand-all"), diagramTextMeasure());
-    if (std::ranges::any_of(sheets, [](const layout::Sheet& sheet) { return sheet.diagram->simpleBands > 0; })) {
-        tell("Graphviz could not lay out all of the graph, so parts of it are drawn as a plain column");
-    }
-    const std::string remark =
-        exportSheets(output, sheets, facts, Coloring::Operator, theme == "dark" ? Theme::dark() : Theme::light());
-    if (!remark.empty()) {
+    const ModelPointer model = readModel(parser.positionalArguments().front().toStdString(),
+                             {.weightsPath = parser.value("weights").toStdString()});
+const ThemeColors& colors = theme == "dark" ? Theme::dark() : Theme::light();
+const std::string remark = model->dialect == Dialect::Burn
+ ? exportTree(output, *model, moduleTree(burnformat::rowsOf(*model), model->diagnostics), colors)
+ : renderGraph(output, model, parser.isSet("expand-all"), colors);
+if (!remark.empty()) {
         tell(remark);
     }
 }

@@ -157,8 +157,6 @@ std::vector<PathStep> namePath(const Node& node) {
     for (const std::string_view part : split(whole.substr(0, whole.find(';')), '/')) {
         if (part.starts_with(tracedModule)) {
             appendDotted(part.substr(tracedModule.size()), path);
-        } else if (node.dialect == Dialect::Burn) {
-            appendDotted(part, path);
         } else if (!part.empty()) {
             path.push_back({part, {}});
         }

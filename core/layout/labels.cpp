@@ -102,6 +102,14 @@ std::string shortened(std::string_view text, std::size_t most) {
     return whole.substr(0, starts[(most - 1) / 2]) + "…" + whole.substr(starts[starts.size() - most / 2]);
 }
 
+std::string dotText(std::string_view raw) {
+    std::string escaped;
+    for (const char c : raw) {
+        escaped += c == '"' ? "\\\"" : c == '\\' ? "\\\\" : c == '&' ? "&amp;" : std::string(1, c);
+    }
+    return escaped;
+}
+
 std::string shapeLabel(const TypeInfo& type) {
     std::vector<std::string> words;
     if (!type.containers.empty()) {

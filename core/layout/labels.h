@@ -11,6 +11,9 @@ namespace graphstep::layout {
 /// `text` made printable, with its middle left out if it has more than `most` characters.
 [[nodiscard]] std::string shortened(std::string_view text, std::size_t most);
 
+/// For between the quotes of a Graphviz label.
+[[nodiscard]] std::string dotText(std::string_view raw);
+
 /// "1×3×224×224", with the element type in front unless it is f32. Empty if nothing is known.
 [[nodiscard]] std::string shapeLabel(const TypeInfo& type);
 

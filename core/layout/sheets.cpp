@@ -71,14 +71,6 @@ std::string jsonWire(const Wire& wire, const std::vector<std::string>& names, Po
     return wire.label.width > 0 ? members + R"(, "label": {)" + jsonPlace(wire.label.moved(origin)) + "}" : members;
 }
 
-std::string dotText(std::string_view raw) {
-    std::string escaped;
-    for (const char c : raw) {
-        escaped += c == '"' ? "\\\"" : c == '\\' ? "\\\\" : c == '&' ? "&amp;" : std::string(1, c);
-    }
-    return escaped;
-}
-
 }  // namespace
 
 std::vector<Sheet> layOutModel(const ModelPointer& model, bool expandAll, const MeasureText& measure) {

@@ -1,6 +1,7 @@
 #include "viewers/graph/graph_export.h"
 
 #include <QBuffer>
+#include <QFileDialog>
 #include <QImage>
 #include <QPainter>
 #include <QPdfWriter>
@@ -16,22 +17,11 @@
 namespace graphstep {
 namespace {
 
-class Picture {
+class PictureWriter {
 public:
-    Picture(std::span<const layout::Sheet> sheets, const GraphFacts& facts, Coloring coloring,
-            const ThemeColors& colors)
-        : sheets_(sheets), facts_(facts), colors_(colors), bounds_(0, 0, 1, 1) {
-        for (const layout::Sheet& sheet : sheets) {
-            marks_.push_back(markDiagram(*sheet.diagram, facts, coloring));
-            bounds_ |= toQt(sheet.diagram->bounds.moved(sheet.origin));
-            bounds_ |= QRectF(sheet.origin.x, 0, diagramTextMeasure()(sheet.title, layout::TextStyle::Title), 1);
-        }
-        constexpr double margin = 24;
-        constexpr double flagRoom = 100;
-        bounds_.adjust(facts.snapshot ? -flagRoom : -margin, -margin, margin, margin);
-    }
+    explicit PictureWriter(const Picture& picture) : picture_(picture), bounds_(picture.bounds) {}
 
-    void writeSvg(QIODevice& device) const {
+void writeSvg(QIODevice& device) const {
         QSvgGenerator generator;
         generator.setOutputDevice(&device);
         generator.setResolution(96);
@@ -49,7 +39,7 @@ public:
         const double scale = std::min({2.0, longestSide / std::max(bounds_.width(), bounds_.height()),
                                        std::sqrt(mostPixels / bounds_.width() / bounds_.height())});
         QImage image((bounds_.size() * scale).toSize().expandedTo({1, 1}), QImage::Format_RGB32);
-        image.fill(colors_.canvas);
+        image.fill(picture_.background);
         paint(QPainter(&image), bounds_, scale);
         if (!image.save(&device, "PNG", 80)) {
             fail(ErrorKind::Limit, "cannot make an image of {} by {} pixels", image.width(), image.height());
@@ -80,29 +70,56 @@ private:
     void paint(QPainter&& painter, const QRectF& area, double scale) const { paint(painter, area, scale); }
 
     void paint(QPainter& painter, const QRectF& area, double scale) const {
-        const Highlight nothing;
-        const QTransform toDevice = QTransform::fromScale(scale, scale).translate(-area.x(), -area.y());
-        painter.setTransform(toDevice);
-        painter.fillRect(area, colors_.canvas);
-        for (std::size_t i = 0; i < sheets_.size(); ++i) {
-            const layout::Sheet& sheet = sheets_[i];
-            painter.setTransform(QTransform(toDevice).translate(sheet.origin.x, sheet.origin.y));
-            painter.setFont(diagramFont(layout::TextStyle::Title));
-            painter.setPen(colors_.mutedText);
-            painter.drawText(QPointF(0, -layout::sheetTitleHeight / 2.0), toQt(sheet.title));
-            paintDiagram(painter, {*sheet.diagram, marks_[i], facts_, colors_, nothing},
-                         area.translated(-toQt(sheet.origin)), scale);
-        }
+        painter.setTransform(QTransform::fromScale(scale, scale).translate(-area.x(), -area.y()));
+        painter.fillRect(area, picture_.background);
+        picture_.paint(painter, area, scale);
     }
 
-    std::span<const layout::Sheet> sheets_;
-    const GraphFacts& facts_;
-    const ThemeColors& colors_;
-    std::vector<DiagramMarks> marks_;
+    const Picture& picture_;
     QRectF bounds_;
 };
 
+/// It refers to its arguments.
+Picture pictureOf(std::span<const layout::Sheet> sheets, const GraphFacts& facts, Coloring coloring,
+                  const ThemeColors& colors) {
+    std::vector<DiagramMarks> marks;
+    QRectF bounds(0, 0, 1, 1);
+    for (const layout::Sheet& sheet : sheets) {
+        marks.push_back(markDiagram(*sheet.diagram, facts, coloring));
+        bounds |= toQt(sheet.diagram->bounds.moved(sheet.origin));
+        bounds |= QRectF(sheet.origin.x, 0, diagramTextMeasure()(sheet.title, layout::TextStyle::Title), 1);
+    }
+    constexpr double margin = 24;
+    constexpr double flagRoom = 100;
+    bounds.adjust(facts.snapshot ? -flagRoom : -margin, -margin, margin, margin);
+    auto paint = [sheets, marks = std::move(marks), &facts, &colors](QPainter& painter, const QRectF& area, double scale) {
+        const Highlight nothing;
+        const QTransform toDevice = painter.transform();
+        for (std::size_t i = 0; i < sheets.size(); ++i) {
+            const layout::Sheet& sheet = sheets[i];
+            painter.setTransform(QTransform(toDevice).translate(sheet.origin.x, sheet.origin.y));
+            painter.setFont(diagramFont(layout::TextStyle::Title));
+            painter.setPen(colors.mutedText);
+            painter.drawText(QPointF(0, -layout::sheetTitleHeight / 2.0), toQt(sheet.title));
+            paintDiagram(painter, {*sheet.diagram, marks[i], facts, colors, nothing},
+                         area.translated(-toQt(sheet.origin)), scale);
+        }
+    };
+    return {bounds, colors.canvas, std::move(paint)};
+}
+
 }  // namespace
+
+QString chooseExportPath(QWidget* parent, const QString& title, const Model& model) {
+    QFileDialog dialog(parent, title, QFileInfo(toQt(model.path)).completeBaseName());
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setNameFilters({"SVG drawing (*.svg)", "PNG image (*.png)", "PDF document (*.pdf)",
+                           "Graphviz source (*.dot)", "JSON positions (*.json)"});
+    dialog.setDefaultSuffix(QStringLiteral("svg"));
+    QObject::connect(&dialog, &QFileDialog::filterSelected, &dialog,
+            [&dialog](const QString& filter) { dialog.setDefaultSuffix(filter.section('.', -1).chopped(1)); });
+    return dialog.exec() == QDialog::Accepted ? dialog.selectedFiles().front() : QString();
+}
 
 void requireExportFormat(const std::string& path) {
     const std::string extension = fileExtension(path);
@@ -124,15 +141,20 @@ std::string exportSheets(const std::string& path, std::span<const layout::Sheet>
         writeFile(path, extension == ".json" ? layout::toJson(sheets) : layout::toDot(sheets));
         return {};
     }
-    const Picture picture(sheets, facts, coloring, colors);
+    return writePicture(path, pictureOf(sheets, facts, coloring, colors));
+}
+
+std::string writePicture(const std::string& path, const Picture& picture) {
+const std::string extension = fileExtension(path);
+const PictureWriter writer(picture);
     QBuffer buffer;
     buffer.open(QIODevice::WriteOnly);
     std::string remark;
     if (extension == ".svg") {
-        picture.writeSvg(buffer);
+        writer.writeSvg(buffer);
     } else if (extension == ".pdf") {
-        picture.writePdf(buffer);
-    } else if (const double scale = picture.writePng(buffer); scale < 0.6) {
+        writer.writePdf(buffer);
+    } else if (const double scale = writer.writePng(buffer); scale < 0.6) {
         remark =
             text("the graph was shrunk to {:.2g}% to fit an image; SVG and PDF keep its text readable", scale * 100);
     }

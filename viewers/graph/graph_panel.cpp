@@ -2,7 +2,6 @@
 
 #include <QBoxLayout>
 #include <QClipboard>
-#include <QFileDialog>
 #include <QGuiApplication>
 #include <QMenu>
 #include <QMessageBox>
@@ -232,20 +231,11 @@ struct GraphPanel::Parts {
     }
 
     void askAndExport() {
-        QFileDialog dialog(&panel, tr("Export Graph"), QFileInfo(toQt(facts.model->path)).completeBaseName());
-        dialog.setAcceptMode(QFileDialog::AcceptSave);
-        dialog.setNameFilters({tr("SVG drawing (*.svg)"), tr("PNG image (*.png)"), tr("PDF document (*.pdf)"),
-                               tr("Graphviz source (*.dot)"), tr("JSON positions (*.json)")});
-        dialog.setDefaultSuffix(QStringLiteral("svg"));
-        connect(&dialog, &QFileDialog::filterSelected, &dialog,
-                [&dialog](const QString& filter) { dialog.setDefaultSuffix(filter.section('.', -1).chopped(1)); });
-        if (dialog.exec() != QDialog::Accepted) {
-            return;
-        }
-        if (!exports) {
+        const QString path = chooseExportPath(&panel, tr("Export Graph"), *facts.model);
+if (path.isEmpty()) { return; }
+if (!exports) {
             exports.emplace();
         }
-        const QString path = dialog.selectedFiles().front();
         const auto write = [this, path, job = exportJob(path)] {
             return [this, path, remark = job()] {
                 emit panel.exported(path);

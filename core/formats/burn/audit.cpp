@@ -74,9 +74,12 @@ public:
     }
 
     Audit run() && {
-        for (const Row& row : rows_) {
+        for (Row& row : audit_.rows = rows_) {
             if (row.isParam()) {
                 resolve(audit_.bindings.emplace_back(RowBinding{row}));
+                if (const WeightKeys::Found found = keys_.find(row.key); !row.shape && found.value != noValue) {
+                    row.shape = found.isFallback ? reversed(shapeOf(found.value)) : shapeOf(found.value);
+                }
             }
         }
         std::vector<ValueId>& unbound = audit_.unbound = keys_.weights();
@@ -232,7 +235,10 @@ Audit auditTable(const Model& table, const Model& onnx) {
 }
 
 ModelPointer bindTable(const Model& table, const Model& onnx) {
-    const Audit audit = auditTable(table, onnx);
+return bindTable(auditTable(table, onnx), table, onnx);
+}
+
+ModelPointer bindTable(const Audit& audit, const Model& table, const Model& onnx) {
     auto bound = std::make_shared<Model>(onnx);
     bound->path = table.path;
     bound->format = table.format;

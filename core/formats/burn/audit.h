@@ -17,9 +17,10 @@ struct RowBinding {
 };
 
 struct Audit {
+std::vector<Row> rows;  ///< All of them. One without a shape has that of its source.
     std::vector<RowBinding> bindings;  ///< One for each Param row.
     std::vector<ValueId> unbound;      ///< Weights that no row names.
-    /// The table's own and the audit's. A diagnostic's node is a row's path; an unbound weight has none.
+    /// The table's own and the audit's, each with a row's path as its node; last, one for each of `unbound`.
     std::vector<Diagnostic> diagnostics;
 };
 
@@ -29,5 +30,6 @@ struct Audit {
 /// The ONNX model with each weight as the table binds it. A weight that the loader would refuse is zeros, so that the
 /// run reaches later faults. Each fault is a diagnostic on the node that reads the weight.
 [[nodiscard]] ModelPointer bindTable(const Model& table, const Model& onnx);
+[[nodiscard]] ModelPointer bindTable(const Audit& audit, const Model& table, const Model& onnx);
 
 }  // namespace graphstep::burnformat

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/encoding.h"
 #include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/base/text.h"
@@ -290,6 +291,7 @@ Model read(const Source& source) {
         const std::string path = row.node.name;
         row.node.name = namer.claim(path, "", row.node.op, model.graph.nodes.size());
         if (row.node.name != path && !path.empty()) {
+row.node.metadata.emplace_back("path", path);
             model.diagnostics.push_back(
                 {.node = path, .message = text("line {}: the path is given again", row.node.metadata[0].second)});
         }
@@ -303,6 +305,16 @@ Model read(const Source& source) {
 }
 
 }  // namespace
+
+bool isWeightTable(const std::string& path) {
+    try {
+        const std::shared_ptr<const InputFile> file = InputFile::open(path);
+        std::vector<Diagnostic> notes;
+        return start(unwrapListing(decodeText(file->bytes().substr(0, 1 << 16)), notes)) != npos;
+    } catch (const Error&) {
+        return false;  // Opening it gives the reason.
+    }
+}
 
 const Format weightTable{.title = "Burn weight tables", .start = start, .read = read};
 

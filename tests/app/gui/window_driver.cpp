@@ -9,6 +9,7 @@
 #include <QTreeWidget>
 
 #include "app/gui/debug_page.h"
+#include "app/gui/table_page.h"
 #include "app/gui/tensor_panel.h"
 #include "app/gui/value_lookup.h"
 #include "core/base/files.h"
@@ -103,7 +104,7 @@ void WindowDriver::selectValue(const char* name) {
 void WindowDriver::settle() {
     QCoreApplication::processEvents();
     QVERIFY(QTest::qWaitFor(
-        [this] { return window.debugger().isIdle() && window.comparer().isIdle() && tensorPanel().isIdle(); }, 60'000));
+        [this] { return window.debugger().isIdle() && window.comparer().isIdle() && window.tablePage().isIdle() && tensorPanel().isIdle(); }, 60'000));
     QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
 }
 
