@@ -6,6 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/parse_file.h"
 #include "core/base/text.h"
 #include "core/formats/onnx/value_files.h"
 #include "core/formats/tensor_files.h"
@@ -31,8 +32,9 @@ const T* findByAnyName(const std::map<std::string, T>& entries, const ValueInfo&
 NamedValue readProto(const std::string& path, const TypeInfo& type) {
     const std::shared_ptr<const InputFile> file = InputFile::open(path);
     try {
-        return onnxformat::parseValue(file->bytes(),
-                                      type.containers.empty() ? ValueKind::Tensor : type.containers.front());
+        return parseFile(*file, [&](std::string_view bytes) {
+            return onnxformat::parseValue(bytes, type.containers.empty() ? ValueKind::Tensor : type.containers.front());
+        });
     } catch (const Error& error) {
         throw error.within(path);
     }

@@ -6,6 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/parse_file.h"
 #include "core/formats/arrays/image.h"
 #include "core/tensor/convert.h"
 #include "executors/inputs/input_names.h"
@@ -93,7 +94,7 @@ void feedImage(Feeds& feeds, const Model& model, const std::string& inputName, c
     }
     Tensor pixels;
     try {
-        pixels = convert(arrays::decodeImage(InputFile::open(path)->bytes()), DType::F32);
+        pixels = convert(parseFile(*InputFile::open(path), arrays::decodeImage), DType::F32);
     } catch (const Error& error) {
         throw error.within(path);
     }

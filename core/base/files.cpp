@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <filesystem>
@@ -20,6 +22,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t writeBufferBytes = 1 << 18;
+/// A file up to this size is copied, which costs less than mapping it and lets a sanitizer see a read past its end.
+constexpr std::int64_t largestCopied = 1 << 16;
 
 [[noreturn]] void failOn(std::string_view action, const std::string& path, int code = errno) {
     fail(ErrorKind::Io, "cannot {} {}: {}", action, path, std::generic_category().message(code));
@@ -29,9 +33,24 @@ std::int64_t modifiedNs(const struct stat& status) {
     return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
 }
 
+/// A model may keep each tensor in a file of its own, and they all stay open.
+bool allowManyOpenFiles() {
+    rlimit files{};
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    return setrlimit(RLIMIT_NOFILE, &files) == 0;
+}
+
+fs::path commonFolder(const fs::path& a, const fs::path& b) {
+    fs::path common;
+    std::for_each(a.begin(), std::ranges::mismatch(a, b).in1, [&](const fs::path& part) { common /= part; });
+    return common;
+}
+
 }  // namespace
 
 std::shared_ptr<const InputFile> InputFile::open(const std::string& path) {
+    [[maybe_unused]] static const bool once = allowManyOpenFiles();
     const std::shared_ptr<InputFile> file(new InputFile);
     file->path_ = path;
     file->descriptor_ = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -45,7 +64,10 @@ std::shared_ptr<const InputFile> InputFile::open(const std::string& path) {
     }
     file->size_ = status.st_size;
     file->modifiedNs_ = modifiedNs(status);
-    if (file->size_ > 0) {
+    if (file->size_ <= largestCopied) {
+        file->map_ = operator new(file->size_);
+        file->read(0, {static_cast<std::byte*>(file->map_), std::size_t(file->size_)});
+    } else {
         void* map = mmap(nullptr, file->size_, PROT_READ, MAP_PRIVATE, file->descriptor_, 0);
         if (map == MAP_FAILED) {
             failOn("map", path);
@@ -56,7 +78,9 @@ std::shared_ptr<const InputFile> InputFile::open(const std::string& path) {
 }
 
 InputFile::~InputFile() {
-    if (map_ != nullptr) {
+    if (size_ <= largestCopied) {
+        operator delete(map_);
+    } else if (map_ != nullptr) {
         munmap(map_, size_);
     }
     if (descriptor_ >= 0) {
@@ -98,8 +122,12 @@ AtomicFile::AtomicFile(const std::string& path) : path_(path) {
         std::error_code ignored;
         path_ = exists ? fs::canonical(path, ignored).string() : path;
         temporary_ = text("{}.{}-{}.part", path_, getpid(), serial++);
-        descriptor_ =
-            ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? status.st_mode & 0777 : 0666);
+        const mode_t mode = exists ? status.st_mode & 0777 : 0666;
+        // Until the commit the file has no name, so no way of ending leaves it behind. Network disks cannot do that.
+        descriptor_ = ::open((fs::path(path_).parent_path() / ".").c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
+        if (descriptor_ < 0) {
+            descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        }
     }
     if (descriptor_ < 0) {
         failOn("write", path);
@@ -139,6 +167,11 @@ void AtomicFile::flush(std::string_view bytes) {
 
 void AtomicFile::commit() {
     flush(buffer_);
+    if (!temporary_.empty() && access(temporary_.c_str(), F_OK) != 0 &&
+        linkat(AT_FDCWD, text("/proc/self/fd/{}", descriptor_).c_str(), AT_FDCWD, temporary_.c_str(),
+               AT_SYMLINK_FOLLOW) != 0) {
+        failOn("write", path_);
+    }
     if (close(std::exchange(descriptor_, -1)) != 0 ||
         (!temporary_.empty() && rename(temporary_.c_str(), path_.c_str()) != 0)) {
         failOn("write", path_);
@@ -166,7 +199,16 @@ std::string fileBeside(const std::string& modelPath, const std::string& relative
         relativeName.find('\0') != std::string::npos) {
         fail(ErrorKind::InvalidFile, "the path '{}' does not stay inside the model's folder", relativeName);
     }
-    return fs::path(modelPath).parent_path() / relative;
+    fs::path path = fs::path(modelPath).parent_path() / relative;
+    // In a cache the model is a link into a store too. Links may then lead anywhere in the folder that holds both.
+    std::error_code absent;
+    const fs::path home = commonFolder(fs::canonical(fs::absolute(modelPath).parent_path(), absent),
+                                       fs::canonical(modelPath, absent).parent_path());
+    if (const fs::path target = fs::canonical(path, absent); !absent && commonFolder(home, target) != home) {
+        fail(ErrorKind::InvalidFile, "the path '{}' does not stay inside the model's folder: it is a link to {}",
+             relativeName, target.string());
+    }
+    return path;
 }
 
 std::string siblingProgram(const std::string& name) {

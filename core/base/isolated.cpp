@@ -3,23 +3,38 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <csignal>
 #include <cstdio>
+#include <fstream>
 
 #include "core/base/parallel.h"
 
 namespace graphstep {
 namespace {
 
+/// Leaves room for work in proportion to what is loaded, and none for a size that a file merely claims.
+void capMemory() {
+    std::ifstream pages("/proc/self/statm");
+    rlim_t data = 0;
+    for (int column = 0; column < 6; ++column) {
+        pages >> data;
+    }
+    const rlim_t most = 4 * data * sysconf(_SC_PAGESIZE) + (rlim_t{1} << 27);
+    const rlimit bounds{most, most};
+    setrlimit(RLIMIT_DATA, &bounds);
+}
+
 [[noreturn]] void runChild(const std::function<std::string()>& work, int output) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_DUMPABLE, 0);
     close(STDERR_FILENO);
     try {
+        capMemory();
         const std::string bytes = work();
         std::FILE* stream = fdopen(output, "w");
         _exit(std::fwrite(bytes.data(), 1, bytes.size(), stream) == bytes.size() && std::fflush(stream) == 0 ? 0 : 1);

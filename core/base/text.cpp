@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <numeric>
 #include <utility>
@@ -19,6 +20,28 @@ std::optional<T> parseNumber(std::string_view text) {
     T number{};
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
     return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+/// The bytes in the first character, or 0 if that is a control character, a non-character or not UTF-8.
+std::size_t printableLength(std::string_view raw) {
+    const auto lead = static_cast<unsigned char>(raw[0]);
+    const std::size_t length = std::countl_one(lead);
+    if (length == 0) {
+        return lead >= 0x20 && lead != 0x7f ? 1 : 0;
+    }
+    if (length == 1 || length > std::min<std::size_t>(4, raw.size())) {
+        return 0;
+    }
+    std::uint32_t code = lead & (0x7f >> length);
+    for (const char byte : raw.substr(1, length - 1)) {
+        if ((byte & 0xc0) != 0x80) {
+            return 0;
+        }
+        code = code << 6 | (byte & 0x3f);
+    }
+    constexpr std::uint32_t lowest[] = {0xa0, 0x800, 0x10000};
+    const bool isReserved = (code >= 0xd800 && code < 0xe000) || code == 0xfffe || code == 0xffff || code > 0x10ffff;
+    return code >= lowest[length - 2] && !isReserved ? length : 0;
 }
 
 std::size_t editDistance(std::string_view a, std::string_view b) {
@@ -114,13 +137,14 @@ std::string duration(double microseconds) {
 
 std::string printable(std::string_view raw) {
     std::string shown;
-    for (const char letter : raw) {
-        const auto code = static_cast<unsigned char>(letter);
-        if (code < 0x20 || code == 0x7f) {
-            shown += text("\\x{:02x}", code);
+    while (!raw.empty()) {
+        const std::size_t length = printableLength(raw);
+        if (length > 0) {
+            shown += raw.substr(0, length);
         } else {
-            shown += letter;
+            shown += text("\\x{:02x}", static_cast<unsigned char>(raw[0]));
         }
+        raw.remove_prefix(std::max<std::size_t>(length, 1));
     }
     return shown;
 }

@@ -4,6 +4,7 @@
 
 #include "core/base/encoding.h"
 #include "core/base/error.h"
+#include "core/base/parse_file.h"
 #include "core/base/text.h"
 #include "core/formats/burn/burn_format.h"
 #include "core/formats/format.h"
@@ -83,13 +84,15 @@ Model readAny(const Source& source) {
 
 ModelPointer readModel(const std::string& path, const ReadOptions& options) {
     const std::shared_ptr<const InputFile> file = InputFile::open(path);
-    try {
-        auto model = std::make_shared<Model>(readAny({file, file->bytes(), options}));
-        model->path = path;
-        return model;
-    } catch (const Error& error) {
-        throw error.within(path);
-    }
+    return parseFile(*file, [&](std::string_view bytes) {
+        try {
+            auto model = std::make_shared<Model>(readAny({file, bytes, options}));
+            model->path = path;
+            return model;
+        } catch (const Error& error) {
+            throw error.within(path);
+        }
+    });
 }
 
 }  // namespace graphstep

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/parse_file.h"
 #include "core/formats/arrays/npy.h"
 #include "core/formats/arrays/npz.h"
 #include "core/formats/arrays/safetensors.h"
@@ -10,8 +11,7 @@
 namespace graphstep {
 namespace {
 
-std::vector<NamedValue> readTensors(const InputFile& file) {
-    const std::string_view bytes = file.bytes();
+std::vector<NamedValue> readTensors(std::string_view bytes, const std::string& path) {
     if (bytes.starts_with(arrays::npyMagic)) {
         return {{.value = arrays::parseNpy(bytes)}};
     }
@@ -19,7 +19,7 @@ std::vector<NamedValue> readTensors(const InputFile& file) {
         return arrays::parseSafetensors(bytes);
     }
     if (bytes.starts_with("PK")) {
-        const arrays::NpzReader archive(file.path());
+        const arrays::NpzReader archive(path);
         std::vector<NamedValue> values;
         for (std::size_t i = 0; i < archive.keys().size(); ++i) {
             values.push_back({archive.keys()[i], archive.read(i)});
@@ -38,7 +38,7 @@ std::vector<NamedValue> readTensors(const InputFile& file) {
 std::vector<NamedValue> readTensorFile(const std::string& path) {
     const std::shared_ptr<const InputFile> file = InputFile::open(path);
     try {
-        return readTensors(*file);
+        return parseFile(*file, [&](std::string_view bytes) { return readTensors(bytes, path); });
     } catch (const Error& error) {
         throw error.kind() == ErrorKind::Io ? error : error.within(path);
     }

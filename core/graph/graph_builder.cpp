@@ -4,7 +4,6 @@
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
-#include "core/base/text.h"
 
 namespace graphstep {
 namespace {
@@ -101,13 +100,13 @@ std::vector<NodeId> executionOrder(const Graph& graph, std::vector<Diagnostic>& 
 
 std::string NodeNamer::claim(const std::string& fileName, std::string_view parent, std::string_view op,
                              std::size_t index) {
-    if (taken_.size() >= limits::nodes) {
-        fail(ErrorKind::Limit, "the model has more than {} nodes, counting each body", groupedDigits(limits::nodes));
-    }
+    limits::requireNodeCount(taken_.size() + 1);
     if (!fileName.empty() && taken_.insert(fileName).second) {
         return fileName;
     }
-    const std::string stem = text("{}{}{}#{}", parent, parent.empty() ? "" : "/", op, index);
+    // Every node of a body repeats its parent's name, so one long name could fill the memory.
+    constexpr std::size_t longestParent = 1000;
+    const std::string stem = text("{}{}{}#{}", parent.substr(0, longestParent), parent.empty() ? "" : "/", op, index);
     // The two branches of one node can lead to the same name.
     std::string made = stem;
     for (int copy = 2; reserved_.contains(made) || !taken_.insert(made).second; ++copy) {

@@ -6,6 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/parse_file.h"
 #include "core/formats/arrays/npy.h"
 #include "core/formats/arrays/npz.h"
 #include "core/trace/json.h"
@@ -110,7 +111,7 @@ Dump readDump(const std::string& path) {
         return fromTrace(readTrace(path));
     }
     if (isPolygraphy(file->bytes())) {
-        return fromPolygraphy(file->bytes(), path);
+        return parseFile(*file, [&](std::string_view bytes) { return fromPolygraphy(bytes, path); });
     }
     Dump dump;
     addValues(dump, path, fs::path(path).stem());

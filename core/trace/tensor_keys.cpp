@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 
 namespace graphstep {
 
@@ -18,7 +19,7 @@ std::string saveTensor(arrays::NpzWriter& archive, const std::string& name, cons
                        const Value& value) {
     const bool inLoop =
         std::ranges::any_of(frames, [](const FrameRecord& frame) { return frame.iteration.has_value(); });
-    const std::string stem = inLoop || archive.contains(name) ? qualifiedKey(name, frames) : name;
+    const std::string stem = printable(inLoop || archive.contains(printable(name)) ? qualifiedKey(name, frames) : name);
     std::string key = stem;
     for (int copy = 2; archive.contains(key); ++copy) {
         key = text("{}#{}", stem, copy);

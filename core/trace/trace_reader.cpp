@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/parallel.h"
+#include "core/base/parse_file.h"
 #include "core/base/text.h"
 #include "core/trace/json.h"
 #include "core/trace/trace_writer.h"
@@ -118,11 +119,11 @@ bool isTrace(std::string_view bytes) {
 SavedTrace readTrace(const std::string& path) {
     const std::shared_ptr<const InputFile> file = InputFile::open(path);
     try {
-        return parseTrace(file->bytes(), path);
+        return parseFile(*file, [&](std::string_view bytes) { return parseTrace(bytes, path); });
     } catch (const Json::exception& error) {
         throw Error(ErrorKind::InvalidFile, text("the trace is malformed: {}", error.what()), path);
     } catch (const Error& error) {
-        throw error.within(path);
+        throw error.kind() == ErrorKind::Io ? error : error.within(path);
     }
 }
 

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <filesystem>
 #include <system_error>
 
 #include "core/base/error.h"
@@ -30,6 +31,22 @@ Archive openArchive(const std::string& path, int flags) {
     return archive;
 }
 
+void requireModestExpansion(zip_t* archive, const std::string& path) {
+    const auto stored = std::int64_t(std::filesystem::file_size(path));
+    const std::int64_t most = limits::archiveBytes + limits::archiveRatio * stored;
+    std::uint64_t left = most;
+    for (zip_int64_t entry = 0; entry < zip_get_num_entries(archive, 0); ++entry) {
+        zip_stat_t status{};
+        zip_stat_index(archive, entry, 0, &status);
+        if (status.size > left) {
+            fail(ErrorKind::Limit,
+                 "an archive of {} may expand to {}, and this one claims more; save it without compression",
+                 byteSize(stored), byteSize(most));
+        }
+        left -= status.size;
+    }
+}
+
 [[noreturn]] void failToWrite(const std::string& path) {
     fail(ErrorKind::Io, "cannot write {}: {}", path, std::generic_category().message(errno));
 }
@@ -49,6 +66,7 @@ std::FILE* openSpool(const std::string& path) {
 
 NpzReader::NpzReader(const std::string& path) : archive_(openArchive(path, ZIP_RDONLY)) {
     auto* archive = static_cast<zip_t*>(archive_.get());
+    requireModestExpansion(archive, path);
     for (zip_int64_t entry = 0; entry < zip_get_num_entries(archive, 0); ++entry) {
         const char* stored = zip_get_name(archive, entry, ZIP_FL_ENC_GUESS);
         const std::string_view name = stored != nullptr ? stored : "";
@@ -90,7 +108,7 @@ Tensor NpzReader::read(std::size_t index) const {
 NpzWriter::NpzWriter(std::string path) : path_(std::move(path)), spool_(openSpool(path_), std::fclose) {}
 
 void NpzWriter::add(const std::string& key, const Value& value) {
-    if (value.isAbsent() || !keys_.insert(key).second) {
+    if (value.isAbsent() || !keys_.insert(printable(key)).second) {
         return;
     }
     if (!value.isTensor()) {
@@ -101,7 +119,7 @@ void NpzWriter::add(const std::string& key, const Value& value) {
     }
     const NpyParts parts = toNpy(value.tensor());
     const std::int64_t offset = entries_.empty() ? 0 : entries_.back().offset + entries_.back().length;
-    entries_.push_back({key, offset, std::ssize(parts.header) + parts.data.byteSize()});
+    entries_.push_back({printable(key), offset, std::ssize(parts.header) + parts.data.byteSize()});
     for (const std::string_view bytes : {std::string_view(parts.header), parts.dataBytes()}) {
         if (std::fwrite(bytes.data(), 1, bytes.size(), spool_.get()) != bytes.size()) {
             failToWrite(path_);

@@ -12,6 +12,7 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/formats/onnx/graph_reader.h"
+#include "core/formats/onnx/node_count.h"
 #include "core/formats/onnx/validation.h"
 #include "core/formats/onnx/weight_skipper.h"
 #include "core/formats/pasted_text.h"
@@ -45,10 +46,9 @@ private:
     Entry open(const std::string& location) {
         // The user's file stands in for the first one; the others of a model with many are sought beside it.
         const std::string& chosen = source_.options.weightsPath;
-        std::string path = fileBeside(chosen.empty() ? source_.file->path() : chosen, location);
-        if (!chosen.empty() && files_.size() == 1) {
-            path = chosen;
-        }
+        const std::string path = !chosen.empty() && files_.size() == 1
+                                     ? chosen
+                                     : fileBeside(chosen.empty() ? source_.file->path() : chosen, location);
         try {
             std::shared_ptr<const InputFile> file = InputFile::open(path);
             model_.companionFiles.push_back(path);
@@ -93,6 +93,7 @@ Model modelOf(onnx::ModelProto& proto, const Source& source, const char* format)
         fail(ErrorKind::InvalidFile,
              "this ONNX data holds no graph; it may be cut off, or be a tensor rather than a model");
     }
+    requireWithinLimits(proto);
     Model model{.format = format, .listedNodeCount = proto.graph().node_size(), .metadata = metadataOf(proto)};
     checkOpsets(proto, model.diagnostics);
     onnx::GraphProto inferred;

@@ -57,7 +57,7 @@ class Skipper {
 public:
     explicit Skipper(std::string_view file) : file_(file) {}
 
-    std::string copy(std::string_view rest, Message message, int depth) const {
+    std::string copy(std::string_view rest, Message message, int depth) {
         if (depth > 3 * limits::bodyNesting + 4) {
             fail(ErrorKind::Limit, "bodies are nested more than {} deep", limits::bodyNesting);
         }
@@ -72,6 +72,9 @@ public:
             const std::uint64_t field = tag >> 3;
             const Nesting* nesting = (tag & 7) == Delimited ? findNesting(message, field) : nullptr;
             const std::string_view payload = take(rest, tag, begin, nesting != nullptr ? nesting->name : "a field");
+            if (nesting != nullptr && nesting->child == Message::Node) {
+                limits::requireNodeCount(++nodes_);
+            }
             const bool isData = message == Message::Tensor && (field == RawData || field == FloatData);
             if (isData && ++dataFields > 1) {
                 out += std::exchange(largeField, {});
@@ -147,6 +150,7 @@ private:
     }
 
     std::string_view file_;
+    std::size_t nodes_ = 0;
 };
 
 }  // namespace

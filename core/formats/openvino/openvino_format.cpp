@@ -76,7 +76,9 @@ public:
         }
         Graph graph{.name = std::string(valueOf(net, "name"))};
         std::vector<Layer> layers;
-        for (const Xml xml : net.child("layers").children("layer")) {
+        const auto listed = net.child("layers").children("layer");
+        limits::requireNodeCount(std::distance(listed.begin(), listed.end()));
+        for (const Xml xml : listed) {
             throwIfCancelled();
             layers.push_back(
                 declare(graph, xml,

@@ -1,0 +1,129 @@
+// One libFuzzer program for every reader; --target=NAME picks one. `./dev fuzz` runs it.
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <map>
+
+#include "core/base/error.h"
+#include "core/base/isolated.h"
+#include "core/base/parallel.h"
+#include "core/formats/burn/audit.h"
+#include "core/formats/read_model.h"
+#include "core/formats/tensor_files.h"
+#include "core/trace/trace_model.h"
+#include "core/trace/trace_replay.h"
+#include "executors/ops/op_table.h"
+#include "tests/fuzz/exercise.h"
+#include "tests/fuzz/mutation.h"
+
+namespace graphstep {
+
+/// Takes the place of the product's. What runs there is libonnx, which is allowed to crash, and a fork would cost more
+/// than all the rest.
+std::optional<std::string> runIsolated(const std::function<std::string()>& /*work*/,
+                                       std::chrono::milliseconds /*limit*/) {
+    return std::nullopt;
+}
+
+namespace fuzz {
+namespace {
+
+/// Stands between the two files of an input that has two. seeds.py writes it.
+constexpr std::string_view separator("\0next file\0", 11);
+
+const std::filesystem::path scratch = std::filesystem::temp_directory_path() / text("graphstep-fuzz-{}", getpid());
+
+std::string saved(const char* name, std::string_view bytes) {
+    std::filesystem::remove(scratch / name);
+    std::ofstream(scratch / name, std::ios::binary) << bytes;
+    return scratch / name;
+}
+
+void useModel(std::string_view file, std::string_view weights) {
+    saved("model.bin", weights);
+    const ModelPointer model = readModel(saved("model.xml", file));
+    inspect(model);
+    run(model);
+}
+
+void useTable(std::string_view file, std::string_view onnx) {
+    const ModelPointer table = readModel(saved("table", file));
+    inspect(table);
+    run(burnformat::bindTable(*table, *readModel(saved("onnx", onnx))));
+}
+
+void useArrays(std::string_view file, std::string_view /*second*/) {
+    for (const NamedValue& named : readTensorFile(saved("arrays", file))) {
+        static_cast<void>(summarize(named.value));
+    }
+}
+
+void useTrace(std::string_view file, std::string_view traced) {
+    const std::string path = saved("trace", file);
+    const auto trace = std::make_shared<const SavedTrace>(readTrace(path));
+    const ModelPointer model = traced.empty() ? modelFromSteps(*trace, path) : readModel(saved("traced", traced));
+    inspect(model);
+    TraceReplay replay(trace, model, nullptr);
+    readValues(replay, *model);
+    replay.seek(0);
+    for (const Motion motion : {Motion::Into, Motion::Over, Motion::Back, Motion::Into, Motion::Into, Motion::Into,
+                                Motion::Into, Motion::Out, Motion::Continue, Motion::Back}) {
+        replay.advance(motion);
+        static_cast<void>(replay.snapshot());
+    }
+}
+
+struct Target {
+    void (*use)(std::string_view file, std::string_view second);
+    unsigned tokenTurns;  ///< Of every eight mutations, how many keep the syntax.
+};
+
+/// A file's content chooses its reader, so the targets for models differ in their seeds.
+const std::map<std::string, Target> targets{
+    {"onnx", {useModel, 0}},     {"onnx-text", {useModel, 7}}, {"paste", {useModel, 1}},
+    {"openvino", {useModel, 7}}, {"tosa", {useModel, 4}},      {"hidet", {useModel, 5}},
+    {"burn", {useTable, 4}},     {"arrays", {useArrays, 0}},   {"trace", {useTrace, 6}},
+};
+Target chosen;
+
+}  // namespace
+}  // namespace fuzz
+}  // namespace graphstep
+
+using namespace graphstep;
+using namespace graphstep::fuzz;
+
+// NOLINTBEGIN(readability-identifier-naming): libFuzzer's names.
+extern "C" {
+
+std::size_t LLVMFuzzerMutate(char* data, std::size_t size, std::size_t capacity);
+
+int LLVMFuzzerInitialize(const int* /*count*/, char*** arguments) {
+    const std::string first = (*arguments)[1];
+    chosen = targets.at(first.substr(first.find('=') + 1));
+    setThreadCount(1);
+    static_cast<void>(supportedOperators(Dialect::Onnx));  // Loads ONNX's schemas before anything is timed.
+    std::filesystem::create_directory(scratch);
+    return std::atexit([] { std::filesystem::remove_all(scratch); });
+}
+
+std::size_t LLVMFuzzerCustomMutator(char* data, std::size_t size, std::size_t capacity, unsigned seed) {
+    if (seed % 8 >= chosen.tokenTurns) {
+        return LLVMFuzzerMutate(data, size, capacity);
+    }
+    std::string input(data, size);
+    mutateToken(input, seed);
+    return input.copy(data, capacity);
+}
+
+int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+    const std::string_view input(data, size);
+    const std::size_t end = std::min(input.find(separator), size);
+    attempt([&] { chosen.use(input.substr(0, end), input.substr(std::min(end + separator.size(), size))); });
+    return 0;
+}
+}
+// NOLINTEND(readability-identifier-naming)
