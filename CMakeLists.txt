@@ -39,11 +39,16 @@ function(graphstep_glob variable)
     set(${variable} ${found} PARENT_SCOPE)
 endfunction()
 
-# The include root and warnings that every target of the product shares.
+# The include root and warnings that every target of the product shares. A program that is built by default is installed.
 function(graphstep_product target)
     target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
     target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare)
     set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${GRAPHSTEP_WARNINGS_AS_ERRORS})
+    get_target_property(type ${target} TYPE)
+    get_target_property(on_request ${target} EXCLUDE_FROM_ALL)
+    if(type STREQUAL "EXECUTABLE" AND NOT on_request)
+        set_property(GLOBAL APPEND PROPERTY GRAPHSTEP_PROGRAMS ${target})
+    endif()
 endfunction()
 
 # Generated files that clang-tidy must find before anything is compiled.
@@ -57,3 +62,4 @@ add_subdirectory(app/gui)
 
 enable_testing()
 add_subdirectory(tests)
+add_subdirectory(packaging)

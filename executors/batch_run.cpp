@@ -81,10 +81,10 @@ Event move(Machine& machine, const BatchOptions& options) {
             return machine.supply(*outputs);
         }
     }
-if (options.supplied.empty() || findOperator(*at.node) != nullptr) {
+    if (options.supplied.empty() || findOperator(*at.node) != nullptr) {
         return machine.step();
     }
-const Graph& graph = *at.activation->graph;
+    const Graph& graph = *at.activation->graph;
     return machine.supply(conformOutputs(graph, *at.node, suppliedOutputs(graph, *at.node, options.supplied)));
 }
 
@@ -131,7 +131,9 @@ void requireSupported(const Model& model, const std::map<std::string, Value>& su
 }
 
 BatchResult runBatch(const Model& model, const BoundInputs& inputs, const BatchOptions& options, RunControl* control) {
-    if (!options.computed && !options.failure) { requireSupported(model, options.supplied); }
+    if (!options.computed && !options.failure) {
+        requireSupported(model, options.supplied);
+    }
     Recorder recorder(model, inputs, options);
     TensorCache cache(std::nullopt);
     Machine machine(model.graph, inputs.values, cache, options.seed);

@@ -18,9 +18,9 @@ struct BatchOptions {
     /// Outputs of unsupported operators, by tensor name.
     std::map<std::string, Value> supplied;
     std::uint64_t seed = 0;
-/// The outputs that a real engine gave for a node of the main graph. A node with none runs here.
-std::function<std::optional<Values>(const Node&)> computed;
-std::optional<Stop> failure; ///< The run has ended so before its first step; only its files are left to write.
+    /// The outputs that a real engine gave for a node of the main graph. A node with none runs here.
+    std::function<std::optional<Values>(const Node&)> computed;
+    std::optional<Stop> failure;  ///< The run has ended so before its first step; only its files are left to write.
 };
 
 struct BatchResult {
@@ -28,8 +28,8 @@ struct BatchResult {
     Values outputs;  ///< One for each output of the graph, if the run finished.
     std::int64_t steps = 0;
     double operatorUs = 0;
-std::string engine; ///< The real engine and its version.
-std::vector<std::string> notes;
+    std::string engine;  ///< The real engine and its version.
+    std::vector<std::string> notes;
 };
 
 /// Runs a model once, keeping no history and freeing each value after its last use. The trace and the tensors are

@@ -33,13 +33,10 @@ if(GRAPHSTEP_SANITIZER STREQUAL "thread")
 endif()
 
 graphstep_test_program(graphstep-tests core executors)
-
-if(TARGET graphstep-layout)
-    target_link_libraries(graphstep-tests PRIVATE graphstep-layout)
-endif()
-if(TARGET graphstep-viewers AND NOT GRAPHSTEP_SANITIZER)
+target_link_libraries(graphstep-tests PRIVATE graphstep-layout)
+if(NOT GRAPHSTEP_SANITIZER)
     graphstep_test_program(graphstep-gui-tests viewers app/gui)
-    target_link_libraries(graphstep-gui-tests PRIVATE graphstep-viewers $<TARGET_NAME_IF_EXISTS:graphstep-window>)
+    target_link_libraries(graphstep-gui-tests PRIVATE graphstep-window)
 endif()
 
 add_subdirectory(bench)

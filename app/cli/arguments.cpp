@@ -67,12 +67,19 @@ void addFeeds(CLI::App& command, FeedArguments& feeds) {
 }
 
 void addEngine(CLI::App& command, const std::string& flag, std::string& target, const std::string& subject) {
-    command.add_option(flag, target, "What executes " + subject + ": reference (default), onnxruntime or openvino. NAME=PATH loads your own build")->option_text("NAME");
+    command
+        .add_option(flag, target,
+                    "What executes " + subject +
+                        ": reference (default), onnxruntime or openvino. NAME=PATH loads your own build")
+        ->option_text("NAME");
 }
 
 void addEngineTimeout(CLI::App& command, Arguments& arguments) {
-    command.add_option("--engine-timeout", arguments.engineTimeout, "When a run of a real engine counts as a hang (default 300)")
-        ->check(CLI::Range(1, 1'000'000).description(""))->option_text("SECONDS");
+    command
+        .add_option("--engine-timeout", arguments.engineTimeout,
+                    "When a run of a real engine counts as a hang (default 300)")
+        ->check(CLI::Range(1, 1'000'000).description(""))
+        ->option_text("SECONDS");
 }
 
 class Commands {
@@ -108,7 +115,7 @@ void addRun(Commands& commands, Arguments& arguments) {
                                              "model.onnx --inputs in.npz --trace trace.json --break-on nan");
     commands.addJson(command);
     addEngine(command, "--engine", arguments.engine, "the model");
-addEngineTimeout(command, arguments);
+    addEngineTimeout(command, arguments);
     command
         .add_option("--save-outputs", arguments.saveOutputs,
                     "Write the outputs to a .npz, or to DIR/ as ONNX output_N.pb")
@@ -165,9 +172,9 @@ void addDiff(Commands& commands, Arguments& arguments) {
     command.add_option("--weights-b", arguments.otherWeights, "B's weights file, when --weights names A's")
         ->option_text("FILE");
     addEngine(command, "--engine-a", arguments.engine, "A");
-addEngine(command, "--engine-b", arguments.otherEngine, "B, which may be A's own file");
-addEngineTimeout(command, arguments);
-addFeeds(command, arguments.feeds);
+    addEngine(command, "--engine-b", arguments.otherEngine, "B, which may be A's own file");
+    addEngineTimeout(command, arguments);
+    addFeeds(command, arguments.feeds);
 }
 
 void addCommands(CLI::App& app, Arguments& arguments) {

@@ -34,8 +34,8 @@ struct Arguments {
     std::string output;
 
     std::string engine = "reference";
-std::string otherEngine = "reference";
-std::optional<int> engineTimeout;
+    std::string otherEngine = "reference";
+    std::optional<int> engineTimeout;
     std::string saveOutputs;
     std::string saveTensors;
     std::string tracePath;

@@ -40,9 +40,10 @@ void printCulprits(const DiffReport& report, bool isVerbose) {
             rows.push_back({"", "", "and more (--verbose)"});
             break;
         }
-        std::string number =
-            report.culprits.size() > 1 ? std::to_string(&culprit - report.culprits.data() + 1) : "";
-        if (!culprit.b.empty()) { rows.push_back({std::exchange(number, ""), "in B", join(culprit.b, ", ")}); }
+        std::string number = report.culprits.size() > 1 ? std::to_string(&culprit - report.culprits.data() + 1) : "";
+        if (!culprit.b.empty()) {
+            rows.push_back({std::exchange(number, ""), "in B", join(culprit.b, ", ")});
+        }
         if (!culprit.a.empty()) {
             rows.push_back({std::exchange(number, ""), "in A", join(culprit.a, ", ")});
         }
@@ -85,9 +86,11 @@ void printChanges(const DiffReport& report, bool isVerbose) {
 void printReport(const DiffReport& report, bool isVerbose) {
     print(text("{}: {}", name(report.verdict), report.summary));
     print(report.coverageText());
-for (const auto& [label, side] : {std::pair("A", &report.a), std::pair("B", &report.b)}) {
- if (!side->engine.empty()) { print(text("{} runs on {}", label, side->engine)); }
-}
+    for (const auto& [label, side] : {std::pair("A", &report.a), std::pair("B", &report.b)}) {
+        if (!side->engine.empty()) {
+            print(text("{} runs on {}", label, side->engine));
+        }
+    }
     printCulprits(report, isVerbose);
 
     Rows rows;
@@ -156,7 +159,9 @@ ExitCode diff(const Arguments& arguments) {
     }
     CompareOptions options{
         .map = arguments.map.empty() ? std::map<std::string, std::string>() : readTensorMap(arguments.map),
-        .memoryBudget = arguments.feeds.memory, .engineA = engineOf(arguments.engine, arguments), .engineB = engineOf(arguments.otherEngine, arguments)};
+        .memoryBudget = arguments.feeds.memory,
+        .engineA = engineOf(arguments.engine, arguments),
+        .engineB = engineOf(arguments.otherEngine, arguments)};
     if (arguments.rtol || arguments.atol) {
         options.tolerance = {arguments.rtol.value_or(0), arguments.atol.value_or(0)};
     }

@@ -101,8 +101,7 @@ void printInfo(const Model& model) {
         rows.push_back({op, groupedDigits(count)});
     }
     printSection("Operators", rows);
-
-    }
+}
 
 void printModuleTree(const Model& table) {
     const burnformat::ModuleTree tree = moduleTree(burnformat::rowsOf(table), table.diagnostics);
@@ -131,7 +130,7 @@ ExitCode info(const Arguments& arguments) {
         printJson(jsonText(toJson(*model, allDiagnostics(*model)), 2));
     } else {
         model->dialect == Dialect::Burn ? printModuleTree(*model) : printInfo(*model);
-printProblems(allDiagnostics(*model));
+        printProblems(allDiagnostics(*model));
     }
     return Done;
 }

@@ -4,12 +4,13 @@
 #include "app/cli/arguments.h"
 #include "app/cli/console.h"
 #include "core/base/error.h"
-#include "core/base/memory.h"
+#include "core/base/linux.h"
 #include "core/base/parallel.h"
 
 int main(int argc, char** argv) {
     using namespace graphstep;
     try {
+        usePackagedData();
         cli::Arguments arguments;
         if (const std::optional<cli::ExitCode> code = cli::parseArguments(argc, argv, arguments)) {
             return *code;

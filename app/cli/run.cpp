@@ -58,11 +58,9 @@ BatchOptions optionsOf(const Model& model, const Arguments& arguments) {
 }
 
 void report(const Model& model, const BoundInputs& inputs, const BatchResult& result, bool asJson) {
-    Json json{{"stop", toJson(result.stop)},
-              {"engine", result.engine.empty() ? "reference" : result.engine}, {"steps", result.steps},
-              {"operator_us", result.operatorUs},
-              {"synthetic", inputs.synthetic},
-              {"outputs", Json::array()}};
+    Json json{{"stop", toJson(result.stop)},   {"engine", result.engine.empty() ? "reference" : result.engine},
+              {"steps", result.steps},         {"operator_us", result.operatorUs},
+              {"synthetic", inputs.synthetic}, {"outputs", Json::array()}};
     std::vector<std::vector<std::string>> rows;
     for (std::size_t i = 0; i < result.outputs.size(); ++i) {
         if (const ValueId id = model.graph.outputs[i]; id != noValue) {
@@ -75,8 +73,9 @@ void report(const Model& model, const BoundInputs& inputs, const BatchResult& re
     if (asJson) {
         printJson(jsonText(json, 2));
     } else if (stop.reason == StopReason::Finished) {
-        print(result.engine.empty() ? text("Finished: {}, {} in operators", counted(result.steps, "step"), duration(result.operatorUs))
- : text("Finished: {} in {}", duration(result.operatorUs), result.engine));
+        print(result.engine.empty()
+                  ? text("Finished: {}, {} in operators", counted(result.steps, "step"), duration(result.operatorUs))
+                  : text("Finished: {} in {}", duration(result.operatorUs), result.engine));
         printTable(rows);
     } else if (stop.reason == StopReason::NaN || stop.reason == StopReason::Inf ||
                stop.reason == StopReason::Breakpoint) {
@@ -93,7 +92,9 @@ ExitCode run(const Arguments& arguments) {
     const ModelPointer model = loadModel(arguments.model, arguments.feeds.weights);
     const BatchOptions options = optionsOf(*model, arguments);
     const Engine engine = engineOf(arguments.engine, arguments);
-if (!engine.isReal()) { requireSupported(*model, options.supplied); }
+    if (!engine.isReal()) {
+        requireSupported(*model, options.supplied);
+    }
     const BoundInputs inputs = bindInputs(*model, loadFeeds(*model, arguments.feeds));
     for (const Diagnostic& diagnostic : model->diagnostics) {
         if (diagnostic.severity == Severity::Error) {
@@ -109,7 +110,7 @@ if (!engine.isReal()) { requireSupported(*model, options.supplied); }
         saveOutputs(*model, result.outputs, arguments.saveOutputs);
     }
     report(*model, inputs, result, arguments.json);
-std::ranges::for_each(result.notes, printNote);
+    std::ranges::for_each(result.notes, printNote);
     switch (result.stop.reason) {
         case StopReason::Finished:
             return Done;

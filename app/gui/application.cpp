@@ -15,6 +15,7 @@ void prepareApplication() {
     QGuiApplication::setOrganizationName("graphstep");
     QGuiApplication::setApplicationName("graphstep");
     QGuiApplication::setApplicationVersion(GRAPHSTEP_VERSION);
+    QGuiApplication::setDesktopFileName("graphstep");
     QGuiApplication::setWindowIcon(QIcon(":/icons/graphstep.svg"));
 }
 

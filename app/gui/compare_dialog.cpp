@@ -41,23 +41,23 @@ CompareDialog::CompareDialog(const CompareRequest& now, QWidget* parent)
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
 
     for (const Side side : bothSides) {
- QComboBox* choice = engines_[side] = new QComboBox;
- choice->setObjectName(side == SideA ? "engineA" : "engineB");
- choice->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
- std::ranges::for_each(allEngines, [&](EngineKind kind) { choice->addItem(qs(title(kind))); });
- choice->setCurrentIndex(int(now.engines[side]));
- // To test an engine, the one model stands on both sides.
- connect(choice, &QComboBox::currentIndexChanged, this, [this, own = qs(now.a->path)] {
-   counterpart_->setText(counterpart().isEmpty() ? own : counterpart());
- });
-}
+        QComboBox* choice = engines_[side] = new QComboBox;
+        choice->setObjectName(side == SideA ? "engineA" : "engineB");
+        choice->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
+        std::ranges::for_each(allEngines, [&](EngineKind kind) { choice->addItem(qs(title(kind))); });
+        choice->setCurrentIndex(int(now.engines[side]));
+        // To test an engine, the one model stands on both sides.
+        connect(choice, &QComboBox::currentIndexChanged, this, [this, own = qs(now.a->path)] {
+            counterpart_->setText(counterpart().isEmpty() ? own : counterpart());
+        });
+    }
 
-auto* form = new QFormLayout(this);
+    auto* form = new QFormLayout(this);
     form->setVerticalSpacing(10);
     form->addRow("A, the reference:", plainLabel(QFileInfo(qs(now.a->path)).fileName()));
     form->addRow("A runs on:", engines_[SideA]);
-form->addRow("B, to be checked:", row);
-form->addRow("B runs on:", engines_[SideB]);
+    form->addRow("B, to be checked:", row);
+    form->addRow("B runs on:", engines_[SideB]);
     form->addRow("&Map:", map_);
     form->addRow("",
                  tintedLabel(R"(A map pairs tensors by hand. It is a JSON file such as {"name in A": "name in B"}. )"
@@ -72,7 +72,7 @@ QString CompareDialog::counterpart() const {
 }
 
 std::array<EngineKind, 2> CompareDialog::engines() const {
-return {EngineKind(engines_[SideA]->currentIndex()), EngineKind(engines_[SideB]->currentIndex())};
+    return {EngineKind(engines_[SideA]->currentIndex()), EngineKind(engines_[SideB]->currentIndex())};
 }
 
 QString CompareDialog::map() const {

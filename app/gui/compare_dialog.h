@@ -16,12 +16,12 @@ public:
 
     [[nodiscard]] QString counterpart() const;
     [[nodiscard]] QString map() const;
-[[nodiscard]] std::array<EngineKind, 2> engines() const;
+    [[nodiscard]] std::array<EngineKind, 2> engines() const;
 
 private:
     QLineEdit* counterpart_;
     QLineEdit* map_;
-std::array<QComboBox*, 2> engines_{};
+    std::array<QComboBox*, 2> engines_{};
 };
 
 }  // namespace graphstep

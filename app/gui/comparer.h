@@ -16,7 +16,7 @@ struct CompareRequest {
     QString b;    ///< A model, a dump or a trace.
     QString map;  ///< May be empty.
     InputChoices inputs;
-std::array<EngineKind, 2> engines{};  ///< By Side.
+    std::array<EngineKind, 2> engines{};  ///< By Side.
 };
 
 /// A comparison as the GUI thread sees it. The work is done on a thread of its own; no call here waits for it.

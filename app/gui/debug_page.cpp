@@ -221,7 +221,7 @@ void DebugPage::showModel() {
     inspector_->setModel(debugger_.model(), debugger_.facts().totals);
     setSelection({});
     // A weight table has no graph, and a page of its own.
-graph_->setModel(debugger_.model() && debugger_.model()->dialect == Dialect::Burn ? nullptr : debugger_.model());
+    graph_->setModel(debugger_.model() && debugger_.model()->dialect == Dialect::Burn ? nullptr : debugger_.model());
     breakpoints_->setEnabled(!debugger_.isTrace());
     breakpoints_->setToolTip(debugger_.isTrace() ? needsLiveRun : QString());
     const std::size_t problems = debugger_.facts().diagnostics.size();

@@ -50,8 +50,9 @@ void EngineMenu::run(EngineKind kind) {
     const QString path =
         traces_->filePath(QFileInfo(debugger_.facts().path).completeBaseName() + " on " + qs(title(kind)) + ".json");
     debugger_.perform("Running " + qs(title(kind)), [this, kind, path](Session& session, RunControl& control) {
-        const BatchResult result = runBatchOn({kind}, session.model(), session.inputs(),
-                                              {.tracePath = path.toStdString(), .trace = {.withTensors = true}}, &control);
+        const BatchResult result =
+            runBatchOn({kind}, session.model(), session.inputs(),
+                       {.tracePath = path.toStdString(), .trace = {.withTensors = true}}, &control);
         return [this, path, result] {
             if (result.stop.reason == StopReason::Finished) {
                 emit traced(path, sentence(join(result.notes, "; ")));

@@ -11,7 +11,8 @@ inline constexpr auto modelFiles =
     "Models and traces (*.onnx *.onnxtxt *.onnxtext *.pbtxt *.prototxt *.textproto *.xml *.tosa *.json *.mlir "
     "*.txt *.rs);;All files (*)";
 inline constexpr auto counterpartFiles =
-    "Models, dumps and traces (*.onnx *.onnxtxt *.xml *.tosa *.json *.mlir *.txt *.rs *.npz *.npy *.safetensors);;All files "
+    "Models, dumps and traces (*.onnx *.onnxtxt *.xml *.tosa *.json *.mlir *.txt *.rs *.npz *.npy *.safetensors);;All "
+    "files "
     "(*)";
 inline constexpr auto tensorFiles = "Tensors (*.npy *.npz *.pb *.safetensors);;All files (*)";
 

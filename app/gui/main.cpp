@@ -6,8 +6,11 @@
 #include "app/gui/application.h"
 #include "app/gui/main_window.h"
 #include "app/gui/render.h"
+#include "core/base/linux.h"
 
 int main(int argc, char** argv) {
+    graphstep::usePackagedData();
+    graphstep::keepFreedMemory();
     const std::string_view first = argc > 1 ? argv[1] : "";
     if (first == "--render" || first == "--help" || first == "-h" || first == "--version" || first == "-v") {
         qputenv("QT_QPA_PLATFORM", "offscreen");

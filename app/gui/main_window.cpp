@@ -72,10 +72,10 @@ MainWindow::MainWindow() {
     startPage_ = new StartPage;
     debugPage_ = new DebugPage(debugger_);
     tablePage_ = new TablePage;
-pages_ = new QStackedWidget;
+    pages_ = new QStackedWidget;
     pages_->addWidget(startPage_);
     pages_->addWidget(debugPage_);
-pages_->addWidget(tablePage_);
+    pages_->addWidget(tablePage_);
     setCentralWidget(pages_);
     status_ = new StatusLine(debugger_);
     setStatusBar(status_);
@@ -95,12 +95,12 @@ pages_->addWidget(tablePage_);
     connect(debugPage_, &DebugPage::finished, this,
             [this](const QString& message) { status_->showMessage(message, 8000); });
     connect(tablePage_, &TablePage::counterpartRequested, this, &MainWindow::askToCompare);
-connect(tablePage_, &TablePage::diffRequested, this, &MainWindow::diffTable);
-connect(tablePage_, &TablePage::closeRequested, this, &MainWindow::closeAudit);
-connect(&debugger_, &Debugger::modelChanged, this, &MainWindow::showModel);
+    connect(tablePage_, &TablePage::diffRequested, this, &MainWindow::diffTable);
+    connect(tablePage_, &TablePage::closeRequested, this, &MainWindow::closeAudit);
+    connect(&debugger_, &Debugger::modelChanged, this, &MainWindow::showModel);
     connect(&debugger_, &Debugger::inputsChanged, this, [this] {
         if (comparer_.isOpen()) {
-startDiff(comparer_.request().b, comparer_.request().map, comparer_.request().engines);
+            startDiff(comparer_.request().b, comparer_.request().map, comparer_.request().engines);
         }
     });
     connect(&debugger_, &Debugger::failed, this, [this](const QString& message) {
@@ -154,7 +154,7 @@ void MainWindow::makeFileMenu() {
     }
     compare_ =
         menu->addAction(Theme::icon("compare"), "Co&mpare…", Qt::CTRL | Qt::Key_D, this, &MainWindow::askToCompare);
-menu->addMenu(makeEngineMenu());
+    menu->addMenu(makeEngineMenu());
     modelActions_ << menu->addAction("Re&load", Qt::CTRL | Qt::Key_R, this, &MainWindow::reload);
     modelActions_ << menu->addAction("&Close", Qt::CTRL | Qt::Key_W, this, &MainWindow::closeFile);
     menu->addSeparator();
@@ -164,14 +164,16 @@ menu->addMenu(makeEngineMenu());
 }
 
 QMenu* MainWindow::makeEngineMenu() {
-auto* menu = new EngineMenu(debugger_, this);
-connect(menu, &EngineMenu::checkRequested, this, [this](EngineKind engine) { compareWith(debugger_.facts().path, {}, {EngineKind::Reference, engine}); });
-connect(menu, &EngineMenu::traced, this, [this](const QString& path, const QString& note) {
-  pending_ = {.a = path, .note = note};
-  debugger_.open(path);
-});
-connect(menu, &EngineMenu::failed, this, [this](const QString& message) { notices().post("engine", {Severity::Error, message}); });
-return menu;
+    auto* menu = new EngineMenu(debugger_, this);
+    connect(menu, &EngineMenu::checkRequested, this,
+            [this](EngineKind engine) { compareWith(debugger_.facts().path, {}, {EngineKind::Reference, engine}); });
+    connect(menu, &EngineMenu::traced, this, [this](const QString& path, const QString& note) {
+        pending_ = {.a = path, .note = note};
+        debugger_.open(path);
+    });
+    connect(menu, &EngineMenu::failed, this,
+            [this](const QString& message) { notices().post("engine", {Severity::Error, message}); });
+    return menu;
 }
 
 void MainWindow::makeViewMenu() {
@@ -222,8 +224,10 @@ NoticeBar& MainWindow::notices() const {
     if (comparer_.isOpen()) {
         return comparePage_->notices();
     }
-    if (tablePage_->isOpen()) { return tablePage_->notices(); }
-return pages_->currentWidget() == startPage_ ? startPage_->notices() : debugPage_->notices();
+    if (tablePage_->isOpen()) {
+        return tablePage_->notices();
+    }
+    return pages_->currentWidget() == startPage_ ? startPage_->notices() : debugPage_->notices();
 }
 
 void MainWindow::openFiles(const QStringList& paths) {
@@ -266,18 +270,28 @@ void MainWindow::openExample(const Example& example) {
 
 void MainWindow::reload() {
     const ModelFacts& facts = debugger_.facts();
-const auto& request = comparer_.request();
-pending_ = {.a = facts.path, .b = comparer_.isOpen() ? request.b : tablePage_->counterpart(), .map = request.map, .engines = request.engines, .runs = comparer_.isOpen()};
+    const auto& request = comparer_.request();
+    pending_ = {.a = facts.path,
+                .b = comparer_.isOpen() ? request.b : tablePage_->counterpart(),
+                .map = request.map,
+                .engines = request.engines,
+                .runs = comparer_.isOpen()};
     debugger_.open(facts.path, facts.trace ? qs(facts.trace->modelPath) : QString());
 }
 
 void MainWindow::closeFile() {
-    if (comparer_.isOpen()) { comparer_.close(); } else if (!tablePage_->counterpart().isEmpty()) { closeAudit(); } else { debugger_.close(); }
+    if (comparer_.isOpen()) {
+        comparer_.close();
+    } else if (!tablePage_->counterpart().isEmpty()) {
+        closeAudit();
+    } else {
+        debugger_.close();
+    }
 }
 
 void MainWindow::closeAudit() {
-tablePage_->setModel(debugger_.model());
-showPage();
+    tablePage_->setModel(debugger_.model());
+    showPage();
 }
 
 void MainWindow::askToCompare() {
@@ -290,30 +304,37 @@ void MainWindow::askToCompare() {
         }
         return;
     }
-if (const ModelPointer table = debugger_.model(); table->dialect == Dialect::Burn) {
-const QString path = chooseFile(this, "Choose the Table's ONNX Model", modelFiles);
-if (!path.isEmpty() && table == debugger_.model()) { compareWith(path, {}, {}); }
-return;
-}
-auto* dialog = new CompareDialog({debugger_.model(), comparer_.request().b, comparer_.request().map, {}, comparer_.request().engines}, this);
+    if (const ModelPointer table = debugger_.model(); table->dialect == Dialect::Burn) {
+        const QString path = chooseFile(this, "Choose the Table's ONNX Model", modelFiles);
+        if (!path.isEmpty() && table == debugger_.model()) {
+            compareWith(path, {}, {});
+        }
+        return;
+    }
+    auto* dialog = new CompareDialog(
+        {debugger_.model(), comparer_.request().b, comparer_.request().map, {}, comparer_.request().engines}, this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     connect(&debugger_, &Debugger::modelChanged, dialog, &QDialog::reject);
-    connect(dialog, &QDialog::accepted, this, [this, dialog] { compareWith(dialog->counterpart(), dialog->map(), dialog->engines()); });
+    connect(dialog, &QDialog::accepted, this,
+            [this, dialog] { compareWith(dialog->counterpart(), dialog->map(), dialog->engines()); });
     dialog->open();
 }
 
 void MainWindow::compareWith(const QString& counterpart, const QString& map, std::array<EngineKind, 2> engines) {
-const ModelPointer& model = debugger_.model();
-const bool audits = model->dialect == Dialect::Burn || burnformat::isWeightTable(counterpart.toStdString());
-audits ? tablePage_->audit(model, QFileInfo(counterpart).absoluteFilePath()) : tablePage_->setModel(nullptr);
-audits && !comparer_.isOpen() ? showPage() : startDiff(counterpart, map, engines);
+    const ModelPointer& model = debugger_.model();
+    const bool audits = model->dialect == Dialect::Burn || burnformat::isWeightTable(counterpart.toStdString());
+    audits ? tablePage_->audit(model, QFileInfo(counterpart).absoluteFilePath()) : tablePage_->setModel(nullptr);
+    audits && !comparer_.isOpen() ? showPage() : startDiff(counterpart, map, engines);
 }
 
 void MainWindow::diffTable(const QString& onnxPath, const QString& tablePath) {
-if (debugger_.model()->dialect != Dialect::Burn) { startDiff(tablePath, {}, {}); return; }
-// Inputs are chosen for the open model, so that must be the one with the graph.
-pending_ = {.a = onnxPath, .b = tablePath, .runs = true};
-debugger_.open(onnxPath);
+    if (debugger_.model()->dialect != Dialect::Burn) {
+        startDiff(tablePath, {}, {});
+        return;
+    }
+    // Inputs are chosen for the open model, so that must be the one with the graph.
+    pending_ = {.a = onnxPath, .b = tablePath, .runs = true};
+    debugger_.open(onnxPath);
 }
 
 void MainWindow::startDiff(const QString& counterpart, const QString& map, std::array<EngineKind, 2> engines) {
@@ -328,33 +349,42 @@ void MainWindow::startDiff(const QString& counterpart, const QString& map, std::
 void MainWindow::showPage() {
     const bool compares = comparer_.isOpen();
     const bool lists = !compares && tablePage_->isOpen();
-const bool debugs = !compares && !lists && debugger_.model();
+    const bool debugs = !compares && !lists && debugger_.model();
     for (QAction* action : pageActions_) {
         fileMenu_->removeAction(action);
         viewMenu_->removeAction(action);
     }
     const QList<QAction*> exports =
-        compares ? QList{comparePage_->exportAction()} : lists ? QList{tablePage_->exportAction()}
+        compares ? QList{comparePage_->exportAction()}
+        : lists  ? QList{tablePage_->exportAction()}
                  : QList{debugPage_->runActions().exportTrace, debugPage_->graph().exportAction()};
-    const QList<QAction*> views = compares ? compareViews_ : lists ? tablePage_->viewActions() : debugPage_->graph().viewActions();
+    const QList<QAction*> views = compares ? compareViews_
+                                  : lists  ? tablePage_->viewActions()
+                                           : debugPage_->graph().viewActions();
     fileMenu_->insertActions(afterExports_, exports);
     viewMenu_->insertActions(afterGraphViews_, views);
     pageActions_ = exports + views;
     debugMenu_->clear();
-    compares ? comparePage_->fill(debugMenu_) : lists ? tablePage_->fill(debugMenu_) : debugPage_->runActions().fill(debugMenu_);
+    compares ? comparePage_->fill(debugMenu_)
+    : lists  ? tablePage_->fill(debugMenu_)
+             : debugPage_->runActions().fill(debugMenu_);
     panels_->setEnabled(debugs);
     compare_->setEnabled(!debugger_.isTrace());
     status_->showOnlyWhileBusy(compares || lists);
 
-    pages_->setCurrentWidget(compares ? comparePage_ : lists ? tablePage_ : debugs ? static_cast<QWidget*>(debugPage_) : startPage_);
+    pages_->setCurrentWidget(compares ? comparePage_
+                             : lists  ? tablePage_
+                             : debugs ? static_cast<QWidget*>(debugPage_)
+                                      : startPage_);
     QString title = QFileInfo(debugger_.facts().path).fileName();
     if (compares) {
         title += " against " + QFileInfo(comparer_.request().b).fileName();
         comparePage_->graphs().graph(SideA).setFocus();
     } else if (lists) {
-title += tablePage_->counterpart().isEmpty() ? "" : " against " + QFileInfo(tablePage_->counterpart()).fileName();
-tablePage_->setFocus();
-} else if (debugs) {
+        title +=
+            tablePage_->counterpart().isEmpty() ? "" : " against " + QFileInfo(tablePage_->counterpart()).fileName();
+        tablePage_->setFocus();
+    } else if (debugs) {
         debugPage_->graph().setFocus();
     }
     setWindowTitle(title.isEmpty() ? "graphstep" : title.replace("[*]", "[*][*]") + " – graphstep");
@@ -362,8 +392,8 @@ tablePage_->setFocus();
 
 void MainWindow::showModel() {
     const ModelPointer& model = debugger_.model();
-const auto [a, b, map, engines, note, runs] = std::exchange(pending_, {});
-tablePage_->setModel(model);
+    const auto [a, b, map, engines, note, runs] = std::exchange(pending_, {});
+    tablePage_->setModel(model);
     comparer_.close();
     for (QAction* action : modelActions_) {
         action->setEnabled(model != nullptr);
@@ -386,11 +416,13 @@ tablePage_->setModel(model);
     }
     const auto isB = [&](const std::string& file) { return QFileInfo(qs(file)) == QFileInfo(b); };
     if (a == path && !b.isEmpty() && !debugger_.isTrace() && std::ranges::none_of(model->companionFiles, isB)) {
-compareWith(b, map, engines);
-if (runs && !comparer_.isOpen() && model->dialect != Dialect::Burn) { startDiff(b, map, engines); }
+        compareWith(b, map, engines);
+        if (runs && !comparer_.isOpen() && model->dialect != Dialect::Burn) {
+            startDiff(b, map, engines);
+        }
     } else if (a == path && !note.isEmpty()) {
-notices().post("engine", {Severity::Warning, note});
-}
+        notices().post("engine", {Severity::Warning, note});
+    }
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {

@@ -33,7 +33,7 @@ public:
     [[nodiscard]] Comparer& comparer() { return comparer_; }
     [[nodiscard]] DebugPage& debugPage() const { return *debugPage_; }
     [[nodiscard]] TablePage& tablePage() const { return *tablePage_; }
-/// Those of the page in view.
+    /// Those of the page in view.
     [[nodiscard]] NoticeBar& notices() const;
 
 protected:
@@ -44,7 +44,7 @@ protected:
 private:
     void makeFileMenu();
     [[nodiscard]] QMenu* makeEngineMenu();
-void makeViewMenu();
+    void makeViewMenu();
     void makeComparePage();
     void browse();
     void openExample(const Example& example);
@@ -52,11 +52,11 @@ void makeViewMenu();
     void reload();
     void closeFile();
     void askToCompare();
-/// A weight table and its ONNX model are audited first, and run only on request.
-void compareWith(const QString& counterpart, const QString& map, std::array<EngineKind, 2> engines);
-void startDiff(const QString& counterpart, const QString& map, std::array<EngineKind, 2> engines);
-void diffTable(const QString& onnxPath, const QString& tablePath);
-void closeAudit();
+    /// A weight table and its ONNX model are audited first, and run only on request.
+    void compareWith(const QString& counterpart, const QString& map, std::array<EngineKind, 2> engines);
+    void startDiff(const QString& counterpart, const QString& map, std::array<EngineKind, 2> engines);
+    void diffTable(const QString& onnxPath, const QString& tablePath);
+    void closeAudit();
     void showModel();
     /// Brings up the page for what is open, with its commands in the menus.
     void showPage();
@@ -68,14 +68,14 @@ void closeAudit();
         QString a;
         QString b;
         QString map;
-std::array<EngineKind, 2> engines{};
-QString note;
-bool runs = false;
-} pending_;
+        std::array<EngineKind, 2> engines{};
+        QString note;
+        bool runs = false;
+    } pending_;
     QStackedWidget* pages_;
     StartPage* startPage_;
     DebugPage* debugPage_;
-TablePage* tablePage_;
+    TablePage* tablePage_;
     ComparePage* comparePage_ = nullptr;  ///< Made for the first comparison.
     StatusLine* status_;
     QMenu* fileMenu_ = nullptr;

@@ -19,7 +19,8 @@ void tell(std::string_view message) {
     std::fprintf(stderr, "graphstep: %s\n", printable(message).c_str());
 }
 
-std::string renderGraph(const std::string& output, const ModelPointer& model, bool expandAll, const ThemeColors& colors) {
+std::string renderGraph(const std::string& output, const ModelPointer& model, bool expandAll,
+                        const ThemeColors& colors) {
     GraphFacts facts;
     facts.setModel(model);
     const std::vector<layout::Sheet> sheets = layout::layOutModel(model, expandAll, diagramTextMeasure());
@@ -50,12 +51,13 @@ void render(const QStringList& arguments) {
     requireExportFormat(output);
 
     const ModelPointer model = readModel(parser.positionalArguments().front().toStdString(),
-                             {.weightsPath = parser.value("weights").toStdString()});
-const ThemeColors& colors = theme == "dark" ? Theme::dark() : Theme::light();
-const std::string remark = model->dialect == Dialect::Burn
- ? exportTree(output, *model, moduleTree(burnformat::rowsOf(*model), model->diagnostics), colors)
- : renderGraph(output, model, parser.isSet("expand-all"), colors);
-if (!remark.empty()) {
+                                         {.weightsPath = parser.value("weights").toStdString()});
+    const ThemeColors& colors = theme == "dark" ? Theme::dark() : Theme::light();
+    const std::string remark =
+        model->dialect == Dialect::Burn
+            ? exportTree(output, *model, moduleTree(burnformat::rowsOf(*model), model->diagnostics), colors)
+            : renderGraph(output, model, parser.isSet("expand-all"), colors);
+    if (!remark.empty()) {
         tell(remark);
     }
 }

@@ -90,8 +90,9 @@ QToolBar* TablePage::makeToolBar() {
     choose_->setToolTip("Resolve every row in the table's ONNX model (Ctrl+D)");
     diff_ = bar->addAction(Theme::icon("run", &ThemeColors::success), "&Run and Compare", Qt::Key_F5, this,
                            [this] { emit diffRequested(qs(shown_.onnx->path), qs(shown_.table->path)); });
-    diff_->setToolTip("Run the ONNX model with the weights as the table binds them, and find the first node that "
-                      "changes (F5)");
+    diff_->setToolTip(
+        "Run the ONNX model with the weights as the table binds them, and find the first node that "
+        "changes (F5)");
     bar->addSeparator();
     summary_->setIndent(8);
     summary_->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
@@ -116,7 +117,7 @@ TablePage::Contents TablePage::examine(ModelPointer table, ModelPointer onnx) {
     if (contents.onnx) {
         contents.audit = burnformat::auditTable(*contents.table, *contents.onnx);
         contents.bound = burnformat::bindTable(contents.audit, *contents.table, *contents.onnx);
-rows = contents.audit.rows;
+        rows = contents.audit.rows;
     } else if (contents.table) {
         contents.audit.diagnostics = contents.table->diagnostics;
         rows = burnformat::rowsOf(*contents.table);
@@ -174,11 +175,11 @@ void TablePage::listFindings() {
     findings_->setColumnWidth(0, std::min(findings_->columnWidth(0) + 12, 400));
     findings_->setVisible(!found.empty());
     const auto count = [&](Severity severity) { return std::ranges::count(found, severity, &Diagnostic::severity); };
-    summary_->setText(shown_.table ? qs(text("{}. {}: {}, {}.", shown_.tree->summary(),
-                                             shown_.onnx ? "Against the ONNX model" : "On its own",
-                                             counted(count(Severity::Error), "error"),
-                                             counted(count(Severity::Warning), "warning")))
-                                   : QString());
+    summary_->setText(
+        shown_.table
+            ? qs(text("{}. {}: {}, {}.", shown_.tree->summary(), shown_.onnx ? "Against the ONNX model" : "On its own",
+                      counted(count(Severity::Error), "error"), counted(count(Severity::Warning), "warning")))
+            : QString());
 }
 
 ValueId TablePage::weightOf(const TreeEntry* entry) const {
@@ -205,8 +206,9 @@ void TablePage::followGraph(const GraphSelection& target) {
             continue;
         }
         const ValueInfo& weight = target.graph->value(binding.slot);
-        if (target.isValue() ? target.value == binding.slot
-                             : target.node == weight.producer || std::ranges::count(weight.consumers, target.node) > 0) {
+        if (target.isValue()
+                ? target.value == binding.slot
+                : target.node == weight.producer || std::ranges::count(weight.consumers, target.node) > 0) {
             paths.insert(binding.row.path());
         }
     }
@@ -275,8 +277,8 @@ void TablePage::askToExport() {
             requireNotModelFile(*contents.onnx, path.toStdString());
         }
         return [this, path, remark = exportTree(path.toStdString(), *contents.table, *contents.tree, colors)] {
-            notices_->post("export",
-                           {Severity::Note, "Exported the tree to " + path + (remark.empty() ? "" : ": " + qs(remark))});
+            notices_->post(
+                "export", {Severity::Note, "Exported the tree to " + path + (remark.empty() ? "" : ": " + qs(remark))});
         };
     };
     queue_.post({}, write,

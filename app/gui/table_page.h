@@ -49,9 +49,9 @@ signals:
 private:
     struct Contents {
         ModelPointer table;
-        ModelPointer onnx;  ///< Null for a table alone.
+        ModelPointer onnx;   ///< Null for a table alone.
         ModelPointer bound;  ///< The ONNX model, with the findings on the nodes that they concern.
-burnformat::Audit audit;
+        burnformat::Audit audit;
         std::shared_ptr<const burnformat::ModuleTree> tree;
     };
 

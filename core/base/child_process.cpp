@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
-#include <sys/mman.h>
+
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,6 +14,7 @@
 #include <system_error>
 
 #include "core/base/error.h"
+#include "core/base/linux.h"
 
 namespace graphstep {
 namespace {
@@ -96,8 +97,8 @@ ChildResult runChild(const std::string& program, std::string_view input, std::ch
     const auto couldNotStart = [&](int error) {
         return ChildResult{.cause = text("cannot start {}: {}", program, std::generic_category().message(error))};
     };
-    const Descriptor in(memfd_create("input", MFD_CLOEXEC));
-    const Descriptor out(memfd_create("output", MFD_CLOEXEC));
+    const Descriptor in(openMemoryFile());
+    const Descriptor out(openMemoryFile());
     std::array<int, 2> ends{};
     if (in.number < 0 || out.number < 0 || !fill(in.number, input) || pipe2(ends.data(), O_CLOEXEC) != 0) {
         return couldNotStart(errno);
@@ -118,7 +119,7 @@ ChildResult runChild(const std::string& program, std::string_view input, std::ch
     }
     if (status == 0) {
         result.ending = ChildResult::Ending::Succeeded;
-        result.output = InputFile::open(text("/proc/self/fd/{}", out.number));
+        result.output = InputFile::open(pathOfDescriptor(out.number));
     } else {
         result.cause = WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : text("exit code {}", WEXITSTATUS(status));
     }

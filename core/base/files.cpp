@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/base/linux.h"
 #include "core/base/text.h"
 
 namespace graphstep {
@@ -124,7 +125,7 @@ AtomicFile::AtomicFile(const std::string& path) : path_(path) {
         temporary_ = text("{}.{}-{}.part", path_, getpid(), serial++);
         const mode_t mode = exists ? status.st_mode & 0777 : 0666;
         // Until the commit the file has no name, so no way of ending leaves it behind. Network disks cannot do that.
-        descriptor_ = ::open((fs::path(path_).parent_path() / ".").c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
+        descriptor_ = openNamelessFile(fs::path(path_).parent_path(), mode);
         if (descriptor_ < 0) {
             descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         }
@@ -168,8 +169,7 @@ void AtomicFile::flush(std::string_view bytes) {
 void AtomicFile::commit() {
     flush(buffer_);
     if (!temporary_.empty() && access(temporary_.c_str(), F_OK) != 0 &&
-        linkat(AT_FDCWD, text("/proc/self/fd/{}", descriptor_).c_str(), AT_FDCWD, temporary_.c_str(),
-               AT_SYMLINK_FOLLOW) != 0) {
+        linkat(AT_FDCWD, pathOfDescriptor(descriptor_).c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
         failOn("write", path_);
     }
     if (close(std::exchange(descriptor_, -1)) != 0 ||
@@ -212,7 +212,7 @@ std::string fileBeside(const std::string& modelPath, const std::string& relative
 }
 
 std::string siblingProgram(const std::string& name) {
-    return fs::read_symlink("/proc/self/exe").parent_path() / name;
+    return programFolder() / name;
 }
 
 }  // namespace graphstep

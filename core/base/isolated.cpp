@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,8 +9,8 @@
 #include <array>
 #include <csignal>
 #include <cstdio>
-#include <fstream>
 
+#include "core/base/linux.h"
 #include "core/base/parallel.h"
 
 namespace graphstep {
@@ -19,19 +18,13 @@ namespace {
 
 /// Leaves room for work in proportion to what is loaded, and none for a size that a file merely claims.
 void capMemory() {
-    std::ifstream pages("/proc/self/statm");
-    rlim_t data = 0;
-    for (int column = 0; column < 6; ++column) {
-        pages >> data;
-    }
-    const rlim_t most = 4 * data * sysconf(_SC_PAGESIZE) + (rlim_t{1} << 27);
+    const rlim_t most = 4 * dataBytes() + (rlim_t{1} << 27);
     const rlimit bounds{most, most};
     setrlimit(RLIMIT_DATA, &bounds);
 }
 
 [[noreturn]] void runChild(const std::function<std::string()>& work, int output) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    prctl(PR_SET_DUMPABLE, 0);
+    becomeDisposableChild();
     close(STDERR_FILENO);
     try {
         capMemory();

@@ -1,7 +1,5 @@
 #include "core/base/parallel.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <chrono>
 #include <exception>
@@ -10,6 +8,7 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/base/linux.h"
 
 namespace graphstep {
 namespace {
@@ -19,10 +18,7 @@ thread_local bool insideTile = false;
 std::atomic<int> wantedThreads = 0;
 
 int threadCount() {
-    static const int cores = [] {
-        cpu_set_t allowed;
-        return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-    }();
+    static const int cores = usableCores();
     const int wanted = wantedThreads;
     return wanted > 0 ? wanted : cores;
 }

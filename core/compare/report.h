@@ -53,7 +53,7 @@ struct TensorPair {
 struct Culprit {
     std::optional<std::size_t> pair;  ///< None when a node of B fails to run.
     std::vector<std::string> a;       ///< The fewest nodes that can be blamed.
-    std::vector<std::string> b;       ///< For a dump, the tensor. Empty if the fault is that of A's engine, or has no place.
+    std::vector<std::string> b;  ///< For a dump, the tensor. Empty if the fault is that of A's engine, or has no place.
     std::string reason;
 };
 

@@ -92,9 +92,9 @@ std::string toHtml(const DiffReport& report) {
             side->synthetic.empty() ? "" : "<p>Generated values: " + escaped(join(side->synthetic, ", ")) + "</p>\n";
     }
     for (const auto& [label, side] : {std::pair("A", &report.a), std::pair("B", &report.b)}) {
- html += side->engine.empty() ? "" : text("<p>{} runs on {}.</p>\n", label, escaped(side->engine));
-}
-for (const std::string& note : report.notes) {
+        html += side->engine.empty() ? "" : text("<p>{} runs on {}.</p>\n", label, escaped(side->engine));
+    }
+    for (const std::string& note : report.notes) {
         html += "<p>Note: " + escaped(note) + "</p>\n";
     }
     std::string rows;

@@ -74,7 +74,7 @@ std::string toJsonText(const DiffReport& report) {
     }
     for (const auto& [key, side] : {std::pair("a", &report.a), std::pair("b", &report.b)}) {
         json["files"][key] = {{"path", side->path}, {"format", side->format}};
-json["engines"][key] = side->engine.empty() ? "reference" : side->engine;
+        json["engines"][key] = side->engine.empty() ? "reference" : side->engine;
         json["coverage"][key] = toJson(side->coverage);
         json["unchecked"][key] = side->coverage.unchecked;
         json["synthetic"][key] = side->synthetic;

@@ -37,8 +37,9 @@ ModelTotals totals(const Model& model) {
         }
         for (const ValueInfo& value : graph->values) {
             // The constants of a weight table are the model's literals, not its weights.
-const bool isLiteral = model.dialect == Dialect::Burn && value.producer != noNode && graph->nodes[value.producer].op != "Param";
-if (value.weight && !isLiteral && seen.insert(value.weight.get()).second) {
+            const bool isLiteral = model.dialect == Dialect::Burn && value.producer != noNode &&
+                                   graph->nodes[value.producer].op != "Param";
+            if (value.weight && !isLiteral && seen.insert(value.weight.get()).second) {
                 const auto bytes = std::int64_t(double(value.weight->size()) * bitWidth(value.weight->dtype()) / 8);
                 // A damaged file can claim any size, so the sums stop short of overflow.
                 constexpr std::int64_t most = std::int64_t{1} << 62;

@@ -5,10 +5,10 @@
 #include <map>
 #include <thread>
 
+#include "core/base/child_process.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/layout/block.h"
-#include "core/base/child_process.h"
 #include "core/layout/partition.h"
 
 namespace graphstep::layout {

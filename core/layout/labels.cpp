@@ -104,7 +104,8 @@ std::string shortened(std::string_view text, std::size_t most) {
 
 std::string dotText(std::string_view raw) {
     std::string escaped;
-    for (const char c : printable(raw)) { escaped += c == '"' ? "\\\"" : c == '\\' ? "\\\\" : c == '&' ? "&amp;" : std::string(1, c);
+    for (const char c : printable(raw)) {
+        escaped += c == '"' ? "\\\"" : c == '\\' ? "\\\\" : c == '&' ? "&amp;" : std::string(1, c);
     }
     return escaped;
 }

@@ -58,7 +58,9 @@ TraceWriter::TraceWriter(const std::string& path, TraceOptions options, const Mo
               {"synthetic", synthetic},
               {"inputs", Json::array()},
               {"outputs", Json::array()}};
-    if (!options_.engine.empty()) { head["engine"] = options_.engine; }
+    if (!options_.engine.empty()) {
+        head["engine"] = options_.engine;
+    }
     if (options_.withTensors) {
         const std::string archive = fileExtension(path) == ".npz"
                                         ? path + ".npz"

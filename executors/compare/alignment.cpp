@@ -85,8 +85,8 @@ Region Alignment::regionB(ValueId id) const {
 
 Precision Alignment::precision(ValueId a, ValueId b) const {
     const auto isPairedInA = [this](ValueId id) { return links_[id].has_value(); };
-const auto isPairedInB = [this](ValueId id) { return partners_[id] != noValue; };
-return precisionOf(a_, a_.region(a, isPairedInA, precisionReach), b_, b_.region(b, isPairedInB, precisionReach), b);
+    const auto isPairedInB = [this](ValueId id) { return partners_[id] != noValue; };
+    return precisionOf(a_, a_.region(a, isPairedInA, precisionReach), b_, b_.region(b, isPairedInB, precisionReach), b);
 }
 
 bool Alignment::isWithin(const Difference& difference, const Precision& precision, double limit) const {
@@ -203,7 +203,9 @@ Experiment Alignment::experiment(ValueId a) const {
 }
 
 void Alignment::solve(bool search) {
-    for (NodeId id = 0; id < std::ssize(a_.graph->nodes); ++id) { stale_.insert(stale_.end(), id); }
+    for (NodeId id = 0; id < std::ssize(a_.graph->nodes); ++id) {
+        stale_.insert(stale_.end(), id);
+    }
     sweep(search);
     const auto isInexact = [this](ValueId id) {
         return id != noValue && links_[id] && !(links_[id]->local && links_[id]->local->relative <= plainRounding);
@@ -226,18 +228,20 @@ void Alignment::solve(bool search) {
 }
 
 void Alignment::markStale(ValueId a) {
- const ValueInfo& info = a_.graph->value(a);
- stale_.insert(info.consumers.begin(), info.consumers.end());
- if (info.producer != noNode) { stale_.insert(info.producer); }
+    const ValueInfo& info = a_.graph->value(a);
+    stale_.insert(info.consumers.begin(), info.consumers.end());
+    if (info.producer != noNode) {
+        stale_.insert(info.producer);
+    }
 }
 
 void Alignment::sweep(bool search) {
- // One pass forwards, which also ends in a graph with a cycle.
- for (auto next = stale_.begin(); next != stale_.end(); ++next) {
-  throwIfCancelled();
-  visit(*next, search);
- }
- stale_.clear();
+    // One pass forwards, which also ends in a graph with a cycle.
+    for (auto next = stale_.begin(); next != stale_.end(); ++next) {
+        throwIfCancelled();
+        visit(*next, search);
+    }
+    stale_.clear();
 }
 
 void Alignment::visit(NodeId id, bool search) {

@@ -72,7 +72,7 @@ private:
     [[nodiscard]] std::vector<LineUp> lineUpsOf(const ValueSummary& a, ValueId b) const;
     void add(Link link);
     void markStale(ValueId a);
-void sweep(bool search);
+    void sweep(bool search);
     void visit(NodeId node, bool search);
 
     [[nodiscard]] std::vector<ValueId> candidatesAfter(const std::vector<ValueId>& starts) const;
@@ -92,8 +92,8 @@ void sweep(bool search);
     /// What A's node makes of the hybrid inputs, for an unpaired value; none while that is what A itself recorded.
     std::vector<std::optional<Value>> recomputed_;
     std::vector<std::vector<ValueId>> anchors_;  ///< The partners of the nearest paired values before it.
-    std::set<NodeId> stale_;  ///< The nodes to visit again.
-std::vector<ValueId> partners_;              ///< By B's ValueId.
+    std::set<NodeId> stale_;                     ///< The nodes to visit again.
+    std::vector<ValueId> partners_;              ///< By B's ValueId.
 };
 
 }  // namespace graphstep::compare

@@ -86,22 +86,24 @@ struct Comparison::State {
     }
 
     /// Puts the engine's tensors in the place of the reference's.
-EngineCheck useEngine(const Engine& engine, Session& reference, std::unique_ptr<Recording>& recording, ComparedSide& side) {
-    EngineCheck check = checkEngine(engine, reference, options.tolerance, [this](std::string_view stage) { progress(stage, 0.5); });
-    recording = std::move(check.recording);
-    side.engine = check.report.b.engine;
-    obstacle = recording ? obstacle : check.obstacle;
-    return check;
-}
+    EngineCheck useEngine(const Engine& engine, Session& reference, std::unique_ptr<Recording>& recording,
+                          ComparedSide& side) {
+        EngineCheck check =
+            checkEngine(engine, reference, options.tolerance, [this](std::string_view stage) { progress(stage, 0.5); });
+        recording = std::move(check.recording);
+        side.engine = check.report.b.engine;
+        obstacle = recording ? obstacle : check.obstacle;
+        return check;
+    }
 
-void compareWithEngine(const Feeds& feeds) {
-    runA(feeds);
-    report->b.synthetic = report->a.synthetic;
-    EngineCheck check = useEngine(options.engineB, *sessionA, recordingB, report->b);
-    report->pairs = std::move(check.report.pairs);
-    report->culprits = std::move(check.report.culprits);
-    std::ranges::move(check.report.notes, std::back_inserter(report->notes));
-}
+    void compareWithEngine(const Feeds& feeds) {
+        runA(feeds);
+        report->b.synthetic = report->a.synthetic;
+        EngineCheck check = useEngine(options.engineB, *sessionA, recordingB, report->b);
+        report->pairs = std::move(check.report.pairs);
+        report->culprits = std::move(check.report.culprits);
+        std::ranges::move(check.report.notes, std::back_inserter(report->notes));
+    }
 
     void compareModels(const Feeds& feeds) {
         const Model& a = *report->a.model;
@@ -111,9 +113,9 @@ void compareWithEngine(const Feeds& feeds) {
             return;
         }
         if (&a == &b && !options.engineA.isReal() && options.engineB.isReal()) {
-compareWithEngine(feeds);
-return;
-}
+            compareWithEngine(feeds);
+            return;
+        }
         const ValuePairs inputs = matchInputs(a, b, options.map);
         const Stop stopA = runA(feedsForA(a, b, inputs, feeds));
         Stop stopB;
@@ -124,17 +126,19 @@ return;
         }
         recordingB = recordingOf(*sessionB);
         report->b.synthetic = sessionB->inputs().synthetic;
-        const EngineCheck checkA = options.engineA.isReal() ? useEngine(options.engineA, *sessionA, recordingA, report->a) : EngineCheck();
-const EngineCheck checkB = options.engineB.isReal() ? useEngine(options.engineB, *sessionB, recordingB, report->b) : EngineCheck();
-if (recordingA && recordingB) {
-    judge(mainPass(*recordingB, b), inputs);
-}
-if (stopB.reason == StopReason::Error && stopA.reason == StopReason::Finished && !options.engineB.isReal()) {
-    report->culprits.push_back({.b = {stopB.node}, .reason = "it fails where A runs: " + stopB.message});
-}
-mergeEngineCheck(*report, checkA, true);
-mergeEngineCheck(*report, checkB, false);
-citeDiagnostics(a, b);
+        const EngineCheck checkA =
+            options.engineA.isReal() ? useEngine(options.engineA, *sessionA, recordingA, report->a) : EngineCheck();
+        const EngineCheck checkB =
+            options.engineB.isReal() ? useEngine(options.engineB, *sessionB, recordingB, report->b) : EngineCheck();
+        if (recordingA && recordingB) {
+            judge(mainPass(*recordingB, b), inputs);
+        }
+        if (stopB.reason == StopReason::Error && stopA.reason == StopReason::Finished && !options.engineB.isReal()) {
+            report->culprits.push_back({.b = {stopB.node}, .reason = "it fails where A runs: " + stopB.message});
+        }
+        mergeEngineCheck(*report, checkA, true);
+        mergeEngineCheck(*report, checkB, false);
+        citeDiagnostics(a, b);
     }
 
     /// What B's reader holds against a node that is blamed says more than its numbers do.
@@ -188,13 +192,14 @@ citeDiagnostics(a, b);
             }
         }
         runA(feeds);
-const EngineCheck check = options.engineA.isReal() ? useEngine(options.engineA, *sessionA, recordingA, report->a) : EngineCheck();
+        const EngineCheck check =
+            options.engineA.isReal() ? useEngine(options.engineA, *sessionA, recordingA, report->a) : EngineCheck();
         if (recordingA && hasTensors) {
             judge(mainPass(*recordingB, a, true), inputs);
         } else if (recordingA && report->b.format == "trace") {
             judgeBySummaries(mainPass(*recordingA, a), mainPass(*recordingB, a, true), *report);
         }
-mergeEngineCheck(*report, check, true);
+        mergeEngineCheck(*report, check, true);
         for (const TensorPair& pair : report->pairs) {
             if (pair.matchedBy == MatchedBy::Input && pair.status != PairStatus::Match) {
                 fail(ErrorKind::InvalidInput,
@@ -220,15 +225,17 @@ Comparison::Comparison(const ModelPointer& a, const Counterpart& b, const Feeds&
     report.a = {a->path, a->format, a};
     report.b = {b.path, b.model ? b.model->format : "", b.model};
     requireMapFits(*a, b.model.get(), options.map);
-if (!b.model && options.engineB.isReal()) {
- fail(ErrorKind::InvalidInput, "{} holds tensors, not a model, so no engine can run it", b.path);
-}
-if (b.model && options.engineB.isReal() && isSameFile(*a, *b.model)) {
-report.b.model = a;
-}
+    if (!b.model && options.engineB.isReal()) {
+        fail(ErrorKind::InvalidInput, "{} holds tensors, not a model, so no engine can run it", b.path);
+    }
+    if (b.model && options.engineB.isReal() && isSameFile(*a, *b.model)) {
+        report.b.model = a;
+    }
     if (b.model) {
         state.compareModels(feeds);
-        if (report.b.model != a) { report.changes = nodeChanges(*a, *b.model, report.pairs); }
+        if (report.b.model != a) {
+            report.changes = nodeChanges(*a, *b.model, report.pairs);
+        }
     } else {
         state.compareWithDump(feeds);
     }

@@ -17,7 +17,7 @@ struct CompareOptions {
     std::optional<ElementTolerance> tolerance;          ///< Replaces the tolerances that come from the types.
     std::int64_t memoryBudget = std::int64_t{2} << 30;  ///< For both sides together.
     Engine engineA;
-Engine engineB;
+    Engine engineB;
     /// Called on the working thread with what is being done and the share of the whole that is finished.
     std::function<void(std::string_view stage, double fraction)> onProgress;
 };

@@ -105,10 +105,10 @@ public:
         }
         if (plain.isFinished() && distanceFromReference(plain) < distanceFromReference(exposed) / 2) {
             EngineCheck check = judged(exposed);
-            check.report.notes.push_back(
-                text("exposing its tensors changes the outputs of {} by {}; with none exposed they are within {} of the "
-                     "reference, so an optimisation steers around the fault",
-                     plain.engine, errorText(change), errorText(distanceFromReference(plain))));
+            check.report.notes.push_back(text(
+                "exposing its tensors changes the outputs of {} by {}; with none exposed they are within {} of the "
+                "reference, so an optimisation steers around the fault",
+                plain.engine, errorText(change), errorText(distanceFromReference(plain))));
             return check;
         }
         return blameOptimisation(plain, exposed, limit, change > precision.driftTolerance());
@@ -246,7 +246,8 @@ void mergeEngineCheck(DiffReport& report, const EngineCheck& check, bool isSideA
             return std::ranges::find_first_of(culprit.*nodes, found.a) != (culprit.*nodes).end();
         });
         const bool sidesAgree =
-            !report.pairs.empty() && std::ranges::count(report.pairs, PairStatus::Match, &TensorPair::status) == std::ssize(report.pairs);
+            !report.pairs.empty() &&
+            std::ranges::count(report.pairs, PairStatus::Match, &TensorPair::status) == std::ssize(report.pairs);
         if (sidesAgree || (pair != report.pairs.end() && pair->status == PairStatus::Match)) {
             report.notes.push_back(text("the sides agree, but {} departs from the reference executor at {}: {}", side,
                                         join(found.a, ", "), found.reason));

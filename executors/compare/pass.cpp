@@ -56,7 +56,9 @@ Region Pass::region(ValueId root, const std::function<bool(ValueId)>& isPaired, 
                 region.stored.push_back(input);
             } else if (roles[input] == roles[root]) {
                 waiting.push_back(input);
-            } else if (roles[input] == Role::Sizes) { region.sized.push_back(input); }
+            } else if (roles[input] == Role::Sizes) {
+                region.sized.push_back(input);
+            }
         }
     }
     region.nodes.assign(nodes.begin(), nodes.end());

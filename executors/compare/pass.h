@@ -21,8 +21,8 @@ struct Region {
     std::vector<NodeId> nodes;      ///< Ascending.
     std::vector<ValueId> frontier;  ///< The paired values that they read, ascending.
     std::vector<ValueId> stored;    ///< The Stored values that they read.
-    std::vector<ValueId> sized; ///< The unpaired values of Role::Sizes that they read.
-bool readsUnpairedInput = false;
+    std::vector<ValueId> sized;     ///< The unpaired values of Role::Sizes that they read.
+    bool readsUnpairedInput = false;
 };
 
 /// One recorded pass through one graph.
@@ -43,7 +43,8 @@ struct Pass {
 
     /// Leaves out the arithmetic on sizes that feeds a tensor of data, and the data whose sizes are taken.
     /// A region of more than `mostNodes` is cut to the nearest.
-[[nodiscard]] Region region(ValueId root, const std::function<bool(ValueId)>& isPaired, std::size_t mostNodes = SIZE_MAX) const;
+    [[nodiscard]] Region region(ValueId root, const std::function<bool(ValueId)>& isPaired,
+                                std::size_t mostNodes = SIZE_MAX) const;
 };
 
 }  // namespace graphstep::compare

@@ -45,8 +45,9 @@ DType storedType(const Pass& pass, ValueId root) {
             type = coarser(type, DType::F16);  // IR v10 widens them as it reads.
         }
         type = isQuantizing(*node) ? coarser(type, DType::I8) : type;
-        std::ranges::copy_if(node->dependencies(), std::back_inserter(waiting),
-                             [&](ValueId id) { return (pass.roles.empty() || pass.roles[id] != Role::Data) && seen.insert(id).second; });
+        std::ranges::copy_if(node->dependencies(), std::back_inserter(waiting), [&](ValueId id) {
+            return (pass.roles.empty() || pass.roles[id] != Role::Data) && seen.insert(id).second;
+        });
     }
     return type;
 }
@@ -142,12 +143,12 @@ Precision precisionOf(const Pass& pass, const Region& region) {
     for (const ValueId id : region.stored) {
         precision.weights = coarser(precision.weights, storedType(pass, id));
     }
-// A position embedding is a weight that is cut to the length of the input.
-for (const ValueId id : region.sized) {
- if (const auto summary = pass.summary(id); summary && isFloat(summary->dtype)) {
- precision.weights = coarser(precision.weights, storedType(pass, id));
- }
-}
+    // A position embedding is a weight that is cut to the length of the input.
+    for (const ValueId id : region.sized) {
+        if (const auto summary = pass.summary(id); summary && isFloat(summary->dtype)) {
+            precision.weights = coarser(precision.weights, storedType(pass, id));
+        }
+    }
     return precision;
 }
 

@@ -42,8 +42,10 @@ Coverage coverageOf(const Model& model, const std::vector<TensorPair>& pairs, Pa
 std::string culpritSummary(const DiffReport& report) {
     const Culprit& first = report.culprits.front();
     const std::vector<std::string>& nodes = first.b.empty() ? first.a : first.b;
-if (nodes.empty()) { return first.reason; }
-const std::span<const std::string> named = std::span(nodes).first(std::min<std::size_t>(nodes.size(), 4));
+    if (nodes.empty()) {
+        return first.reason;
+    }
+    const std::span<const std::string> named = std::span(nodes).first(std::min<std::size_t>(nodes.size(), 4));
     const std::string where = first.pair && !report.pairs[*first.pair].b.frames.empty()
                                   ? " in " + describe(report.pairs[*first.pair].b.frames)
                                   : "";
@@ -109,8 +111,10 @@ void reachVerdict(DiffReport& report, const std::string& obstacle) {
         report.summary = "the tensors that could be compared match, but no output is among them";
     } else {
         report.verdict = Verdict::Match;
-        report.summary = worstOutput == nullptr ? "the tensors in B match A" : worstOutput->total.relative == 0 ? "B matches A; the outputs are equal"
- : "B matches A; the outputs differ by at most " + errorText(worstOutput->total.relative);
+        report.summary = worstOutput == nullptr ? "the tensors in B match A"
+                         : worstOutput->total.relative == 0
+                             ? "B matches A; the outputs are equal"
+                             : "B matches A; the outputs differ by at most " + errorText(worstOutput->total.relative);
     }
     if (!obstacle.empty() && report.verdict == Verdict::Diverge && !report.summary.ends_with(obstacle)) {
         report.notes.push_back(obstacle);

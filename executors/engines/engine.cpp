@@ -28,7 +28,8 @@ Json readSettings() {
     }
     Json settings = Json::parse(decodeText(InputFile::open(path)->bytes()), nullptr, false);
     if (!settings.is_object() || !std::all_of(settings.begin(), settings.end(), std::mem_fn(&Json::is_string))) {
-        fail(ErrorKind::InvalidFile, R"({} must be JSON such as {{"onnxruntime": "/opt/lib/libonnxruntime.so"}})", path);
+        fail(ErrorKind::InvalidFile, R"({} must be JSON such as {{"onnxruntime": "/opt/lib/libonnxruntime.so"}})",
+             path);
     }
     return settings;
 }
@@ -44,7 +45,8 @@ std::string_view title(EngineKind kind) {
 }
 
 bool runs(EngineKind kind, Dialect dialect) {
-return kind == EngineKind::Reference || dialect == Dialect::Onnx || (kind == EngineKind::OpenVino && dialect == Dialect::OpenVino);
+    return kind == EngineKind::Reference || dialect == Dialect::Onnx ||
+           (kind == EngineKind::OpenVino && dialect == Dialect::OpenVino);
 }
 
 Engine parseEngine(std::string_view choice) {

@@ -23,7 +23,8 @@ Exposure everyTensor(const Graph& graph) {
 
 }  // namespace
 
-BatchResult runBatchOn(const Engine& engine, const Model& model, const BoundInputs& inputs, BatchOptions options, RunControl* control) {
+BatchResult runBatchOn(const Engine& engine, const Model& model, const BoundInputs& inputs, BatchOptions options,
+                       RunControl* control) {
     if (!engine.isReal()) {
         return runBatch(model, inputs, options, control);
     }
@@ -31,12 +32,14 @@ BatchResult runBatchOn(const Engine& engine, const Model& model, const BoundInpu
     const EngineRun plain = runEngine(engine, model, inputs);
     const bool looksInside = !options.tracePath.empty() || !options.tensorsPath.empty() || !options.breakpoints.empty();
     const EngineRun exposed = looksInside && plain.ending != EngineRun::Ending::Hung
-                                  ? runEngine(engine, model, inputs, everyTensor(model.graph)) : plain;
+                                  ? runEngine(engine, model, inputs, everyTensor(model.graph))
+                                  : plain;
     options.trace.engine = plain.engine;
     BatchResult result{.stop = {StopReason::Finished}};
     if (!plain.isFinished() || !exposed.isFinished()) {
-        options.failure = Stop{.reason = plain.ending == EngineRun::Ending::Refused ? StopReason::Unsupported : StopReason::Error,
-                       .message = plain.isFinished() ? "with its tensors exposed, " + exposed.message : plain.message};
+        options.failure =
+            Stop{.reason = plain.ending == EngineRun::Ending::Refused ? StopReason::Unsupported : StopReason::Error,
+                 .message = plain.isFinished() ? "with its tensors exposed, " + exposed.message : plain.message};
     }
     options.computed = [&](const Node& node) -> std::optional<Values> {
         Values outputs;
@@ -47,9 +50,12 @@ BatchResult runBatchOn(const Engine& engine, const Model& model, const BoundInpu
         result = runBatch(model, inputs, options, control);
     }
     constexpr double fusionRounding = 1e-4;
-    if (const double change = outputDistance(model.graph, exposed, plain); exposed.isFinished() && change > fusionRounding) {
-        result.notes.push_back(text("exposing its tensors {}, so the graph optimisations of {} matter here; diff with --engine-b says whether one is at fault",
-            plain.isFinished() ? "changes the outputs by " + errorText(change) : "makes it run", plain.engine));
+    if (const double change = outputDistance(model.graph, exposed, plain);
+        exposed.isFinished() && change > fusionRounding) {
+        result.notes.push_back(
+            text("exposing its tensors {}, so the graph optimisations of {} matter here; diff with --engine-b says "
+                 "whether one is at fault",
+                 plain.isFinished() ? "changes the outputs by " + errorText(change) : "makes it run", plain.engine));
     }
     result.outputs.clear();
     for (const ValueId id : result.stop.reason == StopReason::Finished ? model.graph.outputs : std::vector<ValueId>()) {

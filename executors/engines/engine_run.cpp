@@ -111,11 +111,12 @@ void requireRunnable(const Engine& engine, const Model& model) {
 
 [[noreturn]] void failMissing(EngineKind kind, const std::string& cause) {
     const bool isOpenVino = kind == EngineKind::OpenVino;
-    fail(ErrorKind::Unsupported,
-         R"({} cannot be loaded: {}. Install it ('pip install {}' will do) and name its {} or that file's folder: )"
-         R"(in the window's File > Engines > Libraries, as {}=PATH in place of the engine's name, or as {{"{}": "PATH"}} in {})",
-         title(kind), cause, name(kind), isOpenVino ? "libopenvino_c.so" : "libonnxruntime.so", name(kind), name(kind),
-         engineSettingsPath());
+    fail(
+        ErrorKind::Unsupported,
+        R"({} cannot be loaded: {}. Install it ('pip install {}' will do) and name its {} or that file's folder: )"
+        R"(in the window's File > Engines > Libraries, as {}=PATH in place of the engine's name, or as {{"{}": "PATH"}} in {})",
+        title(kind), cause, name(kind), isOpenVino ? "libopenvino_c.so" : "libonnxruntime.so", name(kind), name(kind),
+        engineSettingsPath());
 }
 
 /// Engines put source locations and line breaks into their messages.
@@ -208,7 +209,8 @@ EngineRun runEngine(const Engine& engine, const Model& model, const BoundInputs&
                     {"fetch", Message::array()}};
     addModel(request, model, exposed);
     for (const auto& [info, value] : inputs.values) {
-        const Value given = value.kind() == ValueKind::Optional ? value.items().empty() ? Value() : value.items()[0] : value;
+        const Value given =
+            value.kind() == ValueKind::Optional ? value.items().empty() ? Value() : value.items()[0] : value;
         if (!given.isAbsent()) {
             request["inputs"][labelOf(model, ValueId(info - graph.values.data()))] = encode(given);
         }

@@ -71,16 +71,16 @@ void LinkedGraphs::setModel(Side side, const ModelPointer& model) {
     pane.graph->setModel(model);
     if (model) {
         showTitle(side, {});
-pane.title->setToolTip(plainToolTip(qs(model->path)));
+        pane.title->setToolTip(plainToolTip(qs(model->path)));
         setSizes({width(), width()});
     }
 }
 
 void LinkedGraphs::showTitle(Side side, const std::string& engine) {
- if (const Pane& pane = panes_[side]; pane.model) {
- const QString title = qs(fileName(pane.model->path) + (engine.empty() ? "" : " on " + engine));
- pane.title->setText(QString("<b>%1</b>&nbsp;&nbsp; %2").arg(side == SideA ? "A" : "B", title.toHtmlEscaped()));
- }
+    if (const Pane& pane = panes_[side]; pane.model) {
+        const QString title = qs(fileName(pane.model->path) + (engine.empty() ? "" : " on " + engine));
+        pane.title->setText(QString("<b>%1</b>&nbsp;&nbsp; %2").arg(side == SideA ? "A" : "B", title.toHtmlEscaped()));
+    }
 }
 
 void LinkedGraphs::setReport(const ReportPointer& report) {
@@ -93,7 +93,7 @@ void LinkedGraphs::setReport(const ReportPointer& report) {
     setSnapshots({});
     for (const Side side : bothSides) {
         showTitle(side, report ? (side == SideA ? report->a : report->b).engine : "");
-aim(side, GraphSelection());
+        aim(side, GraphSelection());
         graph(side).setComparison(index_ ? index_->colours(side) : NodeComparisons());
     }
 }

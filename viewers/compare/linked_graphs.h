@@ -45,7 +45,7 @@ private:
     };
 
     void makePane(Side side);
-void showTitle(Side side, const std::string& engine);
+    void showTitle(Side side, const std::string& engine);
     void aim(Side side, const GraphSelection& target);
     void aim(Side side, const std::string& node);
     void followSelection(Side side, const GraphSelection& target);

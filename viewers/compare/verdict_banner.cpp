@@ -137,7 +137,7 @@ void VerdictBanner::showCulprit(std::size_t culprit) {
     const std::size_t count = report_->culprits.size();
     const Culprit& shown = report_->culprits[culprit];
     const std::vector<std::string>& nodes = shown.b.empty() ? shown.a : shown.b;
-QString title = nodes.empty() ? "An engine fails" : "B departs from A at " + qs(join(nodes, ", "));
+    QString title = nodes.empty() ? "An engine fails" : "B departs from A at " + qs(join(nodes, ", "));
     if (report_->b.model && !shown.a.empty() && shown.a != nodes) {
         title += " (" + qs(join(shown.a, ", ")) + " in A)";
     }

@@ -21,7 +21,7 @@ class PictureWriter {
 public:
     explicit PictureWriter(const Picture& picture) : picture_(picture), bounds_(picture.bounds) {}
 
-void writeSvg(QIODevice& device) const {
+    void writeSvg(QIODevice& device) const {
         QSvgGenerator generator;
         generator.setOutputDevice(&device);
         generator.setResolution(96);
@@ -92,7 +92,8 @@ Picture pictureOf(std::span<const layout::Sheet> sheets, const GraphFacts& facts
     constexpr double margin = 24;
     constexpr double flagRoom = 100;
     bounds.adjust(facts.snapshot ? -flagRoom : -margin, -margin, margin, margin);
-    auto paint = [sheets, marks = std::move(marks), &facts, &colors](QPainter& painter, const QRectF& area, double scale) {
+    auto paint = [sheets, marks = std::move(marks), &facts, &colors](QPainter& painter, const QRectF& area,
+                                                                     double scale) {
         const Highlight nothing;
         const QTransform toDevice = painter.transform();
         for (std::size_t i = 0; i < sheets.size(); ++i) {
@@ -117,7 +118,7 @@ QString chooseExportPath(QWidget* parent, const QString& title, const Model& mod
                            "Graphviz source (*.dot)", "JSON positions (*.json)"});
     dialog.setDefaultSuffix(QStringLiteral("svg"));
     QObject::connect(&dialog, &QFileDialog::filterSelected, &dialog,
-            [&dialog](const QString& filter) { dialog.setDefaultSuffix(filter.section('.', -1).chopped(1)); });
+                     [&dialog](const QString& filter) { dialog.setDefaultSuffix(filter.section('.', -1).chopped(1)); });
     return dialog.exec() == QDialog::Accepted ? dialog.selectedFiles().front() : QString();
 }
 
@@ -145,8 +146,8 @@ std::string exportSheets(const std::string& path, std::span<const layout::Sheet>
 }
 
 std::string writePicture(const std::string& path, const Picture& picture) {
-const std::string extension = fileExtension(path);
-const PictureWriter writer(picture);
+    const std::string extension = fileExtension(path);
+    const PictureWriter writer(picture);
     QBuffer buffer;
     buffer.open(QIODevice::WriteOnly);
     std::string remark;

@@ -232,8 +232,10 @@ struct GraphPanel::Parts {
 
     void askAndExport() {
         const QString path = chooseExportPath(&panel, tr("Export Graph"), *facts.model);
-if (path.isEmpty()) { return; }
-if (!exports) {
+        if (path.isEmpty()) {
+            return;
+        }
+        if (!exports) {
             exports.emplace();
         }
         const auto write = [this, path, job = exportJob(path)] {

@@ -10,6 +10,7 @@
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
+#include "core/base/linux.h"
 #include "core/base/text.h"
 #include "core/formats/arrays/npy.h"
 
@@ -139,7 +140,7 @@ void NpzWriter::commit() {
         }
     };
     require(zip_set_archive_flag(archive.get(), ZIP_AFL_CREATE_OR_KEEP_FILE_FOR_EMPTY_ARCHIVE, 1) == 0);
-    const std::string spoolPath = text("/proc/self/fd/{}", fileno(spool_.get()));
+    const std::string spoolPath = pathOfDescriptor(fileno(spool_.get()));
     for (const Entry& entry : entries_) {
         zip_source_t* source = zip_source_file(archive.get(), spoolPath.c_str(), entry.offset, entry.length);
         require(source != nullptr);

@@ -235,7 +235,7 @@ Audit auditTable(const Model& table, const Model& onnx) {
 }
 
 ModelPointer bindTable(const Model& table, const Model& onnx) {
-return bindTable(auditTable(table, onnx), table, onnx);
+    return bindTable(auditTable(table, onnx), table, onnx);
 }
 
 ModelPointer bindTable(const Audit& audit, const Model& table, const Model& onnx) {

@@ -17,7 +17,7 @@ struct RowBinding {
 };
 
 struct Audit {
-std::vector<Row> rows;  ///< All of them. One without a shape has that of its source.
+    std::vector<Row> rows;             ///< All of them. One without a shape has that of its source.
     std::vector<RowBinding> bindings;  ///< One for each Param row.
     std::vector<ValueId> unbound;      ///< Weights that no row names.
     /// The table's own and the audit's, each with a row's path as its node; last, one for each of `unbound`.

@@ -291,7 +291,7 @@ Model read(const Source& source) {
         const std::string path = row.node.name;
         row.node.name = namer.claim(path, "", row.node.op, model.graph.nodes.size());
         if (row.node.name != path && !path.empty()) {
-row.node.metadata.emplace_back("path", path);
+            row.node.metadata.emplace_back("path", path);
             model.diagnostics.push_back(
                 {.node = path, .message = text("line {}: the path is given again", row.node.metadata[0].second)});
         }

@@ -74,7 +74,9 @@ private:
         append({.path = row.path(),
                 .label = path.substr(begin),
                 .row = row.node,
-                .shape = row.shape ? describe(*row.shape) : row.isParam() ? "as in the model" : "",
+                .shape = row.shape       ? describe(*row.shape)
+                         : row.isParam() ? "as in the model"
+                                         : "",
                 .source = sourceText(row)},
                depth);
         const std::int64_t parameters = row.isParam() && row.shape ? elementCount(*row.shape) : 0;

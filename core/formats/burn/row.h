@@ -19,9 +19,10 @@ struct Row {
 
     [[nodiscard]] const std::string& path() const { return node->name; }
     /// It differs from path() for a row that repeats the path of another.
-[[nodiscard]] const std::string& writtenPath() const {
-return node->metadata.back().first == "path" ? node->metadata.back().second : path(); }
-[[nodiscard]] bool isParam() const { return node->op == "Param"; }
+    [[nodiscard]] const std::string& writtenPath() const {
+        return node->metadata.back().first == "path" ? node->metadata.back().second : path();
+    }
+    [[nodiscard]] bool isParam() const { return node->op == "Param"; }
     /// "linear32" and "weight", in "submodule4.linear32.weight".
     [[nodiscard]] std::string module() const;
     [[nodiscard]] std::string leaf() const { return path().substr(path().rfind('.') + 1); }

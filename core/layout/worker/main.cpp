@@ -1,12 +1,12 @@
 // Lays out the DOT graph on standard input and prints its geometry for parseLayout(). It is a program of its own
 // because Graphviz is not thread-safe, cannot be cancelled, and exits when it runs out of memory.
 #include <gvc.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 
-#include <csignal>
 #include <cstdio>
 #include <cstring>
+
+#include "core/base/linux.h"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 extern "C" gvplugin_library_t gvplugin_dot_layout_LTX_library;
@@ -44,10 +44,9 @@ void limit(int resource, rlim_t most) {
 }  // namespace
 
 int main() {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    graphstep::becomeDisposableChild();
     limit(RLIMIT_DATA, rlim_t{1} << 30);
     limit(RLIMIT_CPU, 60);  // In case the parent died before that.
-    limit(RLIMIT_CORE, 0);
 
     const lt_symlist_t plugins[] = {{"gvplugin_dot_layout_LTX_library", &gvplugin_dot_layout_LTX_library},
                                     {nullptr, nullptr}};

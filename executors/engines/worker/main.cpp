@@ -1,35 +1,19 @@
 // Runs one model once in a real engine; protocol.h says how it is asked. It is a program of its own because the engine
 // is the suspect and may crash or hang, and because engines bring copies of protobuf and ONNX that clash with ours.
-#include <link.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
+
 #include <unistd.h>
 
 #include <chrono>
-#include <csignal>
 #include <filesystem>
 #include <fstream>
 
+#include "core/base/linux.h"
 #include "executors/engines/worker/protocol.h"
 
 namespace graphstep::engines {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::vector<std::string> loaderFolders() {
-    void* self = dlopen(nullptr, RTLD_LAZY);
-    Dl_serinfo size{};
-    dlinfo(self, RTLD_DI_SERINFOSIZE, &size);
-    std::vector<Dl_serinfo> buffer(size.dls_size / sizeof size + 1, size);
-    dlinfo(self, RTLD_DI_SERINFO, buffer.data());
-    const Dl_serpath* entries = buffer[0].dls_serpath;
-    std::vector<std::string> folders;
-    for (unsigned i = 0; i < size.dls_cnt; ++i) {
-        folders.emplace_back(entries[i].dls_name);
-    }
-    return folders;
-}
 
 std::string findLibrary(const std::vector<std::string>& folders, const std::string& stem) {
     for (const std::string& folder : folders) {
@@ -40,7 +24,8 @@ std::string findLibrary(const std::vector<std::string>& folders, const std::stri
             }
         }
     }
-    throw std::runtime_error("there is no " + stem + (folders.size() == 1 ? " in " + folders[0] : " on the search path"));
+    throw std::runtime_error("there is no " + stem +
+                             (folders.size() == 1 ? " in " + folders[0] : " on the search path"));
 }
 
 }  // namespace
@@ -97,9 +82,8 @@ bool Reply::finish() {
 
 int main() {  // NOLINT(bugprone-exception-escape): the parent reports an abort with its message.
     using namespace graphstep::engines;
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    const rlimit noCoreFile{};
-    setrlimit(RLIMIT_CORE, &noCoreFile);
+    graphstep::becomeDisposableChild();
+
     // What an engine prints must not land among the tensors.
     Reply reply(fdopen(dup(STDOUT_FILENO), "w"));
     dup2(STDERR_FILENO, STDOUT_FILENO);

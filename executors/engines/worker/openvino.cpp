@@ -22,8 +22,8 @@ struct Version {
 
 /// By OpenVINO's number, as of 2025. Those without a name cannot be passed.
 constexpr std::array<std::string_view, 26> elementTypes{
-    "",   "bool", "bf16", "f16", "f32", "f64", "i4",  "i8",  "i16",      "i32",    "i64", "u1",     "u2",
-    "",   "u4",   "",     "u8",  "u16", "u32", "u64", "nf4", "f8e4m3fn", "f8e5m2", "",    "f4e2m1", "f8e8m0"};
+    "", "bool", "bf16", "f16", "f32", "f64", "i4",  "i8",  "i16",      "i32",    "i64", "u1",     "u2",
+    "", "u4",   "",     "u8",  "u16", "u32", "u64", "nf4", "f8e4m3fn", "f8e5m2", "",    "f4e2m1", "f8e8m0"};
 
 int typeNumber(std::string_view name) {
     const auto* found = std::ranges::find(elementTypes, name);
@@ -42,7 +42,7 @@ public:
         Version version{};
         call("ov_get_openvino_version", &version);
         std::string build = version.build;
-build = build.substr(0, build.find('-'));
+        build = build.substr(0, build.find('-'));
         if (byteSize(makeTensor("f64", {1})) != 8 || byteSize(makeTensor("u8", {8})) != 8) {
             throw std::runtime_error("version " + build + " is too old; 2025 or later is needed");
         }
@@ -72,7 +72,8 @@ build = build.substr(0, build.find('-'));
 
     void run(const Message& request, Reply& reply) const {
         for (const auto& [name, value] : request.at("inputs").items()) {
-            Handle tensor = makeTensor(value.value("dtype", value.at("kind").get<std::string>()), value.value("shape", std::vector<std::int64_t>()));
+            Handle tensor = makeTensor(value.value("dtype", value.at("kind").get<std::string>()),
+                                       value.value("shape", std::vector<std::int64_t>()));
             std::ranges::copy(value.at("bytes").get_binary(), dataOf(tensor));
             call("ov_infer_request_set_tensor", inference_, name.c_str(), tensor);
         }
@@ -123,7 +124,8 @@ private:
         if (type >= elementTypes.size() || elementTypes[type].empty()) {
             return {};
         }
-        return reply.tensor(elementTypes[type], {shape.dims, shape.dims + shape.rank}, dataOf(tensor), byteSize(tensor));
+        return reply.tensor(elementTypes[type], {shape.dims, shape.dims + shape.rank}, dataOf(tensor),
+                            byteSize(tensor));
     }
 
     Library library_;

@@ -104,7 +104,11 @@ void WindowDriver::selectValue(const char* name) {
 void WindowDriver::settle() {
     QCoreApplication::processEvents();
     QVERIFY(QTest::qWaitFor(
-        [this] { return window.debugger().isIdle() && window.comparer().isIdle() && window.tablePage().isIdle() && tensorPanel().isIdle(); }, 60'000));
+        [this] {
+            return window.debugger().isIdle() && window.comparer().isIdle() && window.tablePage().isIdle() &&
+                   tensorPanel().isIdle();
+        },
+        60'000));
     QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
 }
 

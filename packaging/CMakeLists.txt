@@ -1,0 +1,55 @@
+# One layout serves `cmake --install`, the archive and the .deb. Other projects' libraries go to lib/graphstep, where
+# they cannot shadow the system's.
+get_property(programs GLOBAL PROPERTY GRAPHSTEP_PROGRAMS)
+install(TARGETS ${programs} RUNTIME DESTINATION bin)
+install(TARGETS graphstep-hot LIBRARY DESTINATION lib)
+set_target_properties(${programs} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/graphstep;$ORIGIN/../lib")
+set_target_properties(graphstep-hot PROPERTIES INSTALL_RPATH "$ORIGIN/graphstep")
+set(binaries ${programs} graphstep-hot)
+if(TARGET graphstep-hot-avx2)
+    install(TARGETS graphstep-hot-avx2 LIBRARY DESTINATION lib/glibc-hwcaps/x86-64-v3)
+    set_target_properties(graphstep-hot-avx2 PROPERTIES INSTALL_RPATH "$ORIGIN/../../graphstep")
+    list(APPEND binaries graphstep-hot-avx2)
+endif()
+
+install(FILES graphstep.desktop DESTINATION share/applications)
+install(FILES ${PROJECT_SOURCE_DIR}/resources/icons/graphstep.svg DESTINATION share/icons/hicolor/scalable/apps)
+install(FILES mime.xml DESTINATION share/mime/packages RENAME graphstep.xml)
+install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME graphstep)
+install(FILES completion.zsh DESTINATION share/zsh/vendor-completions RENAME _graphstep)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/graphstep)
+install(FILES ${PROJECT_SOURCE_DIR}/resources/trace.schema.json DESTINATION share/doc/graphstep/resources)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/graphstep)
+
+list(TRANSFORM programs REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE program_files)
+install(CODE "
+    cmake_policy(VERSION 3.28)
+    set(command_line [[$<TARGET_FILE:graphstep>]])
+    set(programs [[${program_files}]])
+    set(environment [[${QT6_INSTALL_PREFIX}]])
+    set(scratch [[${CMAKE_CURRENT_BINARY_DIR}]])
+    set(CMAKE_OBJDUMP [[${CMAKE_OBJDUMP}]])")
+install(SCRIPT man_page.cmake)
+
+if(EXISTS ${QT6_INSTALL_PREFIX}/conda-meta)
+    set_target_properties(${binaries} PROPERTIES INSTALL_REMOVE_ENVIRONMENT_RPATH ON)
+    install(FILES fonts.conf DESTINATION lib/graphstep)
+    install(SCRIPT bundle.cmake)
+    install(SCRIPT notices.cmake)
+else()
+    # Libraries that the user installed stay where they are.
+    set_target_properties(${binaries} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
+
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_FILE_NAME graphstep-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)
+set(CPACK_PACKAGE_CONTACT "The graphstep project")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_COMPRESSION_TYPE zstd)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.34)") # The toolchain's sysroot.
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Draws an ONNX, OpenVINO, TOSA or Hidet model, steps through it, shows any
+tensor, and names the node at which a conversion departs from its source.")
+include(CPack)

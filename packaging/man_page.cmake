@@ -1,0 +1,27 @@
+# Runs at install time. Fills graphstep.1.in with each command's --help, so that the page cannot fall behind.
+execute_process(COMMAND "${command_line}" --help OUTPUT_VARIABLE overview COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX REPLACE "^.*SUBCOMMANDS:" "" overview "${overview}")
+string(REGEX MATCHALL "\n  [a-z]+" names "${overview}")
+list(TRANSFORM names STRIP)
+
+set(COMMANDS "")
+foreach(name IN LISTS names)
+    execute_process(COMMAND "${command_line}" ${name} --help OUTPUT_VARIABLE help COMMAND_ERROR_IS_FATAL ANY)
+    string(REPLACE "${command_line}" "graphstep" help "${help}")
+    string(REPLACE "\\" "\\e" help "${help}")
+    string(REPLACE "-" "\\-" help "${help}")
+    string(REGEX REPLACE "\n +\\\\-h, +[^\n]*" "" help "${help}")
+    string(REGEX REPLACE "\n[^\n]*graphstep ${name} (\\[OPTIONS][^\n]*)" "\n.PP\n.B graphstep ${name}\n\\1" help "${help}")
+    string(REGEX REPLACE " *\n                   +" "  " help "${help}")  # A description's later lines.
+    string(REGEX REPLACE "(\n +\\\\-[a-z],) +" "\\1 " help "${help}")
+    string(REGEX REPLACE "\n +(([^ \n]| [^ \n])+)  +" "\n.TP\n\\\\fB\\1\\\\fR\n\\\\&" help "${help}")
+    string(REGEX REPLACE "\n(POSITIONALS|OPTIONS):" "" help "${help}")
+    string(REGEX REPLACE "\n([A-Z][A-Z][^\n]*:|Example:)" "\n.PP\n\\1" help "${help}")
+    string(REGEX REPLACE "  +" " " help "${help}")
+    string(REGEX REPLACE " *\n[ \n]*" "\n" help "${help}")
+    string(APPEND COMMANDS ".SS ${name}\n${help}")
+endforeach()
+string(STRIP "${COMMANDS}" COMMANDS)
+
+configure_file("${CMAKE_CURRENT_LIST_DIR}/graphstep.1.in" "${scratch}/graphstep.1" @ONLY)
+file(INSTALL "${scratch}/graphstep.1" DESTINATION "${CMAKE_INSTALL_PREFIX}/share/man/man1")
