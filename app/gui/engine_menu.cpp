@@ -48,8 +48,8 @@ void EngineMenu::run(EngineKind kind) {
         return;
     }
     const QString path =
-        traces_->filePath(QFileInfo(debugger_.facts().path).completeBaseName() + " on " + qs(title(kind)) + ".json");
-    debugger_.perform("Running " + qs(title(kind)), [this, kind, path](Session& session, RunControl& control) {
+        traces_->filePath(QFileInfo(debugger_.facts().path).completeBaseName() + " on " + qs(graphstep::title(kind)) + ".json");
+    debugger_.perform("Running " + qs(graphstep::title(kind)), [this, kind, path](Session& session, RunControl& control) {
         const BatchResult result =
             runBatchOn({kind}, session.model(), session.inputs(),
                        {.tracePath = path.toStdString(), .trace = {.withTensors = true}}, &control);
@@ -79,7 +79,7 @@ void EngineMenu::askForLibraries() {
     for (const EngineKind kind : realEngines) {
         QLineEdit* field = pathField({}, "The one that is installed", "Libraries (*.so *.so.*);;All files (*)");
         field->setObjectName(qs(name(kind)));
-        form->addRow(qs(title(kind)) + ':', field);
+        form->addRow(qs(graphstep::title(kind)) + ':', field);
         reporting([&] { field->setText(qs(rememberedLibrary(kind))); });
         connect(dialog, &QDialog::accepted, this,
                 [=] { reporting([&] { rememberLibrary(kind, field->text().trimmed().toStdString()); }); });

@@ -89,6 +89,12 @@ InputFile::~InputFile() {
     }
 }
 
+void InputFile::forgetPages() const {
+    if (size_ > largestCopied) {
+        releasePages(map_, size_);
+    }
+}
+
 void InputFile::read(std::int64_t offset, std::span<std::byte> destination) const {
     while (!destination.empty()) {
         const ssize_t count = pread(descriptor_, destination.data(), destination.size(), offset);

@@ -20,6 +20,8 @@ public:
     [[nodiscard]] std::int64_t size() const { return size_; }
     /// The mapped content, for parsing straight after opening. Pages that are not touched cost nothing.
     [[nodiscard]] std::string_view bytes() const { return {static_cast<const char*>(map_), std::size_t(size_)}; }
+    /// Takes what has been touched of bytes() out of this process's memory. They can still be read.
+    void forgetPages() const;
     /// Copies a range at any later time. Users export over open files, so this fails if the file has changed.
     void read(std::int64_t offset, std::span<std::byte> destination) const;
 
@@ -58,8 +60,8 @@ void writeFile(const std::string& path, std::string_view bytes);
 [[nodiscard]] std::string fileName(const std::string& path);
 /// The extension in lower case, with its dot.
 [[nodiscard]] std::string fileExtension(const std::string& path);
-/// The file that a model names relative to its own folder. A name that climbs out of the folder is refused;
-/// symbolic links are followed, because model caches are made of them.
+/// The file that a model names relative to its own folder. A name or a link that leads out of the folder is
+/// refused. If the model is itself a link, as in a model cache, links may lead to where that one does.
 [[nodiscard]] std::string fileBeside(const std::string& modelPath, const std::string& relativeName);
 /// The path of another of the product's programs, which all share a folder.
 [[nodiscard]] std::string siblingProgram(const std::string& name);

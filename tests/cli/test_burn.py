@@ -94,3 +94,10 @@ def test_faults_name_their_row_and_their_node(tmp_path, model, old, new, row, wo
 def test_a_bad_row_leaves_the_rest_open(tmp_path, old, new, code, words):
     assert words in graphstep("check", table(tmp_path, old, new), code=code).stdout
     assert report("info", table(tmp_path, old, new))["node_count"] == 10
+
+
+def test_the_module_tree_is_in_numeric_order(tmp_path):
+    graphstep("render", table(tmp_path), "-o", tmp_path / "tree.svg")
+    for shown in (graphstep("info", table(tmp_path)).stdout, (tmp_path / "tree.svg").read_text()):
+        assert shown.index("submodule2") < shown.index("submodule10") < shown.index("submodule11")
+        assert "/b/MatMul#1" in shown

@@ -113,7 +113,7 @@ bool isBinary(std::string_view bytes) {
 
 Model readBinary(const Source& source) {
     onnx::ModelProto proto;
-    if (!proto.ParseFromString(skipWeights(source.content))) {
+    if (!proto.ParseFromString(skipWeights(*source.file))) {
         fail(ErrorKind::InvalidFile, "the ONNX data is damaged inside a node, a type or a small tensor");
     }
     return modelOf(proto, source, "onnx");

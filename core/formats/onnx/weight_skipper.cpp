@@ -55,7 +55,7 @@ void appendField(std::string& out, std::uint64_t field, std::string_view payload
 
 class Skipper {
 public:
-    explicit Skipper(std::string_view file) : file_(file) {}
+    explicit Skipper(const InputFile& file) : input_(file), file_(file.bytes()) {}
 
     std::string copy(std::string_view rest, Message message, int depth) {
         if (depth > 3 * limits::bodyNesting + 4) {
@@ -90,7 +90,9 @@ public:
         }
         if (!largeField.empty()) {
             appendReference(out, large);
-        }
+// Touching one byte can map megabytes around it.
+if ((skipped_ += large.size()) > 1 << 21) { input_.forgetPages(); skipped_ = 0; }
+}
         return out;
     }
 
@@ -149,14 +151,15 @@ private:
         appendVarint(out, 1);
     }
 
-    std::string_view file_;
+    const InputFile& input_;
+std::string_view file_;
+std::size_t skipped_ = 0;
     std::size_t nodes_ = 0;
 };
 
 }  // namespace
 
-std::string skipWeights(std::string_view model) {
-    return Skipper(model).copy(model, Message::Model, 0);
+std::string skipWeights(const InputFile& model) { return Skipper(model).copy(model.bytes(), Message::Model, 0);
 }
 
 }  // namespace graphstep::onnxformat
