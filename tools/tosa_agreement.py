@@ -123,7 +123,7 @@ def disagreement(program: str, desc: Path) -> str:
     outputs = desc.with_name("graphstep.npz")
     checked = run(program, "check", desc)
     ran = checked if checked.returncode else run(program, "run", desc, "--save-outputs", outputs)
-    said = (ran.stdout + ran.stderr).strip().replace("\n", " ")[:300]
+    said = " ".join(line for line in (ran.stdout + ran.stderr).splitlines() if "test expects" not in line)[:300]
     if ran.returncode not in (0, 1, 2):
         return f"crash: {said}"
     if ran.returncode == 2 or "not supported" in said:

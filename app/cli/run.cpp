@@ -98,8 +98,8 @@ ExitCode run(const Arguments& arguments) {
     const BoundInputs inputs = bindInputs(*model, loadFeeds(*model, arguments.feeds));
     for (const Diagnostic& diagnostic : model->diagnostics) {
         if (diagnostic.severity == Severity::Error) {
-            printNote(text("the model is invalid; 'graphstep check' lists every fault. The first: {} {}",
-                           diagnostic.node, diagnostic.message));
+            printNote(text("the model is invalid; 'graphstep check' lists every fault. The first: {}{}{}",
+                           diagnostic.node, diagnostic.node.empty() ? "" : ": ", diagnostic.message));
             break;
         }
     }

@@ -2,6 +2,7 @@
 
 #include <QBoxLayout>
 #include <QDockWidget>
+#include <QLayout>
 #include <QMenu>
 #include <QScopedValueRollback>
 #include <QToolBar>
@@ -213,6 +214,7 @@ QList<QAction*> DebugPage::dockToggles() const {
 
 void DebugPage::reveal(QWidget* docked) {
     docked->parentWidget()->show();
+    layout()->activate();  // Until then a new page has no tabs to switch.
     docked->parentWidget()->raise();
 }
 

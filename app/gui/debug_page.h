@@ -55,7 +55,7 @@ private:
     void watch(const GraphSelection& value);
     void explain(const GraphSelection& value);
     void askToExportTrace();
-    static void reveal(QWidget* docked);
+    void reveal(QWidget* docked);
 
     Debugger& debugger_;
     GraphSelection selection_;

@@ -14,7 +14,9 @@ namespace {
 QString describeRun(const Debugger& debugger) {
     const Snapshot* run = debugger.snapshot().get();
     if (run == nullptr) {
-        return debugger.canRun() ? "Ready. F10 steps, F5 runs." : "";
+        return !debugger.canRun()              ? ""
+               : debugger.model()->hasErrors() ? "The model is invalid. F5 runs it as far as it goes."
+                                               : "Ready. F10 steps, F5 runs.";
     }
     const QString next = run->current() != nullptr ? "Next: " + qs(run->current()->name) : "";
     const QString node = qs(run->stop.node);

@@ -69,6 +69,24 @@ std::vector<ValueId> exposable(const Pass& pass) {
     return tensors;
 }
 
+/// Such a processor has no fast exact product of 8-bit integers.
+bool hasAvx2WithoutVnni() {
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx2") && !__builtin_cpu_supports("avxvnni") &&
+           !__builtin_cpu_supports("avx512vnni");
+#else
+    return false;
+#endif
+}
+
+bool multipliesBytes(const std::vector<const Node*>& region) {
+    const auto has = [&](std::string_view word) {
+        return std::ranges::any_of(region, [&](const Node* node) { return node->op.find(word) != std::string::npos; });
+    };
+    return (has("Conv") || has("MatMul") || has("Gemm")) &&
+           (has("QLinear") || has("QGemm") || has("Integer") || has("Quantize"));
+}
+
 class Investigation {
 public:
     Investigation(const Engine& engine, Session& reference, std::optional<ElementTolerance> tolerance,
@@ -149,6 +167,14 @@ private:
         }
         for (Culprit& culprit : check.report.culprits) {
             culprit.b = culprit.a;
+        }
+        const std::vector<Culprit>& culprits = check.report.culprits;
+        if (!culprits.empty() && culprits[0].pair && multipliesBytes(check.report.pairs[*culprits[0].pair].a.nodes) &&
+            hasAvx2WithoutVnni()) {
+            check.report.notes.emplace_back(
+                "this processor has AVX2 without VNNI, where 8-bit kernels add pairs of products in 16 bits and can "
+                "saturate; "
+                "weights of 7 bits (reduce_range) avoid that");
         }
         return check;
     }

@@ -94,7 +94,7 @@ def test_links_work_in_a_model_cache_and_lead_nowhere_else(tmp_path):
     assert outputs_of(tmp_path, snapshot / "model.onnx")["y"].tolist() == [-1, -2]
     (download / "model.onnx").write_bytes(with_external_weight())
     (download / "w.data").symlink_to(blobs / "2")
-    assert "does not stay inside" in graphstep("run", download / "model.onnx", code=2).stderr
+    assert "does not stay inside" in graphstep("run", download / "model.onnx", code=1).stderr
 
 
 def test_a_weight_whose_shape_overflows(tmp_path):

@@ -88,7 +88,7 @@ def test_a_loop_is_stepped_through(tmp_path):
     got = outputs_of(tmp_path, path, *feed(tmp_path, x=np.int32([3])), "--trace", tmp_path / "t.json")
     steps = json.loads((tmp_path / "t.json").read_text())["steps"]
     assert got["y"].tolist() == [48]
-    assert [step["outputs"][0]["max"] for step in steps if step["op"] == "ADD"] == [6, 12, 24, 48]
+    assert [step["outputs"][0]["stats"]["max"] for step in steps if step["op"] == "ADD"] == [6, 12, 24, 48]
 
 
 def test_unquoted_keys_and_a_test_folder(tmp_path):

@@ -1,6 +1,7 @@
 #include "viewers/table/module_tree_view.h"
 
 #include <QHeaderView>
+#include <QStyledItemDelegate>
 
 #include "core/base/text.h"
 #include "viewers/notice_bar.h"
@@ -10,6 +11,25 @@ namespace graphstep {
 namespace {
 
 enum Column { Name, ShapeColumn, Parameters, Source };
+
+/// Gives cells some air, and puts a row's mark after its name, where it does not look like indentation.
+class RoomyCells : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    [[nodiscard]] QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+        return {QStyledItemDelegate::sizeHint(option, index).width() + 8, option.fontMetrics.height() + 6};
+    }
+
+protected:
+    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+        QStyledItemDelegate::initStyleOption(option, index);
+        option->decorationPosition = QStyleOptionViewItem::Right;
+        if (index.column() == Source) {
+            option->text.prepend("   ");
+        }
+    }
+};
 
 QStringList toCells(const std::vector<std::string>& texts) {
     QStringList cells;
@@ -24,6 +44,8 @@ QStringList toCells(const std::vector<std::string>& texts) {
 ModuleTreeView::ModuleTreeView() {
     setHeaderLabels(toCells(burnformat::ModuleTree::headings()));
     headerItem()->setTextAlignment(Parameters, Qt::AlignRight | Qt::AlignVCenter);
+    headerItem()->setText(Source, "   " + headerItem()->text(Source));
+    setItemDelegate(new RoomyCells(this));
     setUniformRowHeights(true);
     setFrameShape(QFrame::NoFrame);
     setAllColumnsShowFocus(true);

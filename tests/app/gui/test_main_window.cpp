@@ -158,7 +158,7 @@ private slots:
         const QString path = sourcePath("resources/examples/small_cnn.onnxtxt");
         QMimeData dragged;
         dragged.setUrls({QUrl::fromLocalFile(path)});
-        QDragEnterEvent enter(QPoint(400, 300), Qt::CopyAction, &dragged, Qt::LeftButton, {});
+        QDragEnterEvent enter(QPointF(400, 300), Qt::CopyAction, &dragged, Qt::LeftButton, {});
         QDropEvent drop(QPointF(400, 300), Qt::CopyAction, &dragged, Qt::LeftButton, {});
         QCoreApplication::sendEvent(&ui.window, &enter);
         QCoreApplication::sendEvent(&ui.window, &drop);
@@ -172,7 +172,7 @@ private slots:
     void exportsTheGraphInTheBackground() {
         WindowDriver ui;
         ui.openGraph(chain);
-        QAction* exporting = ui.window.findChild<QAction*>("graphExport");
+        QAction* exporting = ui.window.debugPage().findChild<QAction*>("graphExport");
         QTRY_VERIFY(exporting->isEnabled());
         for (const char* name : {"graph.png", "graph.svg", "graph.pdf"}) {
             const QString path = ui.folder.filePath(name);
