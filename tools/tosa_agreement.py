@@ -84,7 +84,10 @@ def generate(folder: Path, pattern: str, count: int) -> None:
 
 
 def run(*command: Any) -> subprocess.CompletedProcess[str]:
-    return subprocess.run([str(part) for part in command], capture_output=True, text=True, errors="replace")
+    # With gdb on its path, the reference model spends a second on a backtrace for each invalid graph.
+    return subprocess.run(
+        [str(part) for part in command], capture_output=True, text=True, errors="replace", env={"PATH": ""}
+    )
 
 
 def reference_verdict(desc: Path) -> str:
@@ -126,7 +129,7 @@ def disagreement(program: str, desc: Path) -> str:
     said = " ".join(line for line in (ran.stdout + ran.stderr).splitlines() if "test expects" not in line)[:300]
     if ran.returncode not in (0, 1, 2):
         return f"crash: {said}"
-    if ran.returncode == 2 or "not supported" in said:
+    if ran.returncode == 2:
         return f"unsupported: {said}"
     if reference_verdict(desc) == "invalid":
         return "" if ran.returncode else "invalid graph accepted: " + str(case.get("expected_failure_desc"))
@@ -173,7 +176,7 @@ def main() -> None:
             record.write_text(disagreement(arguments.program, desc))
         if found := record.read_text():
             print(f"{desc.parent.name}: {found}")
-            causes[found.split(":")[0]][operator] += 1
+            causes[found.split(":")[0]]["microscaling" if MICROSCALING.search(desc.parent.name) else operator] += 1
         else:
             agreed[verdict] += 1
 

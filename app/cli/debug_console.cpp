@@ -168,9 +168,9 @@ DebugConsole::Reference DebugConsole::resolve(std::string_view expression) {
         name = unquoted(name.substr(0, open));
     }
     std::optional<std::int64_t> iteration;
-    if (const std::size_t at = name.rfind('@');
-        at != npos && !isTensorName(session_, name) && (iteration = parseInteger(name.substr(at + 1)))) {
-        name = unquoted(name.substr(0, at));
+    if (const std::size_t at = name.rfind('@'); at != npos && !isTensorName(session_, name)) {
+        iteration = parseInteger(name.substr(at + 1));
+        name = iteration ? unquoted(name.substr(0, at)) : name;
     }
     reference.info = &session_.findValue(name);
     reference.isLatest = !iteration;

@@ -134,7 +134,7 @@ Feeds feedsOf(const Model& a, const Counterpart& b, const FeedArguments& argumen
         try {
             return loadFeeds(*b.model, arguments);
         } catch (const Error&) {
-            throw error;
+            throw Error(error.kind(), error.message(), error.place());
         }
     }
 }

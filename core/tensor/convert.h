@@ -10,7 +10,7 @@ namespace graphstep {
 
 struct ConvertOptions {
     /// Whether a value too large for an 8-bit float becomes its largest value, rather than NaN or infinity.
-    bool saturate = true;
+    bool saturate = false;
 };
 
 /// Converts `count` elements between numeric types. Floats round to nearest even. Float to integer truncates, turns

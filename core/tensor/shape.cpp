@@ -33,7 +33,7 @@ Shape stridesOf(const Shape& shape) {
 
 Shape unravel(std::int64_t flat, const Shape& shape) {
     Shape position(shape.size());
-    for (std::size_t axis = shape.size(); axis-- > 0 && shape[axis] > 0;) {
+    for (std::int64_t axis = std::ssize(shape) - 1; axis >= 0 && shape[axis] > 0; --axis) {
         position[axis] = flat % shape[axis];
         flat /= shape[axis];
     }

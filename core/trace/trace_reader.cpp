@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/json_integers.h"
 #include "core/base/parallel.h"
 #include "core/base/parse_file.h"
 #include "core/base/text.h"
@@ -33,14 +34,14 @@ double numberOf(const Json& figures, const char* key) {
 OutputRecord outputOf(const Json& json) {
     ValueSummary summary{.kind = enumNamed(json.value("kind", "tensor"), ValueKind::Map),
                          .dtype = dtypeNamed(json.at("dtype").get<std::string>()).value_or(DType::Unknown),
-                         .shape = json.at("shape").get<Shape>()};
+                         .shape = integersIn(json.at("shape"))};
     const std::int64_t count = elementCount(summary.shape);
     summary.byteSize = summary.kind == ValueKind::Tensor ? count * std::int64_t(elementSize(summary.dtype)) : 0;
     const auto hash = json.at("hash").get<std::string>();
     std::from_chars(hash.data(), hash.data() + hash.size(), summary.hash, 16);
     if (json.contains("stats")) {
         const Json& figures = json["stats"];
-        const auto counter = [&](const char* key) { return figures.value(key, std::int64_t{0}); };
+        const auto counter = [&](const char* key) { return integerIn(figures.value(key, Json(0))); };
         summary.stats = {numberOf(figures, "min"),
                          numberOf(figures, "max"),
                          numberOf(figures, "mean"),
@@ -62,7 +63,7 @@ void addStep(const Json& json, SavedTrace& trace) {
     for (const Json& frame : json.at("frames")) {
         const Json iteration = frame.value("iteration", Json());
         step.frames.push_back({frame.at("node"), frame.value("body", ""),
-                               iteration.is_null() ? std::nullopt : std::optional(iteration.get<std::int64_t>())});
+                               iteration.is_null() ? std::nullopt : std::optional(integerIn(iteration))});
     }
     std::vector<std::string>& keys = trace.outputKeys.emplace_back();
     for (const Json& output : json.at("outputs")) {

@@ -99,7 +99,7 @@ public:
 
 private:
     template <typename T>
-    [[nodiscard]] T get(std::string_view name, T fallback) const {
+    [[nodiscard]] T get(std::string_view name, const T& fallback) const {
         const Attribute* attribute = node_.findAttribute(name);
         return attribute != nullptr ? attributeAs<T>(*attribute) : fallback;
     }

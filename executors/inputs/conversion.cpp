@@ -46,7 +46,7 @@ Tensor conform(const Tensor& given, const TypeInfo& wanted, const std::string& s
     if (!(isFloat(from) && isFloat(to)) && !(isWhole(from) && isWhole(to)) && !(isComplex(from) && isComplex(to))) {
         refuse("; floats, integers and strings are not converted to one another");
     }
-    Tensor converted = convert(given, to, {.saturate = false});
+    Tensor converted = convert(given, to);
     if (isWhole(to)) {
         if (const std::optional<std::int64_t> at = firstChanged(given, converted)) {
             refuse(text(", whose value {} at {} does not fit", elementText(given, *at),

@@ -31,7 +31,9 @@ def fake_engine(folder, statement):
     code = f'#include <cstdlib>\n#include <unistd.h>\nextern "C" void* OrtGetApiBase() {{ {statement}; return 0; }}'
     cache = (ROOT / "build/release/CMakeCache.txt").read_text().splitlines()
     compiler = next(line.split("=")[1] for line in cache if line.startswith("CMAKE_CXX_COMPILER:"))
-    subprocess.run([compiler, "-shared", "-fPIC", "-xc++", "-", "-o", folder / "fake.so"], input=code.encode(), check=True)
+    subprocess.run(
+        [compiler, "-shared", "-fPIC", "-xc++", "-", "-o", folder / "fake.so"], input=code.encode(), check=True
+    )
     return f"onnxruntime={folder / 'fake.so'}"
 
 
@@ -68,7 +70,9 @@ def test_a_wrong_optimisation_is_bisected_to_its_nodes(tmp_path):
     assert "exposing its tensors changes the outputs" in said
 
 
-@pytest.mark.parametrize(("statement", "words"), [("abort()", "crashes (Aborted)"), ("sleep(100)", "no answer within 1 s")])
+@pytest.mark.parametrize(
+    ("statement", "words"), [("abort()", "crashes (Aborted)"), ("sleep(100)", "no answer within 1 s")]
+)
 def test_a_crash_or_a_hang_is_a_finding(tmp_path, statement, words):
     model, engine = save(tmp_path, CHAIN), fake_engine(tmp_path, statement)
     assert words in report("diff", model, model, "--engine-b", engine, "--engine-timeout", 1, code=1)["summary"]
@@ -84,7 +88,9 @@ def test_a_refusal_is_no_match(tmp_path):
 def test_a_missing_engine_says_how_to_add_one(tmp_path):
     model = save(tmp_path, CHAIN)
     assert "pip install openvino" in graphstep("run", model, "--engine", f"openvino={tmp_path}", code=2).stderr
-    assert "runs ONNX" in graphstep("run", EXAMPLES / "residual_cnn_converted.xml", "--engine", ENGINES[0], code=2).stderr
+    assert (
+        "runs ONNX" in graphstep("run", EXAMPLES / "residual_cnn_converted.xml", "--engine", ENGINES[0], code=2).stderr
+    )
 
 
 def test_the_stored_setting_of_each_version_chooses_the_library(tmp_path):

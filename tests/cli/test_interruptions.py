@@ -1,7 +1,6 @@
 """Ctrl+C, a closed pipe, a full disk and a model that changes while it is open."""
 
 import json
-import os
 import resource
 import signal
 import subprocess

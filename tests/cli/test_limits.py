@@ -34,7 +34,9 @@ def multiplying_functions(levels):
     calls = " ".join(f"v{i + 1} = custom.F{{0}}(v{i})" for i in range(8))
     functions = [f"F{level + 1} (v0) => (v8) {{ {calls.format(level)} }}" for level in range(levels)]
     head = '\n<domain: "custom", opset_import: ["" : 17, "custom" : 1]> '
-    return head.join([f"g (float x) => (float y) {{ y = custom.F{levels}(x) }}", "F0 (a) => (b) { b = Neg(a) }", *functions])
+    return head.join(
+        [f"g (float x) => (float y) {{ y = custom.F{levels}(x) }}", "F0 (a) => (b) { b = Neg(a) }", *functions]
+    )
 
 
 def filled(*shape):

@@ -126,3 +126,16 @@ def test_an_unknown_operator_leaves_the_rest_open(tmp_path):
     path = single(tmp_path, "FROBNICATE", I8, I8)
     assert not report("info", path)["runnable"]
     assert "FROBNICATE" in graphstep("run", path, code=2).stderr
+
+
+def test_an_eight_bit_infinity_survives_a_pool(tmp_path):
+    x, y = (
+        np.float32([np.inf, 1, -np.inf, -np.inf]).reshape(1, 1, 4, 1),
+        np.float32([np.inf, -np.inf]).reshape(1, 1, 2, 1),
+    )
+    pool = operator("MAX_POOL2D", ["a"], ["b"], kernel=[1, 2], stride=[1, 2], pad=[0] * 4, nan_mode="PROPAGATE")
+    nodes = [operator("CAST", ["x"], ["a"]), pool, operator("CAST", ["b"], ["y"])]
+    region = block("main", ["x"], ["y"], nodes, {"x": x, "y": y, "a": x, "b": y})
+    for tensor in region["blocks"][0]["tensors"][2:]:
+        tensor["type"] = "FP8E5M2"
+    np.testing.assert_array_equal(outputs_of(tmp_path, save(tmp_path, region), *feed(tmp_path, x=x))["y"], y)

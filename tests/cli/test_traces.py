@@ -107,3 +107,10 @@ def test_a_reproducer_runs_in_onnx_runtime(tmp_path, options, ops, wanted):
         onnxruntime.InferenceSession(model.SerializeToString()).run(None, inputs)[0], X * wanted
     )
     np.testing.assert_array_equal(numpy_helper.to_array(files["output_0"]), X * wanted)
+
+
+def test_a_trace_with_a_fraction_for_an_extent_is_refused(tmp_path):
+    model, trace = save(tmp_path, DOUBLING_LOOP), tmp_path / "t.json"
+    graphstep("run", model, "--trace", trace)
+    trace.write_text(trace.read_text().replace('"shape":[3]', '"shape":[1e30]'))
+    assert "a whole number is expected" in graphstep("diff", model, trace, code=2).stderr

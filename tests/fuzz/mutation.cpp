@@ -36,7 +36,7 @@ std::vector<std::string_view> tokensOf(std::string_view text) {
 void mutateToken(std::string& input, unsigned seed) {
     std::mt19937 random(seed);
     const auto anyOf = [&](const std::vector<std::string_view>& all) { return all[random() % all.size()]; };
-    const std::vector<std::string_view> tokens = tokensOf(input.c_str());
+    const std::vector<std::string_view> tokens = tokensOf(std::string_view(input).substr(0, input.find('\0')));
     if (tokens.empty()) {
         return;
     }

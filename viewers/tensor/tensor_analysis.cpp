@@ -78,7 +78,7 @@ Tensor parseElement(DType type, std::string_view written) {
     if (!real) {
         fail(ErrorKind::InvalidInput, "'{}' is not a number, nan or inf", written);
     }
-    Tensor element = convert(Tensor::scalar(*real), type, {.saturate = false});
+    Tensor element = convert(Tensor::scalar(*real), type);
     if (std::isfinite(*real) && !std::isfinite(toScalar<double>(element))) {
         fail(ErrorKind::InvalidInput, "{} is beyond the largest {}, which is {}", written, name(type),
              largestFloat(type));

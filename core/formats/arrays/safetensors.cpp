@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/error.h"
+#include "core/base/json_integers.h"
 #include "core/base/text.h"
 #include "core/tensor/packing.h"
 
@@ -42,13 +43,14 @@ std::vector<NamedValue> parseSafetensors(std::string_view bytes) {
             if (key == "__metadata__") {
                 continue;
             }
-            const auto [begin, end] = entry.at("data_offsets").get<std::pair<std::uint64_t, std::uint64_t>>();
+            const std::uint64_t begin = integerIn(entry.at("data_offsets").at(0));
+            const std::uint64_t end = integerIn(entry.at("data_offsets").at(1));
             if (begin > end || end > data.size()) {
                 fail(ErrorKind::InvalidFile, "'{}' lies at bytes {} to {}, and the data has {}", key, begin, end,
                      data.size());
             }
             const DType type = typeNamed(entry.at("dtype").get<std::string>());
-            values.push_back({key, unpack(type, entry.at("shape").get<Shape>(), data.substr(begin, end - begin))});
+            values.push_back({key, unpack(type, integersIn(entry.at("shape")), data.substr(begin, end - begin))});
         }
     } catch (const nlohmann::json::exception& error) {
         fail(ErrorKind::InvalidFile, "the safetensors header is malformed: {}", error.what());

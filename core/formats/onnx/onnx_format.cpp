@@ -203,7 +203,9 @@ void requireShallow(std::string_view content) {
             for (++at; at < content.size() && content[at] != closer; ++at) {
                 at += closer == '"' && content[at] == '\\' ? 1 : 0;
             }
-        } else if ((depth += content[at] == '{' || content[at] == '(' ? 1 : -1) > deepest) {
+        } else if (content[at] == '}' || content[at] == ')') {
+            --depth;
+        } else if (++depth > deepest) {
             fail(ErrorKind::Limit, "line {}: brackets are nested more than {} deep", lineAt(content, at), deepest);
         }
     }

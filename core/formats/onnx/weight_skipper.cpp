@@ -83,16 +83,20 @@ public:
                 appendField(out, field, copy(payload, nesting->child, depth + 1));
             } else if (isData && dataFields == 1 && payload.size() >= smallestSkipped) {
                 large = payload;
-                largeField = {begin, rest.data()};
+                largeField = {begin, rest.begin()};
             } else {
-                out.append(begin, rest.data());
+                out.append(begin, rest.begin());
             }
         }
         if (!largeField.empty()) {
             appendReference(out, large);
-// Touching one byte can map megabytes around it.
-if ((skipped_ += large.size()) > 1 << 21) { input_.forgetPages(); skipped_ = 0; }
-}
+            skipped_ += large.size();
+            // Touching one byte can map megabytes around it.
+            if (skipped_ > 1 << 21) {
+                input_.forgetPages();
+                skipped_ = 0;
+            }
+        }
         return out;
     }
 
@@ -118,7 +122,7 @@ private:
             }
         }
         fail(ErrorKind::InvalidFile, "the ONNX data is damaged or cut off: a number at byte {} does not end",
-             offsetOf(rest.data()));
+             offsetOf(rest.begin()));
     }
 
     std::string_view take(std::string_view& rest, std::uint64_t tag, const char* begin, std::string_view what) const {
@@ -152,14 +156,15 @@ private:
     }
 
     const InputFile& input_;
-std::string_view file_;
-std::size_t skipped_ = 0;
+    std::string_view file_;
+    std::size_t skipped_ = 0;
     std::size_t nodes_ = 0;
 };
 
 }  // namespace
 
-std::string skipWeights(const InputFile& model) { return Skipper(model).copy(model.bytes(), Message::Model, 0);
+std::string skipWeights(const InputFile& model) {
+    return Skipper(model).copy(model.bytes(), Message::Model, 0);
 }
 
 }  // namespace graphstep::onnxformat

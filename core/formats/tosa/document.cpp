@@ -113,6 +113,7 @@ public:
     }
 
     std::vector<Diagnostic> notes;
+    std::string unsupported;  ///< About an element type, if one is not supported.
 
 private:
     TensorEntry readTensor(const Record& record) {
@@ -129,6 +130,7 @@ private:
                                              : Diagnostic{Severity::Warning, "",
                                                           text("the element type {} of '{}' is not supported", typeName,
                                                                tensor.name)});
+            unsupported = typeName.empty() ? unsupported : notes.back().message;
         }
         Blob data = record.bytes({3, "data"});
         if (const std::int64_t offset = record.integer({7, "offset"}, 8).value_or(0); offset > 1 && !data.spelled) {
@@ -323,6 +325,7 @@ Document readDocument(const Record& root, const Source& source, Model& model) {
         document.blocks.back().region = regionNames[i];
     }
     model.diagnostics.insert(model.diagnostics.end(), reader.notes.begin(), reader.notes.end());
+    model.cannotRun = model.cannotRun.empty() ? reader.unsupported : model.cannotRun;
     return document;
 }
 

@@ -39,7 +39,7 @@ Tensor asDeclared(const Tensor& stored, const TypeInfo& declared) {
         if (isCodes && bitWidth(from) == bitWidth(to)) {
             return stored.reinterpreted(to);
         }
-        Tensor converted = convert(stored, to, {.saturate = false});
+        Tensor converted = convert(stored, to);
         if (isFloat(from) ? isFloat(to)
                           : !isFloat(to) && toVector<std::int64_t>(converted) == toVector<std::int64_t>(stored)) {
             return converted;

@@ -156,7 +156,7 @@ Values fakeConvert(const OpCall& op) {
     const Tensor& scale = op.input(1);
     const Tensor shift = op.hasInput(2) ? op.input(2) : scalarLike(scale, 0);
     const Tensor half = convert(subtract(multiply(op.input(0), scale), shift), DType::F16);
-    const Tensor narrow = convert(half, typeAttribute(op, "destination_type", "f8e4m3"));
+    const Tensor narrow = convert(half, typeAttribute(op, "destination_type", "f8e4m3"), {.saturate = true});
     return {divide(add(convert(narrow, scale.dtype()), shift), scale)};
 }
 

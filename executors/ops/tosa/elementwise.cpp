@@ -79,7 +79,7 @@ Values cast(const Call& op) {
     if (isFloat(x.dtype()) && isInteger(op.resultType())) {
         return {roundToIntegers(x, op.resultType())};
     }
-    return {convert(op.flag("input_unsigned") ? withoutSign(x) : x, op.resultType(), {.saturate = false})};
+    return {convert(op.flag("input_unsigned") ? withoutSign(x) : x, op.resultType())};
 }
 
 /// From 1.0 on, unsigned data and its zero point travel in signed types, and flags say how to read the bits.

@@ -24,7 +24,9 @@ private slots:
         QTest::newRow("f16 overflows") << "f32[3] {65519, 65520, -1e9}" << "f16[3] {65504, inf, -inf}";
         QTest::newRow("f64 rounds to f16 once") << "f64[1] {2049.0000001}" << "f16[1] {2050}";
         QTest::newRow("bf16") << "f32[2] {257, 259}" << "bf16[2] {256, 260}";
-        QTest::newRow("e4m3 saturates") << "f32[4] {1000, inf, 17, 0.001}" << "f8e4m3fn[4] {448, 448, 16, 0.001953125}";
+        QTest::newRow("e4m3 has no infinity")
+            << "f32[4] {1000, inf, 17, 0.001}" << "f8e4m3fn[4] {nan, nan, 16, 0.001953125}";
+        QTest::newRow("e5m2 keeps its infinity") << "f32[2] {1e6, -inf}" << "f8e5m2[2] {inf, -inf}";
         QTest::newRow("fnuz has no negative zero") << "f32[2] {-0, nan}" << "f8e5m2fnuz[2] {0, nan}";
         QTest::newRow("e2m1") << "f32[4] {0.25, 0.75, 5, -9}" << "f4e2m1[4] {0, 1, 4, -6}";
         QTest::newRow("floats truncate") << "f32[3] {-1.9, 2.9, nan}" << "i32[3] {-1, 2, 0}";
@@ -37,6 +39,11 @@ private slots:
         QFETCH(QString, given);
         QFETCH(QString, expected);
         QCOMPARE(literal(convert(tensor(given), tensor(expected).dtype())), expected);
+    }
+
+    void saturationIsOnRequest() {
+        QCOMPARE(literal(convert(tensor("f32[2] {1000, -inf}"), DType::F8E4M3FN, {.saturate = true})),
+                 "f8e4m3fn[2] {448, -448}");
     }
 
     void everyNarrowCodeSurvivesARoundTrip() {
