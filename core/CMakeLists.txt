@@ -11,4 +11,6 @@ target_link_libraries(graphstep-core PUBLIC graphstep-linux
     PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf pugixml::pugixml flatbuffers::flatbuffers_shared
             nlohmann_json::nlohmann_json Eigen3::Eigen PkgConfig::Zip PkgConfig::XxHash PkgConfig::Images ${Iconv_LIBRARY} Threads::Threads)
 
+set_source_files_properties(tensor/vector_convert.cpp PROPERTIES COMPILE_OPTIONS -O3) # For its vectoriser.
+
 add_subdirectory(layout)

@@ -1,5 +1,5 @@
-# The hot loops are one shared library built twice; the loader picks the AVX2 copy where the processor has it.
-# Its interface is plain pointers and its other symbols are hidden, so no AVX2 inline function can leak out.
+# The hot loops are one shared library built for each instruction set; the loader picks the processor's best.
+# Its interface is plain pointers and its other symbols are hidden, so no AVX inline function can leak out.
 graphstep_glob(hot_sources kernels/hot)
 function(graphstep_hot_library target folder)
     add_library(${target} SHARED ${hot_sources})
@@ -14,8 +14,10 @@ endfunction()
 
 graphstep_hot_library(graphstep-hot lib)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT GRAPHSTEP_SANITIZER STREQUAL "address")
-    graphstep_hot_library(graphstep-hot-avx2 lib/glibc-hwcaps/x86-64-v3 -march=x86-64-v3)
-    add_dependencies(graphstep-hot graphstep-hot-avx2)
+    foreach(level x86-64-v3 x86-64-v4)
+        graphstep_hot_library(graphstep-hot-${level} lib/glibc-hwcaps/${level} -march=${level})
+        add_dependencies(graphstep-hot graphstep-hot-${level})
+    endforeach()
 endif()
 
 # It loads the engines at run time, so it links neither.

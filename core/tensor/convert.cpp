@@ -10,6 +10,7 @@
 #include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/tensor/narrow_float.h"
+#include "core/tensor/vector_convert.h"
 
 namespace graphstep {
 namespace {
@@ -117,6 +118,9 @@ void convertElements(DType from, const void* source, DType to, void* destination
     if (from == to) {
         std::copy_n(static_cast<const std::byte*>(source), count * elementSize(from),
                     static_cast<std::byte*>(destination));
+        return;
+    }
+    if (convertWithVectors(from, source, to, destination, count)) {
         return;
     }
     if (isComplex(from) && isComplex(to)) {

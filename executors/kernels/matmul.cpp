@@ -1,6 +1,7 @@
 #include "executors/kernels/matmul.h"
 
 #include "executors/kernels/hot/gemm.h"
+#include "executors/kernels/hot/rows.h"
 #include "executors/kernels/shapes.h"
 #include "executors/kernels/strided.h"
 #include "executors/kernels/support.h"
@@ -104,6 +105,9 @@ Tensor multiplyMatrices(const Tensor& a, const Tensor& b, const MatMulOptions& o
 }
 
 double largestMagnitude(const Tensor& integers) {
+    if (integers.dtype() == DType::I32) {
+        return double(hot::largestMagnitude(integers.data<std::int32_t>().data(), integers.size()));
+    }
     constexpr std::int64_t chunk = 1024;
     double buffer[chunk];
     double largest = 0;

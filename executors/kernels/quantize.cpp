@@ -1,6 +1,7 @@
 #include "executors/kernels/quantize.h"
 
 #include "executors/kernels/elementwise.h"
+#include "executors/kernels/hot/rows.h"
 #include "executors/kernels/reduce.h"
 #include "executors/kernels/strided.h"
 #include "executors/kernels/support.h"
@@ -32,6 +33,81 @@ Tensor spread(const Tensor& parameter, const Tensor& data, const Quantization& q
     return pickAlong(parameter, axis, blocks);
 }
 
+/// The commonest quantisation: integers of up to 16 bits, float32, and one scale for each long run of elements. It is
+/// done in one pass, since the general way spends its time on making the tensors in between.
+class RunScales {
+public:
+    static constexpr std::int64_t piece = 2048;
+
+    static std::optional<RunScales> of(const Tensor& data, const Quantization& quantization, DType integers) {
+        const Tensor& scale = quantization.scale;
+        const std::optional<Tensor>& zero = quantization.zeroPoint;
+        if (!isInteger(integers) || bitWidth(integers) > 16 || scale.dtype() != DType::F32 ||
+            quantization.blockSize != 0 || (zero && (zero->dtype() != integers || zero->shape() != scale.shape()))) {
+            return std::nullopt;
+        }
+        const Shape spreadShape = spread(scale, data, quantization, "the scale").shape();
+        const std::int64_t run =
+            spreadShape.empty()
+                ? data.size()
+                : elementCount(subShape(data.shape(), normalizeAxis(quantization.axis, data.rank()) + 1));
+        constexpr std::int64_t shortestRun = 32;
+        if (run < shortestRun) {
+            return std::nullopt;
+        }
+        return RunScales(data.size(), run, toVector<float>(scale),
+                         zero ? toVector<float>(*zero) : std::vector<float>(scale.size()));
+    }
+
+    /// Calls visit(first, count, scale, zeroPoint) in parallel, for at most `piece` elements at a time.
+    template <typename F>
+    void forEach(F visit) const {
+        parallelFor(size_, 16 * piece, [&](std::int64_t at, std::int64_t end) {
+            while (at < end) {
+                const std::int64_t count = std::min({piece, end - at, run_ - at % run_});
+                const std::size_t channel = at / run_ % scales_.size();
+                visit(at, count, scales_[channel], zeros_[channel]);
+                at += count;
+            }
+        });
+    }
+
+private:
+    RunScales(std::int64_t size, std::int64_t run, std::vector<float> scales, std::vector<float> zeros)
+        : size_(size), run_(run), scales_(std::move(scales)), zeros_(std::move(zeros)) {}
+
+    std::int64_t size_;
+    std::int64_t run_;
+    std::vector<float> scales_;
+    std::vector<float> zeros_;
+};
+
+Tensor quantizeRuns(const Tensor& data, const RunScales& runs, DType target) {
+    using enum hot::Arithmetic;
+    Tensor result = Tensor::uninitialized(target, data.shape());
+    runs.forEach([&](std::int64_t at, std::int64_t count, float scale, float zero) {
+        float steps[RunScales::piece];
+        hot::combine(Divide, {&data.data<float>()[at], false}, {&scale, true}, steps, count);
+        hot::apply(hot::Function::Round, steps, steps, count);
+        for (const auto& [arithmetic, operand] :
+             {std::pair(Add, zero), {Max, float(lowestInteger(target))}, {Min, float(highestInteger(target))}}) {
+            hot::combine(arithmetic, {steps, false}, {&operand, true}, steps, count);
+        }
+        convertElements(DType::F32, steps, target, result.mutableBytes() + at * elementSize(target), count);
+    });
+    return result;
+}
+
+Tensor dequantizeRuns(const Tensor& data, const RunScales& runs) {
+    Tensor result = Tensor::uninitialized(DType::F32, data.shape());
+    runs.forEach([&](std::int64_t at, std::int64_t count, float scale, float zero) {
+        float* real = &result.mutableData<float>()[at];
+        convertElements(data.dtype(), data.bytes() + at * elementSize(data.dtype()), DType::F32, real, count);
+        hot::rescale(real, zero, scale, -0.0F, real, count);  // Adding minus zero changes no product, not even a zero.
+    });
+    return result;
+}
+
 Tensor roundAndSaturate(const Tensor& real, const std::optional<Tensor>& zeroPoint, DType target) {
     Tensor steps = convert(unary(Unary::RoundHalfEven, real), bitWidth(target) > 16 ? DType::F64 : DType::F32);
     if (zeroPoint) {
@@ -43,6 +119,10 @@ Tensor roundAndSaturate(const Tensor& real, const std::optional<Tensor>& zeroPoi
 }  // namespace
 
 Tensor quantize(const Tensor& data, const Quantization& quantization, const QuantizeOptions& options) {
+    if (const auto runs = RunScales::of(data, quantization, options.target);
+        runs && data.dtype() == DType::F32 && options.precision == DType::F32) {
+        return quantizeRuns(data, *runs, options.target);
+    }
     const Tensor scale = spread(convert(quantization.scale, options.precision), data, quantization, "the scale");
     const Tensor real = widen(divide(convert(data, options.precision), scale));
     std::optional<Tensor> zeroPoint;
@@ -59,6 +139,9 @@ Tensor quantize(const Tensor& data, const Quantization& quantization, const Quan
 
 Tensor dequantize(const Tensor& data, const Quantization& quantization, DType result) {
     requireFloat(quantization.scale, "the scale");
+    if (const auto runs = RunScales::of(data, quantization, data.dtype()); runs && result == DType::F32) {
+        return dequantizeRuns(data, *runs);
+    }
     const DType real = realType(result);
     const DType exact = isInteger(data.dtype()) && bitWidth(data.dtype()) > 16 ? DType::I64 : real;
     Tensor steps = convert(data, exact);
@@ -86,6 +169,9 @@ Tensor withoutZeroPoint(const Tensor& data, const std::optional<Tensor>& zeroPoi
     }
     requireType(*zeroPoint, data.dtype(), "the zero point");
     requireBroadcastsTo(*zeroPoint, data.shape(), "the zero point");
+    if (std::ranges::count(toVector<std::int64_t>(*zeroPoint), 0) == zeroPoint->size()) {
+        return convert(data, DType::I32);
+    }
     // Float32 holds narrow integers exactly, and is the type with vectorised loops.
     const DType exact = bitWidth(data.dtype()) <= 16 ? DType::F32 : DType::I64;
     return convert(subtract(convert(data, exact), convert(*zeroPoint, exact)), DType::I32);

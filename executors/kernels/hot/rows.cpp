@@ -135,6 +135,16 @@ double sumOfSquares(const float* x, double centre, std::int64_t count) {
     return sumWith(x, count, [=](double v) { return (v - centre) * (v - centre); });
 }
 
+std::int64_t largestMagnitude(const std::int32_t* x, std::int64_t count) {
+    std::int32_t lowest = 0;
+    std::int32_t highest = 0;
+    for (std::int64_t i = 0; i < count; ++i) {
+        lowest = std::min(lowest, x[i]);
+        highest = std::max(highest, x[i]);
+    }
+    return std::max<std::int64_t>(-std::int64_t(lowest), highest);
+}
+
 void softmax(const float* x, float* y, std::int64_t count) {
     if (count == 0) {
         return;

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-/// Loops over runs of float32. A result depends on its operands alone, never on its position or alignment.
+/// Loops over runs of elements. A result depends on its operands alone, never on its position or alignment.
 namespace graphstep::hot {
 
 enum class Function { Exp, Log, Sqrt, Tanh, Erf, Sigmoid, Relu, Round, Gelu, GeluTanh };
@@ -27,6 +27,7 @@ void addScaled(const float* x, std::int64_t step, float weight, float* y, std::i
 double sum(const float* x, std::int64_t count);
 double sumOfSquares(const float* x, double centre, std::int64_t count);
 void softmax(const float* x, float* y, std::int64_t count);
+std::int64_t largestMagnitude(const std::int32_t* x, std::int64_t count);
 
 #pragma GCC visibility pop
 

@@ -30,6 +30,10 @@ private slots:
         QTest::newRow("fnuz has no negative zero") << "f32[2] {-0, nan}" << "f8e5m2fnuz[2] {0, nan}";
         QTest::newRow("e2m1") << "f32[4] {0.25, 0.75, 5, -9}" << "f4e2m1[4] {0, 1, 4, -6}";
         QTest::newRow("floats truncate") << "f32[3] {-1.9, 2.9, nan}" << "i32[3] {-1, 2, 0}";
+        QTest::newRow("floats wrap") << "f32[3] {-1.9, 300.5, 2}" << "u8[3] {255, 44, 2}";
+        QTest::newRow("floats beyond int32 wrap") << "f64[2] {4294967297, -1.9}" << "i32[2] {1, -1}";
+        QTest::newRow("f16 in a whole vector") << "f32[9] {2049, 2051, 65519, 65520, 3e-8, 2e-8, nan, -0, 2049}"
+                                               << "f16[9] {2048, 2052, 65504, inf, 6e-08, 0, nan, -0, 2048}";
         QTest::newRow("integers wrap") << "i32[3] {8, -9, 7}" << "i4[3] {-8, 7, 7}";
         QTest::newRow("i64 stays exact") << "i64[1] {9007199254740993}" << "u64[1] {9007199254740993}";
         QTest::newRow("truth") << "f32[3] {0, 0.1, nan}" << "bool[3] {false, true, true}";
