@@ -35,7 +35,9 @@ QString section(const char* title) {
 }
 
 QString row(std::string_view label, const QString& markup) {
-    return "<tr><td width='27%'>" + muted(label) + "</td><td>" + markup + "</td></tr>";
+    constexpr std::size_t longestUnbroken = 20;
+    const QString name = label.size() > longestUnbroken ? muted(label).replace('_', "_&#8203;") : muted(label);
+    return "<tr><td width='27%' style='padding-right:8px'>" + name + "</td><td>" + markup + "</td></tr>";
 }
 
 QString more(std::size_t count) {
@@ -184,7 +186,7 @@ QString Inspector::nodePage(const Graph& graph, NodeId id) {
     if (snapshot_ && snapshot_->current() == &node) {
         state += " · runs next";
     } else if (progress.executed) {
-        state += " · ran in " + duration(progress.durationUs);
+        state += progress.durationUs > 0 ? " · ran in " + duration(progress.durationUs) : " · has run";
     }
 
     QString rows = row("name", escaped(node.name));

@@ -89,6 +89,26 @@ bool couldEndModel(std::string_view line) {
            (line.ends_with('>') && (line.find("</") != npos || line.ends_with("/>")));
 }
 
+/// Leaves out a terminal's colour codes, and makes plain the no-break spaces that are not inside a string.
+void appendPlain(std::string& out, std::string_view line) {
+    bool inString = false;
+    while (!line.empty()) {
+        std::size_t taken = std::min(line.find_first_of("\"\\\x1b\xc2", 1), line.size());
+        const std::size_t codeEnd = line.starts_with("\x1b[") ? line.find_first_not_of("0123456789;", 2) : line.size();
+        if (codeEnd < line.size() && line[codeEnd] == 'm') {
+            taken = codeEnd + 1;
+        } else if (!inString && line.starts_with("\u00a0")) {
+            out += ' ';
+            taken = 2;
+        } else {
+            taken = line[0] == '\\' ? std::min<std::size_t>(2, line.size()) : taken;
+            inString = inString != (line[0] == '"');
+            out += line.substr(0, taken);
+        }
+        line.remove_prefix(taken);
+    }
+}
+
 }  // namespace
 
 std::string unwrapListing(std::string_view text, std::vector<Diagnostic>& notes) {
@@ -109,12 +129,8 @@ std::string unwrapListing(std::string_view text, std::vector<Diagnostic>& notes)
     }
     std::string unwrapped;
     unwrapped.reserve(text.size() + 1);
-    for (std::string_view line : lines) {
-        while (line.starts_with(' ') || line.starts_with("\u00a0")) {
-            line.remove_prefix(line.starts_with(' ') ? 1 : 2);
-            unwrapped += ' ';
-        }
-        unwrapped += line;
+    for (const std::string_view line : lines) {
+        appendPlain(unwrapped, line);
         unwrapped += '\n';
     }
     return unwrapped;

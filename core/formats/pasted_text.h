@@ -10,8 +10,8 @@ namespace graphstep {
 
 // Text models often arrive copied from a web page or a chat. These steps take away what that adds, and say so.
 
-/// Removes carriage returns, no-break spaces used as indentation and, if the lines are numbered, the numbers and all
-/// text around the numbered lines.
+/// Removes carriage returns, colour codes, no-break spaces outside strings and, if the lines are numbered, the numbers
+/// and all text around the numbered lines.
 [[nodiscard]] std::string unwrapListing(std::string_view text, std::vector<Diagnostic>& notes);
 
 /// Blanks the text before `start`, keeping its line breaks, and cuts prose that follows the last closing bracket.

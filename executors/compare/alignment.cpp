@@ -22,6 +22,14 @@ constexpr std::size_t precisionReach = 64;
 /// A region whose error is no more than this has nothing to explain.
 constexpr double plainRounding = 2e-6;
 
+/// So many unpaired tensors on both sides of a region mean that the search lost its way there, perhaps at a fault that
+/// later nodes hide, as ArgMax can.
+constexpr std::size_t lostTrail = 8;
+
+bool isExact(const Link& link) {
+    return link.local && link.local->relative <= plainRounding;
+}
+
 /// Tiny and uniform tensors equal each other by chance.
 bool isTelling(const ValueSummary& summary) {
     return summary.kind == ValueKind::Tensor && summary.stats && summary.stats->count >= 4 &&
@@ -207,12 +215,10 @@ void Alignment::solve(bool search) {
         stale_.insert(stale_.end(), id);
     }
     sweep(search);
-    const auto isInexact = [this](ValueId id) {
-        return id != noValue && links_[id] && !(links_[id]->local && links_[id]->local->relative <= plainRounding);
-    };
+
     for (const Node& node : search ? std::span(a_.graph->nodes) : std::span<const Node>()) {
         for (const ValueId id : node.outputs) {
-            if (isInexact(id) && dropIfMisnamed(*links_[id])) {
+            if (id != noValue && links_[id] && !isExact(*links_[id]) && dropIfMisnamed(*links_[id])) {
                 sweep(true);
             }
         }
@@ -220,7 +226,7 @@ void Alignment::solve(bool search) {
     int faults = 0;
     for (const Node& node : search ? std::span(a_.graph->nodes) : std::span<const Node>()) {
         for (const ValueId id : node.outputs) {
-            for (; isInexact(id) && faults < mostFaults && narrow(*links_[id]); ++faults) {
+            for (; id != noValue && links_[id] && faults < mostFaults && narrow(*links_[id]); ++faults) {
                 sweep(true);
             }
         }
@@ -396,6 +402,9 @@ bool Alignment::narrow(const Link& link) {
         unpairedOutputs(a_, regionA(link.a), link.a, [this](ValueId id) { return !links_[id]; });
     const std::vector<ValueId> inB =
         unpairedOutputs(b_, regionB(link.b), link.b, [this](ValueId id) { return partners_[id] == noValue; });
+    if (isExact(link) && std::min(inA.size(), inB.size()) < lostTrail) {
+        return false;
+    }
     int guesses = 0;
     for (std::size_t sum = 0; sum < inA.size() + inB.size(); ++sum) {
         for (std::size_t i = sum < inB.size() ? 0 : sum + 1 - inB.size(); i <= sum && i < inA.size(); ++i) {

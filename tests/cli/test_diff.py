@@ -215,3 +215,9 @@ def test_the_html_report_keeps_names_as_text(tmp_path):
     diff(tmp_path, model, "--html", tmp_path / "r.html")
     page = (tmp_path / "r.html").read_text()
     assert "&lt;script&gt;x" in page and "<script" not in page and "http" not in page
+
+
+def test_a_fault_that_the_output_hides_is_found_without_names(tmp_path):
+    hidden = ("[out] y = Transpose(z)", "u = Transpose(z)  v = Abs(u)  [out] y = Sign(v)")
+    faulty = scrambled(network(hidden, ("Sub(c2, r)", "Sub(r, c2)")))
+    assert diff(tmp_path, faulty, a=network(hidden))["culprit"]["b"] == ["skip"]

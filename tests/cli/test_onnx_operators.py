@@ -89,9 +89,16 @@ VARIANTS = [
         pads=[1] * 4,
     ),
     node("DynamicQuantizeLinear", np.zeros(3, f32), outputs=3),
-    node("QuantizeLinear", np.arange(-4500, 4500, dtype=f32).reshape(1, 3, -1) / 8, f32([1, 0.25, 9]), np.int8([0, -9, 5])),
+    node(
+        "QuantizeLinear",
+        np.arange(-4500, 4500, dtype=f32).reshape(1, 3, -1) / 8,
+        f32([1, 0.25, 9]),
+        np.int8([0, -9, 5]),
+    ),
     node("QuantizeLinear", np.arange(-40000, 40000, dtype=f32) / 64, f32(0.5), np.uint8(7)),
-    node("DequantizeLinear", np.arange(9000).astype(np.uint8).reshape(2, 3, -1), f32([1, 0.25, 9]), np.uint8([0, 9, 200])),
+    node(
+        "DequantizeLinear", np.arange(9000).astype(np.uint8).reshape(2, 3, -1), f32([1, 0.25, 9]), np.uint8([0, 9, 200])
+    ),
     node("RegexFullMatch", ["naïve", "naiive"], pattern="na.ve"),
 ]
 
