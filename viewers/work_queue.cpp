@@ -1,5 +1,6 @@
 #include "viewers/work_queue.h"
 
+#include <QCoreApplication>
 #include <utility>
 
 #include "core/base/parallel.h"
@@ -57,12 +58,21 @@ void WorkQueue::serve() {
         if (job->stale) {
             continue;
         }
-        auto deliver = [this, job, reply = run(*job)] {
-            if (std::erase(awaited_, job) > 0 && reply) {
-                reply();
-            }
-        };
-        QMetaObject::invokeMethod(this, std::move(deliver), Qt::QueuedConnection);
+        Reply reply = run(*job);
+        // The answer goes under our own lock, which the thread sanitizer can see. It cannot see Qt's.
+        lock.lock();
+        answered_.emplace_back(job, std::move(reply));
+        QCoreApplication::postEvent(this, new QEvent(QEvent::User));
+    }
+}
+
+void WorkQueue::customEvent(QEvent* /*event*/) {
+    std::unique_lock lock(mutex_);
+    const auto [job, reply] = std::move(answered_.front());
+    answered_.pop_front();
+    lock.unlock();
+    if (std::erase(awaited_, job) > 0 && reply) {
+        reply();
     }
 }
 

@@ -39,6 +39,10 @@ public:
     /// Whether every job has been answered or discarded.
     [[nodiscard]] bool isIdle() const { return awaited_.empty(); }
 
+protected:
+    /// Delivers the oldest answer.
+    void customEvent(QEvent* event) override;
+
 private:
     struct Job {
         QString key;
@@ -56,6 +60,7 @@ private:
     std::mutex mutex_;
     std::condition_variable wake_;
     std::deque<JobPointer> waiting_;
+    std::deque<std::pair<JobPointer, Reply>> answered_;
     bool closing_ = false;
     std::thread thread_;
 };

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 #include "core/base/linux.h"
@@ -45,7 +46,7 @@ void limit(int resource, rlim_t most) {
 
 int main() {
     graphstep::becomeDisposableChild();
-    limit(RLIMIT_DATA, rlim_t{1} << 30);
+    limit(RLIMIT_DATA, graphstep::dataBytes() + (rlim_t{1} << 30));
     limit(RLIMIT_CPU, 60);  // In case the parent died before that.
 
     const lt_symlist_t plugins[] = {{"gvplugin_dot_layout_LTX_library", &gvplugin_dot_layout_LTX_library},
@@ -64,5 +65,5 @@ int main() {
         }
     }
     std::printf("z 0\n");
-    return 0;
+    std::_Exit(std::fflush(stdout) == 0 ? 0 : 1);  // Nothing is worth freeing.
 }
