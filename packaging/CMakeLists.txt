@@ -34,7 +34,6 @@ install(CODE "
 install(SCRIPT man_page.cmake)
 
 if(EXISTS ${QT6_INSTALL_PREFIX}/conda-meta)
-    set_target_properties(${binaries} PROPERTIES INSTALL_REMOVE_ENVIRONMENT_RPATH ON)
     install(FILES fonts.conf DESTINATION lib/graphstep)
     install(SCRIPT bundle.cmake)
     install(SCRIPT notices.cmake)

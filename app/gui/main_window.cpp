@@ -122,7 +122,8 @@ MainWindow::MainWindow() {
     });
 
     if (!restoreGeometry(settings::value("geometry").toByteArray())) {
-        resize(QSize(1280, 800).expandedTo(screen()->availableSize() * 0.75));
+        const QSize room = screen()->availableSize();
+        resize(QSize(1280, 800).expandedTo(room * 0.75).boundedTo(room * 0.95));
     }
     showModel();
 }

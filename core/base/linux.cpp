@@ -84,7 +84,7 @@ void usePackagedData() {
     setenv("XKB_CONFIG_ROOT", (bundle / "xkb").c_str(), 0);
     setenv("XLOCALEDIR", (bundle / "locale").c_str(), 0);
     setenv("XCURSOR_PATH", "~/.local/share/icons:~/.icons:/usr/share/icons:/usr/share/pixmaps", 0);
-    setenv("TERMINFO_DIRS", "/etc/terminfo:/lib/terminfo:/usr/share/terminfo", 0);
+    setenv("TERMINFO_DIRS", (bundle / "terminfo").c_str(), 0);
 }
 
 }  // namespace graphstep

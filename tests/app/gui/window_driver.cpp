@@ -19,6 +19,7 @@
 namespace graphstep::testing {
 
 WindowDriver::WindowDriver() {
+    window.resize(1280, 800);
     window.show();
     QVERIFY(QTest::qWaitForWindowActive(&window));
 }
