@@ -20,7 +20,10 @@ def table(program: str) -> str:
         domains = defaultdict(list)
         for operator in sorted(operators, key=lambda entry: entry["name"]):
             name = f"*{operator['name']}*" if operator.get("by_definition") else operator["name"]
-            domains[operator["domain"]].append(f"{name}&nbsp;({min(operator['versions'])})")
+            since = min(operator["versions"])
+            if format_name == "tosa":  # Its versions come in tenths.
+                since = f"{since / 10:.{1 if since >= 10 else 2}f}"
+            domains[operator["domain"]].append(f"{name}&nbsp;({since})")
         for domain, names in sorted(domains.items()):
             title = f"{format_name}, `{domain}`" if domain else format_name
             lines += ["", f"### {title} ({len(names)})", "", *textwrap.wrap(", ".join(names), 120)]

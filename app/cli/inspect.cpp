@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/formats/burn/audit.h"
 #include "core/formats/burn/module_tree.h"
+#include "core/graph/version_text.h"
 #include "core/trace/json.h"
 #include "executors/ops/op_table.h"
 
@@ -167,7 +168,7 @@ ExitCode ops(const Arguments& arguments) {
                                            {"by_definition", op.byDefinition}});
             std::vector<std::string> versions;
             for (const std::int64_t version : op.versions) {
-                versions.push_back(std::to_string(version));
+                versions.push_back(versionText(dialect, version));
             }
             rows.push_back({op.domain + (op.domain.empty() ? "" : " ") + op.name, "since " + join(versions, ", "),
                             op.byDefinition ? "runs as the function that defines it" : ""});

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "core/base/error.h"
+#include "core/graph/version_text.h"
 
 namespace graphstep {
 
@@ -63,7 +64,8 @@ std::vector<const Graph*> allGraphs(const Graph& graph) {
 }
 
 std::string describeOperator(const Node& node) {
-    const std::string version = node.version > 0 && !node.callsFunction ? text("-{}", node.version) : "";
+    const std::string version =
+        node.version > 0 && !node.callsFunction ? "-" + versionText(node.dialect, node.version) : "";
     return text("{}{}{}{}", node.domain, node.domain.empty() ? "" : " ", node.op, version);
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/formats/tosa/shape_rules.h"
 
@@ -172,6 +173,23 @@ Signature signatureOf(const Row& row) {
 }
 
 }  // namespace
+
+std::vector<std::string> operandNames(const Graph& graph, const Node& node) {
+    const Signature* signature = findSignature(node.op);
+    if (signature == nullptr || signature->isVariadic) {
+        return {};
+    }
+    try {
+        const Operands operands(*signature, graph, node, {});
+        std::vector<std::string> names;
+        for (std::size_t input = 0; input < operands.inputCount(); ++input) {
+            names.emplace_back(operands.nameOf(input));
+        }
+        return names;
+    } catch (const Error&) {
+        return {};
+    }
+}
 
 const Signature* findSignature(std::string_view op) {
     static const auto signatures = [] {

@@ -42,4 +42,7 @@ struct Signature {
 /// Null for an operator that is not known.
 [[nodiscard]] const Signature* findSignature(std::string_view op);
 
+/// What each input of a node is for. Empty if the operator is not known, or the node has the wrong number.
+[[nodiscard]] std::vector<std::string> operandNames(const Graph& graph, const Node& node);
+
 }  // namespace graphstep::tosaformat
