@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/formats/onnx/schemas.h"
 #include "core/formats/openvino/operand_names.h"
+#include "core/formats/tosa/signatures.h"
 #include "core/tensor/convert.h"
 
 namespace graphstep::layout {
@@ -58,8 +59,12 @@ std::string elementsLabel(const Weight& weight) {
 }
 
 /// For dialects that have no schema to ask.
-std::vector<std::string> conventionalInputNames(const Node& node) {
+std::vector<std::string> conventionalInputNames(const Graph& graph, const Node& node) {
     if (auto names = openvinoformat::operandNames(node.op); node.dialect == Dialect::OpenVino && !names.empty()) {
+        return names;
+    }
+    if (auto names = node.dialect == Dialect::Tosa ? tosaformat::operandNames(graph, node) : std::vector<std::string>();
+        !names.empty()) {
         return names;
     }
     const OpCategory category = categoryOf(node.op);
@@ -134,7 +139,7 @@ const std::vector<std::string>& RowWriter::inputNames(const Node& node) {
     std::vector<std::string>& names = entry->second;
     if (isNew) {
         const std::optional<onnxformat::OperatorSchema> schema = onnxformat::operatorSchema(node);
-        names = schema ? schema->inputNames : conventionalInputNames(node);
+        names = schema ? schema->inputNames : conventionalInputNames(graph_, node);
         names.resize(node.inputs.size());
         for (std::size_t i = 0; i < names.size(); ++i) {
             names[i] = names[i].empty() ? text("in{}", i) : shortened(names[i], 16);

@@ -41,9 +41,26 @@ double leastError(const Statistics& a, const Statistics& b) {
     return std::hypot(a.mean - b.mean, a.deviation - b.deviation) / std::hypot(a.mean, a.deviation);
 }
 
-Values runQuietly(const Graph& graph, const std::map<const ValueInfo*, Value>& given) {
+/// Given other values than its own, a loop may never end. This leaves it room for a few times A's whole run so far.
+std::int64_t stepAllowance(const Pass& pass, std::span<const ValueId> results) {
+    std::int64_t recorded = 0;
+    for (const ValueId id : results) {
+        recorded =
+            id != noValue ? std::max(recorded, pass.recording->step(pass.graph->value(id), pass.frames)) : recorded;
+    }
+    return 4 * recorded + 2000;
+}
+
+/// The outputs are absent if the graph fails, or has not ended after `mostSteps`.
+Values runQuietly(const Graph& graph, const std::map<const ValueInfo*, Value>& given, std::int64_t mostSteps) {
     try {
-        return evaluate(graph, given);
+        TensorCache cache(std::nullopt);
+        Machine machine(graph, given, cache, 0);
+        for (std::int64_t steps = 0; !machine.isFinished() && steps < mostSteps; ++steps) {
+            throwIfCancelled();
+            machine.step();
+        }
+        return machine.isFinished() ? cache.get(machine.results()) : Values(graph.outputs.size());
     } catch (const Error& error) {
         if (error.kind() == ErrorKind::Cancelled) {
             throw;
@@ -71,7 +88,7 @@ Value Experiment::run() const {
     for (const auto& [id, value] : given) {
         values[&cut.graph.value(id)] = value;
     }
-    return runQuietly(cut.graph, values).front();
+    return runQuietly(cut.graph, values, mostSteps).front();
 }
 
 Alignment::Alignment(Pass a, Pass b, std::optional<ElementTolerance> tolerance)
@@ -194,11 +211,12 @@ Values Alignment::rerun(NodeId node, const Overrides& overrides) const {
             given[&cut.graph.value(id)] = found != overrides.end() ? found->second : hybrid(cut.original[id]);
         }
     }
-    return runQuietly(cut.graph, given);
+    return runQuietly(cut.graph, given, stepAllowance(a_, a_.graph->nodes[node].outputs));
 }
 
 Experiment Alignment::experiment(ValueId a) const {
     Experiment experiment{cutSubgraph(*a_.graph, regionA(a).nodes, {&a, 1})};
+    experiment.mostSteps = stepAllowance(a_, {&a, 1});
     for (ValueId id = 0; id < std::ssize(experiment.cut.original); ++id) {
         if (experiment.cut.graph.value(id).producer == noNode) {
             experiment.given[id] = hybrid(experiment.cut.original[id]);

@@ -28,7 +28,9 @@ struct Experiment {
     std::map<ValueId, Value> given;  ///< By id in the cut: its inputs and its weights.
     std::set<ValueId> weights;       ///< Those of `given` that are Stored.
 
-    /// Absent if it fails.
+    std::int64_t mostSteps = 0;
+
+    /// Absent if it fails or does not end.
     [[nodiscard]] Value run() const;
 };
 

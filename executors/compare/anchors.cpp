@@ -147,7 +147,15 @@ void linkByName(Alignment& alignment) {
             continue;
         }
         const bool hasSize = elementCount(a.summary(idA)->shape) == elementCount(b.summary(idB)->shape);
-        if (hasSize || familyOf(*a.producer(idA)) == familyOf(*b.producer(idB))) {
+        const auto position = [](const Pass& pass, ValueId id) {
+            const std::vector<ValueId>& outputs = pass.producer(id)->outputs;
+            return std::ranges::find(outputs, id) - outputs.begin();
+        };
+        // Where numbered names have slipped, a name lands on another output of the same node.
+        const bool isSameFamily = familyOf(*a.producer(idA)) == familyOf(*b.producer(idB));
+        const bool hasSlipped =
+            isSameFamily && position(a, idA) != position(b, idB) && measure(a.value(idA), b.value(idB)).relative > 0.01;
+        if ((hasSize || isSameFamily) && !hasSlipped) {
             pairs.emplace_back(idA, idB);
         } else {
             ++odd;

@@ -220,6 +220,13 @@ void Judge::addCulprit(const Alignment& alignment, const Link& link, double tole
                 weight);
         }
     }
+    const auto draws = [&](NodeId id) {
+        const Node& node = alignment.a().graph->nodes[id];
+        return isRandom(node) || (node.op == "Dropout" && node.inputs.size() > 2);
+    };
+    if (alignment.b().isDump && std::ranges::any_of(alignment.regionA(link.a).nodes, draws)) {
+        culprit.reason = "it draws random numbers, which differ from one runtime to another; " + culprit.reason;
+    }
     // The other outputs of a node that is already blamed add nothing.
     if (std::ranges::none_of(report_.culprits, [&](const Culprit& earlier) {
             return earlier.b == culprit.b || (alignment.b().isDump && earlier.a == culprit.a);

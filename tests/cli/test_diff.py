@@ -221,3 +221,20 @@ def test_a_fault_that_the_output_hides_is_found_without_names(tmp_path):
     hidden = ("[out] y = Transpose(z)", "u = Transpose(z)  v = Abs(u)  [out] y = Sign(v)")
     faulty = scrambled(network(hidden, ("Sub(c2, r)", "Sub(r, c2)")))
     assert diff(tmp_path, faulty, a=network(hidden))["culprit"]["b"] == ["skip"]
+
+
+def test_a_loop_that_would_never_end_on_the_other_sides_values(tmp_path):
+    counting = """g (float x) => (float y) <float stride = {%d}, float goal = {%d}, bool yes = {1}> {
+        [size] s = Mul(x, stride)
+        [loop] y = Loop("", yes, s) <body = b (int64 i, bool go, float at) => (bool again, float next) {
+            next = Add(at, s)  again = %s(next, goal) }> }"""
+    b = counting % (-1, -5, "Greater")
+    assert diff(tmp_path, b, a=counting % (1, 5, "Less"), x=np.float32(1))["culprit"]["b"] == ["size"]
+
+
+def test_numbered_names_that_have_slipped_along_a_nodes_outputs(tmp_path):
+    parts = """g (float[6] x) => (float[6] y) <int64[3] sizes = {1, 2, 3}> {
+        t1 = Neg(x)  t2 = Tanh(t1)  t3 = Exp(t2)  t4 = Sin(t3)  t5 = Cos(t4)  t6 = Neg(t5)  t7 = Exp(t6)  t8 = Sin(t7)
+        %s = Split(t8, sizes)  y = Concat<axis = 0>(%s) }"""
+    a, b = (parts % (names, names) for names in ("t10, t11, t12", "t11, t12, t13"))
+    assert diff(tmp_path, b, a=a, x=np.arange(6, dtype=np.float32), code=0)["verdict"] == "match"

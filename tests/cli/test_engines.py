@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 from program import feed, graphstep, onnxruntime_tensors, outputs_of, parse, report, save
 
@@ -96,3 +97,15 @@ def test_a_missing_engine_says_how_to_add_one(tmp_path):
 def test_the_stored_setting_of_each_version_chooses_the_library(tmp_path):
     shutil.copytree(ROOT / "tests/fixtures/engines-1", tmp_path / "graphstep")
     assert "/opt/my-build/" in graphstep("run", save(tmp_path, CHAIN), "--engine", "onnxruntime", code=2).stderr
+
+
+@pytest.mark.parametrize("case", ["FLOAT_to_UINT2", "INT4_to_FLOAT", "FLOAT_to_INT4", "FLOAT_to_FLOAT8E5M2"])
+def test_narrow_types_pass_to_and_from_the_engine(case):
+    folder = Path(onnx.__file__).parent / f"backend/test/data/node/test_cast_{case}"
+    model = folder / "model.onnx"
+    graphstep("diff", model, model, "--inputs", folder / "test_data_set_0", "--engine-b", "onnxruntime")
+
+
+def test_random_numbers_are_named_as_the_reason(tmp_path):
+    model = save(tmp_path, "g (float[9] x) => (float[9] y) { y = RandomNormalLike(x) }")
+    assert "draws random numbers" in report("diff", model, model, "--engine-b", "onnxruntime", code=1)["summary"]

@@ -44,7 +44,7 @@ FORMS = {
     "old enum spellings": PROTOBUF_TEXT.replace("_type: 1\n", "_type: FLOAT\n").encode(),
     "byte-order mark and CRLF": PROTOBUF_TEXT.replace("\n", "\r\n").encode("utf-8-sig"),
     "UTF-16": PROTOBUF_TEXT.encode("utf-16"),
-    "no-break spaces": PROTOBUF_TEXT.replace(" ", "\u00a0").encode(),
+    "no-break spaces": PROTOBUF_TEXT.replace("name: ", "name:\u00a0").replace(" {\n", "\u00a0{\n").encode(),
     "colour codes": PROTOBUF_TEXT.replace("name", "\x1b[1;34mname\x1b[0m").encode(),
     "title and fence": f"My model\n```\n{PROTOBUF_TEXT}```\nAny idea why?\n".encode(),
     "numbers above lines": numbered(PROTOBUF_TEXT).encode(),

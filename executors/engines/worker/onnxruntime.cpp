@@ -24,12 +24,12 @@ struct ElementType {
     std::size_t bits;
 };
 
-/// By ONNX's number.
+/// By ONNX Runtime's number. For the last three that is not ONNX's.
 constexpr std::array<ElementType, 27> elementTypes{{
     {"", 0},     {"f32", 32},   {"u8", 8},     {"i8", 8},       {"u16", 16},       {"i16", 16},   {"i32", 32},
     {"i64", 64}, {"string", 0}, {"bool", 8},   {"f16", 16},     {"f64", 64},       {"u32", 32},   {"u64", 64},
     {"c64", 64}, {"c128", 128}, {"bf16", 16},  {"f8e4m3fn", 8}, {"f8e4m3fnuz", 8}, {"f8e5m2", 8}, {"f8e5m2fnuz", 8},
-    {"u4", 4},   {"i4", 4},     {"f4e2m1", 4}, {"f8e8m0", 8},   {"u2", 2},         {"i2", 2},
+    {"u4", 4},   {"i4", 4},     {"f4e2m1", 4}, {"u2", 2},       {"i2", 2},         {"f8e8m0", 8},
 }};
 
 class Runtime {
@@ -37,6 +37,13 @@ public:
     explicit Runtime(const OrtApi& api) : api_(api) { check(api_.GetAllocatorWithDefaultOptions(&allocator_)); }
 
     void load(const Message& request) {
+        // Some versions read these numbers as ONNX's when they make a tensor, and would blame the model for it.
+        for (const Message& input : request.at("inputs")) {
+            const std::string type = input.value("dtype", "");
+            if (type == "u2" || type == "i2" || type == "f8e8m0") {
+                throw std::runtime_error("an input of type " + type + " cannot be passed");
+            }
+        }
         OrtEnv* environment = nullptr;
         OrtSessionOptions* options = nullptr;
         check(api_.CreateEnv(ORT_LOGGING_LEVEL_FATAL, "graphstep", &environment));
