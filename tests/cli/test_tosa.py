@@ -5,7 +5,8 @@ import re
 
 import numpy as np
 import pytest
-from program import feed, graphstep, outputs_of, report
+from onnx import numpy_helper
+from program import feed, graphstep, outputs_of, parse, report
 
 TYPES = {"int8": "INT8", "int16": "INT16", "int32": "INT32", "float32": "FP32", "bool": "BOOL"}
 I8 = np.arange(-128, 128, dtype=np.int8)
@@ -139,3 +140,20 @@ def test_an_eight_bit_infinity_survives_a_pool(tmp_path):
     for tensor in region["blocks"][0]["tensors"][2:]:
         tensor["type"] = "FP8E5M2"
     np.testing.assert_array_equal(outputs_of(tmp_path, save(tmp_path, region), *feed(tmp_path, x=x))["y"], y)
+
+
+@pytest.mark.parametrize("activation", ["TANH", "SIGMOID"])
+def test_a_diff_against_onnx_sees_through_the_layout(tmp_path, activation):
+    weight = np.random.default_rng(0).standard_normal((4, 3, 3, 3), np.float32)
+    model = parse("g (float[1,3,8,6] x) => (float[1,4,8,6] y) { c = Conv<pads = [1, 1, 1, 1]>(x, w)  y = Tanh(c) }")
+    model.graph.initializer.append(numpy_helper.from_array(weight, "w"))
+    (tmp_path / "model.onnx").write_bytes(model.SerializeToString())
+    window = {"pad": [1] * 4, "stride": [1, 1], "dilation": [1, 1], "acc_type": "FP32"}
+    nodes = [operator("CONV2D", ["i", "k", "b", "z", "z"], ["h"], **window), operator(activation, ["h"], ["o"])]
+    shapes = {"i": (1, 8, 6, 3), "b": 4, "z": 1, "h": (1, 8, 6, 4), "o": (1, 8, 6, 4)}
+    tensors = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()} | {
+        "k": weight.transpose(0, 2, 3, 1)
+    }
+    path = save(tmp_path, block("main", ["i"], ["o"], nodes, tensors))
+    result = report("diff", tmp_path / "model.onnx", path, code=int(activation != "TANH"))
+    assert [culprit["b"] for culprit in result["culprits"]] == ([] if activation == "TANH" else [["SIGMOID#4"]])
