@@ -13,7 +13,8 @@ constexpr std::string_view style = R"(
 body { font: 15px/1.45 system-ui, sans-serif; color: #1d2330; max-width: 72em; margin: 2em auto; padding: 0 1em }
 h1 { font-size: 1.4em } h2, summary { font-size: 1.1em; font-weight: 600; margin-top: 1.6em }
 table { border-collapse: collapse; width: 100%; font-size: 13px; margin-top: .5em }
-th, td { text-align: left; padding: .25em .6em; border-bottom: 1px solid #dde1e8; overflow-wrap: break-word; max-width: 26em }
+th, td { text-align: left; padding: .25em .6em; border-bottom: 1px solid #dde1e8; white-space: nowrap }
+.long { white-space: normal; overflow-wrap: anywhere }
 .verdict { padding: .8em 1em; border-left: 6px solid #8a93a3; background: #f1f3f6 }
 .verdict.match { border-color: #009e73; background: #e7f6f1 }
 .verdict.diverge { border-color: #d55e00; background: #fcede1 }
@@ -36,7 +37,8 @@ std::string escaped(std::string_view raw) {
 std::string row(const std::vector<std::string>& cells, std::string_view kind = "", std::string_view tag = "td") {
     std::string html = text("<tr class=\"{}\">", kind);
     for (const std::string& cell : cells) {
-        html += text("<{0}>{1}</{0}>", tag, escaped(cell));
+        constexpr std::size_t longestUnbroken = 24;
+        html += text("<{0}{1}>{2}</{0}>", tag, cell.size() > longestUnbroken ? R"( class="long")" : "", escaped(cell));
     }
     return html + "</tr>\n";
 }
