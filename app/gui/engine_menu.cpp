@@ -47,20 +47,21 @@ void EngineMenu::run(EngineKind kind) {
         emit failed("Cannot make a temporary folder: " + traces_->errorString());
         return;
     }
-    const QString path =
-        traces_->filePath(QFileInfo(debugger_.facts().path).completeBaseName() + " on " + qs(graphstep::title(kind)) + ".json");
-    debugger_.perform("Running " + qs(graphstep::title(kind)), [this, kind, path](Session& session, RunControl& control) {
-        const BatchResult result =
-            runBatchOn({kind}, session.model(), session.inputs(),
-                       {.tracePath = path.toStdString(), .trace = {.withTensors = true}}, &control);
-        return [this, path, result] {
-            if (result.stop.reason == StopReason::Finished) {
-                emit traced(path, sentence(join(result.notes, "; ")));
-            } else if (result.stop.reason != StopReason::Paused) {
-                emit failed(sentence(result.stop.message));
-            }
-        };
-    });
+    const QString path = traces_->filePath(QFileInfo(debugger_.facts().path).completeBaseName() + " on " +
+                                           qs(graphstep::title(kind)) + ".json");
+    debugger_.perform("Running " + qs(graphstep::title(kind)),
+                      [this, kind, path](Session& session, RunControl& control) {
+                          const BatchResult result =
+                              runBatchOn({kind}, session.model(), session.inputs(),
+                                         {.tracePath = path.toStdString(), .trace = {.withTensors = true}}, &control);
+                          return [this, path, result] {
+                              if (result.stop.reason == StopReason::Finished) {
+                                  emit traced(path, sentence(join(result.notes, "; ")));
+                              } else if (result.stop.reason != StopReason::Paused) {
+                                  emit failed(sentence(result.stop.message));
+                              }
+                          };
+                      });
 }
 
 void EngineMenu::askForLibraries() {

@@ -247,8 +247,9 @@ private:
             if (const Value value = b_.value(outputs.empty() ? noValue : outputs[0]);
                 !value.isAbsent() &&
                 measure(expected_, value).relative <= std::min(tolerance_, link_.local->relative / 4)) {
-                const std::string then = isQuantizing(*nodesB_[i]) ? "its quantiser's range does not suit it" : text("A has no {} after it", nodesB_[i]->op);
-return Finding{text("'{}' is still right, and {}", b_.graph->value(outputs[0]).name(), then),
+                const std::string then = isQuantizing(*nodesB_[i]) ? "its quantiser's range does not suit it"
+                                                                   : text("A has no {} after it", nodesB_[i]->op);
+                return Finding{text("'{}' is still right, and {}", b_.graph->value(outputs[0]).name(), then),
                                {},
                                working({nodesB_.begin() + std::ptrdiff_t(i), nodesB_.end()})};
             }

@@ -38,10 +38,10 @@ std::string affinePattern(const Numbers& a, const Numbers& b, double tolerance) 
                std::min(2 * tolerance * std::sqrt(squares) * std::max(1.0, std::abs(scale)), residual(1, 0) / 8);
     };
     if (std::ranges::count(b, b[0]) == std::ssize(b) && std::ranges::count(a, a[0]) != std::ssize(a)) {
-return text("B is {:.6g} everywhere", b[0]);
-}
-if (fits(products / squares, 0)) {
- return text("B is {:.4g} times A", products / squares);
+        return text("B is {:.6g} everywhere", b[0]);
+    }
+    if (fits(products / squares, 0)) {
+        return text("B is {:.4g} times A", products / squares);
     }
     if (fits(1, (sumB - sumA) / count)) {
         return text("B is A plus {:.4g}", (sumB - sumA) / count);

@@ -164,20 +164,20 @@ private slots:
     }
 
     void choosingAnEngineChecksItOnTheOpenModel() {
-WindowDriver ui;
-ui.openGraph(chain("0.5", "0.5"));
-ui.feed("x", "f32[3] {-4, 2, -8}");
-ui.press("Ctrl+D");
-ui.window.findChild<QComboBox*>("engineB")->setCurrentText("ONNX Runtime");
-ui.click("Compare");
-QCOMPARE(label(ui, "verdict"), "Match");
-QVERIFY(ui.window.comparer().report()->b.engine.starts_with("ONNX Runtime 1."));
-graph(ui, "B").selectNode("second");
-ui.settle();
-QCOMPARE(shown(ui, 1), "f32[3] {2, -1, 4}");
-}
+        WindowDriver ui;
+        ui.openGraph(chain("0.5", "0.5"));
+        ui.feed("x", "f32[3] {-4, 2, -8}");
+        ui.press("Ctrl+D");
+        ui.window.findChild<QComboBox*>("engineB")->setCurrentText("ONNX Runtime");
+        ui.click("Compare");
+        QCOMPARE(label(ui, "verdict"), "Match");
+        QVERIFY(ui.window.comparer().report()->b.engine.starts_with("ONNX Runtime 1."));
+        graph(ui, "B").selectNode("second");
+        ui.settle();
+        QCOMPARE(shown(ui, 1), "f32[3] {2, -1, 4}");
+    }
 
-void aDumpHasNoGraph() {
+    void aDumpHasNoGraph() {
         WindowDriver ui;
         QDir(ui.folder.path()).mkdir("dump");
         ui.writeTensor("dump/p.npy", "f32[3] {-2, 2, -4}");
