@@ -104,7 +104,10 @@ def main() -> int:
         for model in sorted((WORK / case.name).glob("*.json")):
             fault = disagreement(model, arrays(case, "output"))
             if fault == "other values":
-                fault = disagreement(model, hidet_outputs(case))
+                try:
+                    fault = disagreement(model, hidet_outputs(case))
+                except RuntimeError:
+                    fault = "other values than ONNX's, and Hidet cannot compile it"
             tally[fault is None] += 1
             if fault:
                 print(f"{case.name} {model.stem}: {fault}", flush=True)
