@@ -72,6 +72,7 @@ void RunNotices::showTrace(const TraceOrigin& trace) {
     post("trace",
          {Severity::Note,
           "A saved run of " + QFileInfo(qs(hasModel ? trace.modelPath : trace.recordedModelPath)).fileName() +
+              (trace.engine.empty() ? "" : " on " + qs(trace.engine)) +
               (trace.hasElements ? "" : ", with statistics but no elements") +
               (hasModel ? ". " : ". Without the model, the graph is rebuilt from the steps. ") +
               "Breakpoints, edits, Explain and running on need a live run.",

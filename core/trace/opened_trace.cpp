@@ -17,7 +17,7 @@ bool isTraceFile(const std::string& path) {
 
 OpenedTrace openTrace(const std::string& path, const std::string& modelPath) {
     const auto trace = std::make_shared<const SavedTrace>(readTrace(path));
-    OpenedTrace opened{.origin = {.recordedModelPath = trace->modelPath}};
+    OpenedTrace opened{.origin = {.recordedModelPath = trace->modelPath, .engine = trace->engine}};
     std::shared_ptr<const arrays::NpzReader> elements;
     try {
         elements = trace->tensorsPath.empty() ? nullptr : std::make_shared<const arrays::NpzReader>(trace->tensorsPath);

@@ -12,6 +12,7 @@ namespace graphstep {
 struct TraceOrigin {
     std::string modelPath;  ///< Empty if the graph was rebuilt from the steps.
     std::string recordedModelPath;
+    std::string engine;  ///< Empty for the reference executor.
     bool hasElements = false;
     std::vector<std::string> problems;  ///< Why a model or a .npz that was there could not be used.
 };

@@ -99,6 +99,7 @@ SavedTrace parseTrace(std::string_view bytes, const std::string& path) {
     trace.modelPath = model.value("path", "");
     trace.modelFormat = model.value("format", "");
     trace.tensorsPath = head.contains("tensors") ? fileBeside(path, head["tensors"]) : "";
+    trace.engine = head.value("engine", "");
     trace.synthetic = head.at("synthetic");
     trace.outputs = head.value("outputs", std::vector<std::string>());
     for (const Json& input : head.value("inputs", Json::array())) {

@@ -22,6 +22,7 @@ struct SavedTrace {
     /// Keys in the .npz: for each input, and for each output of each step.
     std::vector<std::string> inputKeys;
     std::vector<std::vector<std::string>> outputKeys;
+    std::string engine;  ///< Empty for the reference executor.
 };
 
 /// Judges by the start of a file.

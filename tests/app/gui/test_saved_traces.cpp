@@ -33,6 +33,20 @@ class TestSavedTraces : public QObject {
     Q_OBJECT
 
 private slots:
+    void aRunOnAnEngineOpensAsItsTrace() {
+        WindowDriver ui;
+        ui.openGraph("g (float[2] x) => (float[2] y) { y = Neg (x) }");
+        ui.feed("x", "f32[2] {1, -2}");
+        for (QAction* action : ui.window.findChildren<QAction*>()) {
+            if (action->text().startsWith("Run on ONNX Runtime")) {
+                action->trigger();
+            }
+        }
+        QTRY_VERIFY_WITH_TIMEOUT(ui.window.notices().message("trace").contains("on ONNX Runtime 1."), 60000);
+        ui.settle();
+        QCOMPARE(ui.shownTensor(), "y = f32[2] {-1, 2}");
+    }
+
     void walksBothWays_data() {
         QTest::addColumn<QStringList>("companions");
         QTest::addColumn<QString>("format");
