@@ -51,6 +51,17 @@ function(graphstep_product target)
     endif()
 endfunction()
 
+# Parsing the standard library and Qt is most of a build's work, so a large target does it once. `ARGN` are more headers.
+function(graphstep_precompile target)
+    set(standard algorithm array atomic bit chrono cmath cstring filesystem format functional limits map memory mutex
+        numeric optional set span string tuple unordered_map unordered_set variant vector)
+    set(headers ${standard} ${ARGN})
+    list(TRANSFORM headers REPLACE ".+" "<\\0>")
+    target_precompile_headers(${target} PRIVATE ${headers})
+endfunction()
+set(GRAPHSTEP_QT_HEADERS QApplication QBoxLayout QDialog QFileDialog QHeaderView QLabel QLineEdit QMenu QMouseEvent
+    QPainter QPushButton QTimer QToolBar QToolButton QTreeWidget)
+
 # Generated files that clang-tidy must find before anything is compiled.
 add_custom_target(graphstep-generated)
 

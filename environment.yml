@@ -25,6 +25,9 @@ dependencies:
   - eigen=5.0
   - flatbuffers=25.12
   - cli11=2.7
+  - reproc-cpp=14
+  - re2=2025
+  - tbb-devel=2023
   # The real engines, which are loaded at run time.
   - onnxruntime-cpp=1.24.*=*cpu*
   - libopenvino=2026.4

@@ -11,7 +11,7 @@
 #include "core/trace/run_history.h"
 #include "core/trace/trace_options.h"
 #include "executors/debugger/breakpoint.h"
-#include "executors/feeds.h"
+#include "executors/inputs/feeds.h"
 
 namespace graphstep {
 

@@ -2,7 +2,8 @@
 function(graphstep_watch_threads target)
     list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
     file(GLOB sources ${ARGN})
-    set_source_files_properties(${sources} TARGET_DIRECTORY ${target} PROPERTIES COMPILE_OPTIONS "-fsanitize=thread;-O1;-g1")
+    set_source_files_properties(${sources} TARGET_DIRECTORY ${target} PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+        COMPILE_OPTIONS "-fsanitize=thread;-O1;-g1")
 endfunction()
 
 graphstep_test_program(graphstep-thread-tests FILES core/main.cpp

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/trace/trace_options.h"
-#include "executors/image_input.h"
+#include "executors/inputs/image_input.h"
 
 namespace graphstep::cli {
 

@@ -9,7 +9,7 @@
 #include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "core/formats/tensor_files.h"
-#include "executors/compare/comparison.h"
+#include "executors/diff/comparison.h"
 
 namespace graphstep::cli {
 namespace {

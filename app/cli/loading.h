@@ -4,7 +4,7 @@
 
 #include "app/cli/arguments.h"
 #include "executors/engines/engine.h"
-#include "executors/feeds.h"
+#include "executors/inputs/feeds.h"
 
 namespace graphstep::cli {
 

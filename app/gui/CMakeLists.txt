@@ -4,6 +4,7 @@ list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 # Everything but main(), so that tests drive the same window that users get.
 add_library(graphstep-window STATIC ${sources})
 graphstep_product(graphstep-window)
+graphstep_precompile(graphstep-window ${GRAPHSTEP_QT_HEADERS})
 add_dependencies(graphstep-window graphstep-engine)
 set_target_properties(graphstep-window PROPERTIES AUTOMOC ON AUTOGEN_ORIGIN_DEPENDS OFF)
 # Under Ninja, AUTOMOC would not notice a header that the glob has added.

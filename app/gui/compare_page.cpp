@@ -8,11 +8,11 @@
 
 #include "app/gui/comparer.h"
 #include "app/gui/settings.h"
-#include "viewers/compare/difference_viewer.h"
-#include "viewers/compare/error_plot.h"
-#include "viewers/compare/linked_graphs.h"
-#include "viewers/compare/report_tabs.h"
-#include "viewers/compare/verdict_banner.h"
+#include "viewers/diff/difference_viewer.h"
+#include "viewers/diff/error_plot.h"
+#include "viewers/diff/linked_graphs.h"
+#include "viewers/diff/report_tabs.h"
+#include "viewers/diff/verdict_banner.h"
 #include "viewers/notice_bar.h"
 #include "viewers/widgets.h"
 

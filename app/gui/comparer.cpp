@@ -3,7 +3,7 @@
 #include <QFileInfo>
 
 #include "core/base/files.h"
-#include "executors/compare/comparison.h"
+#include "executors/diff/comparison.h"
 #include "viewers/widgets.h"
 
 namespace graphstep {

@@ -5,8 +5,8 @@
 #include "app/gui/input_choices.h"
 #include "core/trace/snapshot.h"
 #include "executors/engines/engine.h"
-#include "viewers/compare/pair_index.h"
-#include "viewers/compare/pair_tensors.h"
+#include "viewers/diff/pair_index.h"
+#include "viewers/diff/pair_tensors.h"
 #include "viewers/work_queue.h"
 
 namespace graphstep {

@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
-#include "executors/feeds.h"
-#include "executors/image_input.h"
+#include "executors/inputs/feeds.h"
+#include "executors/inputs/image_input.h"
 
 namespace graphstep {
 

@@ -24,7 +24,7 @@
 #include "app/gui/table_page.h"
 #include "core/formats/burn/burn_format.h"
 #include "core/trace/dump.h"
-#include "viewers/compare/linked_graphs.h"
+#include "viewers/diff/linked_graphs.h"
 #include "viewers/graph/graph_panel.h"
 #include "viewers/widgets.h"
 

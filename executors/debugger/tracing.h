@@ -2,7 +2,7 @@
 
 #include "core/trace/trace_writer.h"
 #include "executors/debugger/event.h"
-#include "executors/feeds.h"
+#include "executors/inputs/feeds.h"
 
 namespace graphstep {
 

@@ -4,8 +4,8 @@
 
 #include "core/base/error.h"
 #include "core/base/parallel.h"
-#include "core/compare/report.h"
-#include "executors/compare/pass.h"
+#include "core/report/report.h"
+#include "executors/diff/pass.h"
 #include "executors/engines/engine_run.h"
 
 namespace graphstep {

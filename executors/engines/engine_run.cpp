@@ -9,9 +9,9 @@
 #include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/base/text.h"
-#include "core/compare/difference.h"
 #include "core/formats/onnx/graph_writer.h"
 #include "core/formats/openvino/exposed_ir.h"
+#include "core/report/difference.h"
 #include "core/tensor/packing.h"
 
 // worker/protocol.h describes the request and the reply.

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "executors/engines/engine.h"
-#include "executors/feeds.h"
+#include "executors/inputs/feeds.h"
 
 namespace graphstep {
 

@@ -6,8 +6,8 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/compare/difference.h"
 #include "core/formats/burn/weight_keys.h"
+#include "core/report/difference.h"
 #include "core/tensor/convert.h"
 
 namespace graphstep::burnformat {

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "core/report/report.h"
+#include "core/report/tensor_map.h"
+#include "executors/engines/engine.h"
+#include "executors/session.h"
+
+namespace graphstep {
+
+struct CompareOptions {
+    std::map<std::string, std::string> map;             ///< From a tensor of A to a tensor of B.
+    std::optional<ElementTolerance> tolerance;          ///< Replaces the tolerances that come from the types.
+    std::int64_t memoryBudget = std::int64_t{2} << 30;  ///< For both sides together.
+    Engine engineA;
+    Engine engineB;
+    /// Called on the working thread with what is being done and the share of the whole that is finished.
+    std::function<void(std::string_view stage, double fraction)> onProgress;
+};
+
+/// What A is compared with: a model, or else the dump or saved trace at `path`.
+struct Counterpart {
+    std::string path;
+    ModelPointer model;
+};
+
+/// Opens B, whichever of those it is. A Burn table becomes A with the weights as the table binds them.
+/// `weightsPath` is as in ReadOptions.
+[[nodiscard]] Counterpart openCounterpart(const Model& a, const std::string& path, const std::string& weightsPath = {});
+
+/// Runs two sides on the same inputs, pairs their tensors and finds the nodes at fault. Honours a CancellationScope.
+/// Like a session, it is for one thread at a time; the report is immutable.
+class Comparison {
+public:
+    /// `feeds` go by the names of either side. Fails if the inputs cannot be matched or used. A side that cannot run
+    /// is no failure: the report says so.
+    Comparison(const ModelPointer& a, const Counterpart& b, const Feeds& feeds, const CompareOptions& options = {});
+    ~Comparison();
+
+    [[nodiscard]] std::shared_ptr<const DiffReport> report() const;
+
+    struct Tensors {
+        Value a;
+        Value b;  ///< Lined up with A's: reshaped, transposed or dequantised. Absent for a trace without tensors.
+    };
+    [[nodiscard]] Tensors tensors(std::size_t pair);
+
+    /// The runs, to seek in and take snapshots of. Null for a dump, a real engine, or a side that cannot run.
+    [[nodiscard]] Session* sessionA();
+    [[nodiscard]] Session* sessionB();
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+}  // namespace graphstep

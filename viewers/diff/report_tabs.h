@@ -1,0 +1,45 @@
+#pragma once
+
+#include <QTabWidget>
+
+#include "viewers/diff/pair_index.h"
+
+class QSortFilterProxyModel;
+class QTreeView;
+class QTreeWidget;
+
+namespace graphstep {
+
+/// A report's lists: the sortable pairs, the added, removed and changed nodes, and the tensors that have no pair.
+class ReportTabs : public QTabWidget {
+    Q_OBJECT
+
+public:
+    enum Column { Order, Status, NodeA, Total, Local, Decibels, Precision, NodeB, PairedBy, ColumnCount };
+
+    ReportTabs();
+
+    void setReport(const ReportPointer& report);
+    void setCurrentPair(std::optional<std::size_t> pair);
+
+signals:
+    void pairChosen(std::size_t pair);
+    /// By name; one may be empty.
+    void nodesChosen(const std::string& a, const std::string& b);
+
+private:
+    class Pairs;
+
+    void listChanges();
+    void listUnchecked();
+
+    ReportPointer report_;
+    Pairs* pairs_;
+    QSortFilterProxyModel* sorted_;
+    QTreeView* table_;
+    QTreeWidget* changes_;
+    QTreeWidget* unchecked_;
+    bool isSelecting_ = false;
+};
+
+}  // namespace graphstep
