@@ -4,8 +4,8 @@
 #include <string_view>
 
 #include "app/gui/application.h"
-#include "app/gui/main_window.h"
 #include "app/gui/render.h"
+#include "app/gui/shell/main_window.h"
 #include "core/base/linux.h"
 
 int main(int argc, char** argv) {

@@ -3,8 +3,8 @@
 #include <QSpinBox>
 #include <QTest>
 
-#include "app/gui/examples.h"
-#include "app/gui/tensor_panel.h"
+#include "app/gui/debug/tensor_panel.h"
+#include "app/gui/shell/examples.h"
 #include "tests/app/gui/window_driver.h"
 #include "tests/support/test_registry.h"
 #include "viewers/notice_bar.h"

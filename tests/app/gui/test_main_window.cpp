@@ -13,11 +13,11 @@
 #include <QTest>
 #include <QTreeWidget>
 
-#include "app/gui/debug_page.h"
-#include "app/gui/examples.h"
-#include "app/gui/reproducer_menu.h"
-#include "app/gui/run_notices.h"
-#include "app/gui/tensor_panel.h"
+#include "app/gui/debug/debug_page.h"
+#include "app/gui/debug/reproducer_menu.h"
+#include "app/gui/debug/run_notices.h"
+#include "app/gui/debug/tensor_panel.h"
+#include "app/gui/shell/examples.h"
 #include "core/formats/tensor_files.h"
 #include "tests/app/gui/window_driver.h"
 #include "tests/support/literals.h"

@@ -3,7 +3,7 @@
 #include <QLabel>
 #include <QTest>
 
-#include "app/gui/tensor_panel.h"
+#include "app/gui/debug/tensor_panel.h"
 #include "core/formats/arrays/npz.h"
 #include "tests/app/gui/window_driver.h"
 #include "tests/support/literals.h"

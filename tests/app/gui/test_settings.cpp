@@ -3,7 +3,7 @@
 #include <clocale>
 
 #include "app/gui/application.h"
-#include "app/gui/settings.h"
+#include "app/gui/shell/settings.h"
 #include "tests/support/test_registry.h"
 
 using namespace graphstep;

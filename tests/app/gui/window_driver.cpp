@@ -8,10 +8,10 @@
 #include <QTextBrowser>
 #include <QTreeWidget>
 
-#include "app/gui/debug_page.h"
-#include "app/gui/table_page.h"
-#include "app/gui/tensor_panel.h"
-#include "app/gui/value_lookup.h"
+#include "app/gui/debug/debug_page.h"
+#include "app/gui/debug/tensor_panel.h"
+#include "app/gui/debug/value_lookup.h"
+#include "app/gui/table/table_page.h"
 #include "core/base/files.h"
 #include "tests/support/literals.h"
 #include "viewers/graph/graph_panel.h"

@@ -2,7 +2,7 @@
 
 #include <QTemporaryDir>
 
-#include "app/gui/main_window.h"
+#include "app/gui/shell/main_window.h"
 
 class QTreeWidget;
 

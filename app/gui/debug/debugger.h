@@ -1,0 +1,137 @@
+#pragma once
+
+#include <QObject>
+#include <memory>
+#include <vector>
+
+#include "app/gui/shell/settings.h"
+#include "core/trace/opened_trace.h"
+#include "executors/ops/op_table.h"
+#include "executors/session.h"
+#include "viewers/graph/graph_selection.h"
+#include "viewers/work_queue.h"
+
+namespace graphstep {
+
+inline constexpr auto needsLiveRun = "This needs a live run, and a trace only replays one. Open the model to use it.";
+
+/// What is worked out once, when a model opens.
+struct ModelFacts {
+    std::vector<Diagnostic> diagnostics;
+    std::vector<UnsupportedOperator> unsupported;
+    ModelTotals totals;
+    QString path;  ///< Of the file that was opened: the model or the trace.
+    std::optional<TraceOrigin> trace;
+};
+
+/// The open model and its run, as the GUI thread sees them. The Session lives on the engine thread and starts with
+/// the first thing that needs it; no call here waits for it. A saved trace takes the Session's place.
+class Debugger : public QObject {
+    Q_OBJECT
+
+public:
+    using Reply = WorkQueue::Reply;
+    using Failure = WorkQueue::Failure;
+    using Command = std::function<Reply(Session&, RunControl&)>;
+
+    struct Progress {
+        QString title;
+        double fraction = -1;  ///< Negative when it is not known.
+    };
+
+    explicit Debugger(QObject* parent = nullptr);
+    ~Debugger() override;
+
+    /// Opens a model or a trace; what is open stays if that fails. `companion` is a model's weights file or a trace's
+    /// model; without it, the remembered or the recorded one is taken.
+    void open(const QString& path, const QString& companion = {});
+    void close();
+
+    [[nodiscard]] const ModelPointer& model() const { return model_; }
+    [[nodiscard]] const ModelFacts& facts() const { return facts_; }
+    [[nodiscard]] const ModelSettings& remembered() const { return remembered_; }
+    /// Null until the run has started.
+    [[nodiscard]] const SnapshotPointer& snapshot() const { return snapshot_; }
+    /// The node of the step before the cursor; empty at the start.
+    [[nodiscard]] const std::string& lastNode() const { return lastNode_; }
+    /// Conversions made to the inputs, and feeds ignored.
+    [[nodiscard]] const std::vector<std::string>& inputNotes() const { return inputNotes_; }
+    /// Whether the user has replaced or supplied a value since the run started.
+    [[nodiscard]] bool isEdited() const { return edited_; }
+    [[nodiscard]] bool isTrace() const { return facts_.trace.has_value(); }
+    /// Whether nodes can be computed, as inputs, breakpoints, edits and explanations need.
+    [[nodiscard]] bool canRun() const { return model_ && model_->cannotRun.empty() && !isTrace(); }
+    [[nodiscard]] bool canStep() const { return canRun() || isTrace(); }
+
+    /// Starts a new run on these inputs. If they cannot be used, the old run is kept.
+    void setInputs(const InputChoices& inputs, Reply accepted = {}, Failure refused = {});
+    /// They take effect at once, also during a run.
+    void setBreakpoints(std::vector<Breakpoint> breakpoints);
+    void setWatches(std::vector<std::string> watches);
+
+    void start();
+    void advance(Motion motion);
+    void runTo(const Node& node);
+    void seek(std::int64_t steps);
+    void restart();
+    /// Replaces a tensor with what `change` makes of it on the engine thread. If every node that uses it has run, the
+    /// cursor first goes back to where the tensor got its value.
+    void replace(const GraphSelection& value, const std::function<Tensor(const Tensor&)>& change);
+    /// Takes the next node's outputs from `outputsOf`, on the engine thread, instead of computing them.
+    void supply(const std::function<Values(const Graph&, const Node&)>& outputsOf);
+    /// Finds where a tensor's NaN or infinity arose. If a loop has since overwritten that value, moves back to it.
+    void explain(const ValueInfo& info, const std::function<void(const std::optional<Explanation>&)>& present);
+    /// Runs a long command that leaves the run as it is, with progress, and open to interrupt().
+    void perform(const QString& title, Command command);
+    /// Reads from the run; which is null if it has not started. A newer query of the same key drops this one.
+    void query(const QString& key, std::function<Reply(RunHistory*)> read, Failure failure = {});
+    /// Pauses the run and cancels every other command.
+    void interrupt();
+
+    /// Whether a command is under way; queries do not count.
+    [[nodiscard]] bool isBusy() const { return !tasks_.empty(); }
+    [[nodiscard]] bool isIdle() const { return queue_.isIdle(); }
+    [[nodiscard]] Progress progress() const;
+
+signals:
+    void modelChanged();
+    /// `moved` is false when the selection should stay as it is.
+    void snapshotChanged(bool moved);
+    void inputsChanged();
+    void breakpointsChanged();
+    void watchesChanged();
+    void busyChanged();
+    void openFailed(const QString& path, const QString& message);
+    /// The inputs cannot be used, so the run did not start.
+    void startFailed(const QString& message);
+    void failed(const QString& message);
+
+private:
+    struct Engine;
+    struct Task;
+
+    void startTask(const QString& title, std::function<Reply(Task&)> work, Failure failure = {});
+    /// Like perform(), and publishes the run afterwards.
+    void move(const QString& title, std::function<void(Engine&, Task&)> motion);
+    void edit(const QString& title, bool moves, const std::function<void(Session&)>& change);
+    /// Call on the engine thread; the reply shows the run's present state to the GUI.
+    [[nodiscard]] Reply publish(const RunHistory& run, bool moved);
+    [[nodiscard]] Reply readTrace(const QString& path, const QString& modelPath, const Task& task);
+    void adopt(ModelPointer model, ModelFacts facts, ModelSettings remembered,
+               std::shared_ptr<TraceReplay> replay = {});
+    void remember();
+
+    ModelPointer model_;
+    ModelFacts facts_;
+    ModelSettings remembered_;
+    SnapshotPointer snapshot_;
+    std::string lastNode_;
+    std::vector<std::string> inputNotes_;
+    bool edited_ = false;
+
+    std::shared_ptr<Engine> engine_;
+    std::vector<std::shared_ptr<Task>> tasks_;
+    WorkQueue queue_;
+};
+
+}  // namespace graphstep

@@ -1,0 +1,266 @@
+#include "app/gui/debug/inputs_dialog.h"
+
+#include <QComboBox>
+#include <QDialogButtonBox>
+#include <QFileInfo>
+#include <QFormLayout>
+#include <QGroupBox>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPointer>
+#include <QPushButton>
+#include <QScrollArea>
+#include <QSpinBox>
+#include <climits>
+
+#include "app/gui/debug/debugger.h"
+#include "app/gui/shell/file_choosers.h"
+#include "core/base/text.h"
+#include "viewers/widgets.h"
+
+namespace graphstep {
+namespace {
+
+constexpr auto inputFiles = "Tensors and pictures (*.npy *.npz *.pb *.safetensors *.png *.jpg *.jpeg);;All files (*)";
+constexpr auto archives = "Named tensors (*.npz *.safetensors);;All files (*)";
+
+std::string pathIn(const QLineEdit* field) {
+    const QString written = field->text().trimmed();
+    return written.isEmpty() ? std::string() : QFileInfo(written).absoluteFilePath().toStdString();
+}
+
+Shape parseShape(QString written, const std::string& input) {
+    const std::string list = written.remove('[').remove(']').replace('x', ',').replace(u'×', ',').toStdString();
+    Shape shape;
+    for (const std::string_view part : split(list, ',')) {
+        const std::optional<std::int64_t> extent = parseInteger(part);
+        if (!extent || *extent < 0) {
+            fail(ErrorKind::InvalidInput, "the shape of '{}' holds '{}'; write whole numbers, as in 1,3,224,224", input,
+                 part);
+        }
+        shape.push_back(*extent);
+    }
+    return shape;
+}
+
+bool hasElidedWeights(const Model& model) {
+    return std::ranges::any_of(allGraphs(model.graph), [](const Graph* graph) {
+        return std::ranges::any_of(graph->values, [](const ValueInfo& info) {
+            return info.weight && info.weight->availability() == Weight::Availability::Elided;
+        });
+    });
+}
+
+QLabel* shortLabel(const std::string& content, int width) {
+    QLabel* label = plainLabel();
+    label->setText(label->fontMetrics().elidedText(qs(content), Qt::ElideMiddle, width));
+    label->setToolTip(plainToolTip(qs(content)));
+    return label;
+}
+
+}  // namespace
+
+InputsDialog::InputsDialog(Debugger& debugger, QWidget* parent)
+    : QDialog(parent), debugger_(debugger), model_(debugger.model()) {
+    setWindowTitle("Inputs");
+    const InputChoices& now = debugger.remembered().inputs;
+    archive_ = pathField(qs(now.archive), "A .npz or .safetensors file, or a folder of input_N.pb files", archives);
+    archive_->setObjectName("archive");
+    weights_ = pathField(qs(now.weightsArchive), "This model's file holds no weights; without any, they are generated",
+                         archives);
+    auto* sources = new QFormLayout;
+    sources->addRow("&All inputs from:", archive_);
+    sources->addRow("&Weights from:", weights_);
+    sources->setRowVisible(weights_, hasElidedWeights(*model_) || !now.weightsArchive.empty());
+
+    auto* content = new QWidget;
+    auto* column = new QVBoxLayout(content);
+    column->setContentsMargins(0, 0, 0, 0);
+    column->addWidget(makeInputRows(now));
+    column->addWidget(makePictureOptions(now));
+    column->addWidget(makeGeneration(now));
+    column->addStretch();
+    auto* scroller = new QScrollArea;
+    scroller->setWidget(content);
+    scroller->setWidgetResizable(true);
+    scroller->setFrameShape(QFrame::NoFrame);
+
+    error_ = tintedLabel({}, &ThemeColors::error);
+    error_->setObjectName("inputsError");
+    error_->hide();
+    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
+    ok_ = buttons->button(QDialogButtonBox::Ok);
+    ok_->setText("Use These Inputs");
+    connect(buttons, &QDialogButtonBox::accepted, this, &InputsDialog::accept);
+    connect(buttons, &QDialogButtonBox::rejected, this, [this] {
+        if (!ok_->isEnabled()) {
+            debugger_.interrupt();
+        }
+        reject();
+    });
+    connect(&debugger, &Debugger::modelChanged, this, &QDialog::reject);
+    connect(archive_, &QLineEdit::textChanged, this, &InputsDialog::showGeneratedShapes);
+
+    auto* layout = new QVBoxLayout(this);
+    layout->setSpacing(10);
+    layout->addWidget(
+        tintedLabel("An input without a file gets generated values. Changing the inputs restarts the run."));
+    layout->addLayout(sources);
+    layout->addWidget(scroller, 1);
+    layout->addWidget(error_);
+    layout->addWidget(buttons);
+    showGeneratedShapes();
+    resize(std::max(760, content->sizeHint().width() + 50), std::min(640, content->sizeHint().height() + 190));
+}
+
+QWidget* InputsDialog::makeInputRows(const InputChoices& now) {
+    auto* box = new QGroupBox("Each input");
+    auto* grid = new QGridLayout(box);
+    grid->setHorizontalSpacing(12);
+    grid->setColumnStretch(2, 1);
+    int column = 0;
+    for (const char* title : {"Name", "Type", "File", "Shape to generate"}) {
+        QLabel* header = tintedLabel(title);
+        header->setWordWrap(false);
+        grid->addWidget(header, 0, column++);
+    }
+    for (const ValueId id : model_->graph.requiredInputs()) {
+        const ValueInfo& info = model_->graph.value(id);
+        const auto file = now.files.find(info.name());
+        const InputRow row{&info, pathField(file == now.files.end() ? "" : qs(file->second), {}, inputFiles),
+                           new QLineEdit};
+        row.file->setObjectName("file:" + qs(info.name()));
+        row.file->setMinimumWidth(200);
+        row.shape->setObjectName("shape:" + qs(info.name()));
+        row.shape->setFixedWidth(140);
+        if (const auto shape = now.shapes.find(info.name()); shape != now.shapes.end()) {
+            row.shape->setText(qs(describe(shape->second)));
+        }
+        connect(row.file, &QLineEdit::textChanged, this, &InputsDialog::showGeneratedShapes);
+        rows_.push_back(row);
+        const int line = int(rows_.size());
+        grid->addWidget(shortLabel(info.name(), 200), line, 0);
+        grid->addWidget(shortLabel(describe(info.type()), 260), line, 1);
+        grid->addWidget(row.file, line, 2);
+        grid->addWidget(row.shape, line, 3);
+    }
+    box->setHidden(rows_.empty());
+    return box;
+}
+
+QWidget* InputsDialog::makePictureOptions(const InputChoices& now) {
+    pictureOptions_ = new QGroupBox("PNG and JPEG files");
+    auto* grid = new QGridLayout(pictureOptions_);
+    int column = 0;
+    const auto add = [&](const char* title, const QStringList& choices, int chosen) {
+        auto* box = new QComboBox;
+        box->setObjectName(title);
+        box->addItems(choices);
+        box->setCurrentIndex(chosen);
+        grid->addWidget(tintedLabel(title), 0, column);
+        grid->addWidget(box, 1, column++);
+        return box;
+    };
+    // In the order of their enumerations.
+    layout_ = add("Layout", {"Automatic", "NCHW", "NHWC"}, int(now.layout));
+    resize_ = add("Resize", {"Stretch", "Crop the centre", "Do not resize"}, int(now.resize));
+    normalization_ = add("Values", {"0 to 1", "0 to 255", "-1 to 1", "ImageNet mean and std"}, int(now.normalization));
+    channelOrder_ = add("Channels", {"RGB", "BGR"}, int(now.bgr));
+    const bool takesPictures = std::ranges::any_of(
+        rows_, [](const InputRow& row) { return !row.info->type().dims || row.info->type().dims->size() >= 2; });
+    pictureOptions_->setHidden(!takesPictures);
+    return pictureOptions_;
+}
+
+QWidget* InputsDialog::makeGeneration(const InputChoices& now) {
+    auto* box = new QGroupBox("Generated values");
+    auto* form = new QFormLayout(box);
+    form->setFieldGrowthPolicy(QFormLayout::FieldsStayAtSizeHint);
+    for (const std::string& symbol : symbolicDimensions(*model_)) {
+        auto* extent = new QSpinBox;
+        extent->setObjectName("dim:" + qs(symbol));
+        extent->setRange(-1, INT_MAX);
+        extent->setSpecialValueText("automatic");
+        extent->setValue(now.dims.contains(symbol) ? int(now.dims.at(symbol)) : -1);
+        connect(extent, &QSpinBox::valueChanged, this, &InputsDialog::showGeneratedShapes);
+        dims_[symbol] = extent;
+        form->addRow(shortLabel("Dimension " + symbol + ':', 360), extent);
+    }
+    seed_ = new QSpinBox;
+    seed_->setObjectName("seed");
+    seed_->setRange(0, INT_MAX);
+    seed_->setValue(int(now.seed));
+    form->addRow("Random &seed:", seed_);
+    return box;
+}
+
+void InputsDialog::showGeneratedShapes() {
+    Feeds feeds;
+    for (const auto& [symbol, extent] : dims_) {
+        if (extent->value() >= 0) {
+            feeds.dims[symbol] = extent->value();
+        }
+    }
+    pictureOptions_->setEnabled(
+        std::ranges::any_of(rows_, [](const InputRow& row) { return !row.file->text().isEmpty(); }));
+    for (const InputRow& row : rows_) {
+        row.file->setPlaceholderText(archive_->text().isEmpty() ? "generated" : "from the file above, or generated");
+        row.shape->setEnabled(row.file->text().isEmpty() && !row.info->type().fixedShape());
+        try {
+            row.shape->setPlaceholderText(qs(describe(generatedShape(*model_, *row.info, feeds))));
+        } catch (const Error&) {
+            row.shape->setPlaceholderText("?");  // Accepting the dialog gives the reason.
+        }
+    }
+}
+
+InputChoices InputsDialog::choices() const {
+    InputChoices result{.archive = pathIn(archive_),
+                        .weightsArchive = pathIn(weights_),
+                        .seed = std::uint64_t(seed_->value()),
+                        .layout = ImageOptions::Layout(layout_->currentIndex()),
+                        .resize = ImageOptions::Resize(resize_->currentIndex()),
+                        .normalization = ImageOptions::Normalization(normalization_->currentIndex()),
+                        .bgr = channelOrder_->currentIndex() == 1};
+    for (const InputRow& row : rows_) {
+        if (std::string path = pathIn(row.file); !path.empty()) {
+            result.files[row.info->name()] = std::move(path);
+        } else if (!row.shape->text().trimmed().isEmpty()) {
+            result.shapes[row.info->name()] = parseShape(row.shape->text(), row.info->name());
+        }
+    }
+    for (const auto& [symbol, extent] : dims_) {
+        if (extent->value() >= 0) {
+            result.dims[symbol] = extent->value();
+        }
+    }
+    return result;
+}
+
+void InputsDialog::accept() {
+    const QPointer<InputsDialog> dialog(this);
+    const auto accepted = [dialog] {
+        if (dialog) {
+            dialog->done(Accepted);
+        }
+    };
+    const auto refused = [dialog](const Error& error) {
+        if (dialog) {
+            dialog->refuse(sentence(error.what()));
+        }
+    };
+    try {
+        debugger_.setInputs(choices(), accepted, refused);
+        ok_->setEnabled(false);
+    } catch (const Error& error) {
+        refused(error);
+    }
+}
+
+void InputsDialog::refuse(const QString& message) {
+    error_->setText(message);
+    error_->show();
+    ok_->setEnabled(true);
+}
+
+}  // namespace graphstep

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <QDialog>
+#include <map>
+#include <string>
+
+#include "app/gui/shell/input_choices.h"
+
+class QComboBox;
+class QLabel;
+class QLineEdit;
+class QSpinBox;
+
+namespace graphstep {
+
+class Debugger;
+
+/// Chooses a file for each input, or the shape of the values to generate. It closes once a run has started on them.
+class InputsDialog : public QDialog {
+    Q_OBJECT
+
+public:
+    InputsDialog(Debugger& debugger, QWidget* parent);
+
+    void accept() override;
+
+private:
+    struct InputRow {
+        const ValueInfo* info = nullptr;
+        QLineEdit* file = nullptr;
+        QLineEdit* shape = nullptr;
+    };
+
+    [[nodiscard]] QWidget* makeInputRows(const InputChoices& now);
+    [[nodiscard]] QWidget* makeGeneration(const InputChoices& now);
+    [[nodiscard]] QWidget* makePictureOptions(const InputChoices& now);
+    /// Fails on a shape that cannot be read.
+    [[nodiscard]] InputChoices choices() const;
+    void showGeneratedShapes();
+    void refuse(const QString& message);
+
+    Debugger& debugger_;
+    ModelPointer model_;
+    QLineEdit* archive_ = nullptr;
+    QLineEdit* weights_ = nullptr;
+    std::vector<InputRow> rows_;
+    std::map<std::string, QSpinBox*> dims_;
+    QSpinBox* seed_ = nullptr;
+    QWidget* pictureOptions_ = nullptr;
+    QComboBox* layout_ = nullptr;
+    QComboBox* resize_ = nullptr;
+    QComboBox* normalization_ = nullptr;
+    QComboBox* channelOrder_ = nullptr;
+    QLabel* error_ = nullptr;
+    QPushButton* ok_ = nullptr;
+};
+
+}  // namespace graphstep

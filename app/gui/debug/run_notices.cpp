@@ -1,0 +1,139 @@
+#include "app/gui/debug/run_notices.h"
+
+#include <QFileInfo>
+
+#include "app/gui/debug/debugger.h"
+#include "app/gui/debug/value_lookup.h"
+#include "app/gui/shell/file_choosers.h"
+#include "core/base/text.h"
+#include "viewers/widgets.h"
+
+namespace graphstep {
+
+RunNotices::RunNotices(Debugger& debugger) : debugger_(debugger) {
+    connect(&debugger, &Debugger::modelChanged, this, &RunNotices::showModel);
+    connect(&debugger, &Debugger::snapshotChanged, this, &RunNotices::showStop);
+    connect(&debugger, &Debugger::failed, this,
+            [this](const QString& message) { post("failure", {Severity::Error, message}); });
+    connect(&debugger, &Debugger::startFailed, this, [this](const QString& message) {
+        post("failure",
+             {Severity::Error, "The run cannot start. " + message, {{"Inputs…", [this] { emit inputsRequested(); }}}});
+    });
+}
+
+void RunNotices::showModel() {
+    dismissAll();
+    lastDump_.clear();
+    shownNotes_.clear();
+    const ModelPointer& model = debugger_.model();
+    if (!model) {
+        return;
+    }
+    if (const std::optional<TraceOrigin>& trace = debugger_.facts().trace) {
+        showTrace(*trace);
+        return;
+    }
+    const Notice::Button problems{"Show Problems", [this] { emit problemsRequested(); }};
+    if (!model->missingWeightsFile.empty()) {
+        const auto locate = [this, path = qs(model->path)] {
+            if (const QString weights = chooseFile(this, "Locate the Weights", "All files (*)"); !weights.isEmpty()) {
+                debugger_.open(path, weights);
+            }
+        };
+        post("model",
+             {Severity::Warning,
+              "This model needs its weights to run, and there is no file " + qs(model->missingWeightsFile) + '.',
+              {{"Locate…", locate}}});
+    } else if (!model->cannotRun.empty()) {
+        post("model", {model->hasErrors() ? Severity::Error : Severity::Note,
+                       "This model can be viewed but not run: " + qs(model->cannotRun),
+                       model->hasErrors() ? std::vector{problems} : std::vector<Notice::Button>()});
+    }
+    if (const auto& unsupported = debugger_.facts().unsupported; !unsupported.empty() && model->cannotRun.empty()) {
+        QStringList names;
+        for (const UnsupportedOperator& entry : unsupported) {
+            names << qs(entry.op);
+        }
+        post("operators", {Severity::Warning,
+                           "The run will stop early. The model has " +
+                               qs(counted(names.size(), "unsupported operator")) + ": " + names.join(", ") + '.',
+                           {problems}});
+    }
+}
+
+void RunNotices::showTrace(const TraceOrigin& trace) {
+    const auto locate = [this, path = debugger_.facts().path] {
+        if (const QString model = chooseFile(this, "Locate the Model", modelFiles); !model.isEmpty()) {
+            debugger_.open(path, model);
+        }
+    };
+    const bool hasModel = !trace.modelPath.empty();
+    const auto openModel = [this, path = qs(trace.modelPath)] { debugger_.open(path); };
+    post("trace",
+         {Severity::Note,
+          "A saved run of " + QFileInfo(qs(hasModel ? trace.modelPath : trace.recordedModelPath)).fileName() +
+              (trace.engine.empty() ? "" : " on " + qs(trace.engine)) +
+              (trace.hasElements ? "" : ", with statistics but no elements") +
+              (hasModel ? ". " : ". Without the model, the graph is rebuilt from the steps. ") +
+              "Breakpoints, edits, Explain and running on need a live run.",
+          {hasModel ? Notice::Button{"Open the Model", openModel} : Notice::Button{"Locate the Model…", locate}}});
+    if (!trace.problems.empty()) {
+        post("model", {Severity::Warning, sentence(join(trace.problems, "; "))});
+    }
+}
+
+void RunNotices::showStop() {
+    dismiss("failure");
+    dismiss("stop");
+    if (shownNotes_ != debugger_.inputNotes()) {
+        shownNotes_ = debugger_.inputNotes();
+        dismiss("inputs");
+        if (!shownNotes_.empty()) {
+            post("inputs", {Severity::Note, sentence(join(shownNotes_, "; "))});
+        }
+    }
+    const Stop& stop = debugger_.snapshot()->stop;
+    if (debugger_.isTrace()) {
+        if (stop.reason > StopReason::Step && stop.reason != StopReason::Finished && !stop.message.empty()) {
+            post("stop", {Severity::Warning, "The run ended here. " + sentence(stop.message)});
+        }
+    } else if (stop.reason == StopReason::NaN || stop.reason == StopReason::Inf) {
+        post("stop", {Severity::Warning,
+                      qs(stop.node) + (stop.reason == StopReason::NaN ? " made a NaN." : " made an infinity."),
+                      {{"Explain", [this] { emit explainRequested(); }}}});
+    } else if (stop.reason == StopReason::Error || stop.reason == StopReason::Unsupported) {
+        Notice notice{Severity::Error, sentence(stop.message)};
+        if (const Node* node = debugger_.snapshot()->current();
+            node != nullptr && stop.reason == StopReason::Unsupported) {
+            notice = {Severity::Warning, "Stopped at " + qs(node->name) + ": graphstep cannot run " +
+                                             qs(describeOperator(*node)) +
+                                             ". To go on, supply its outputs from another engine's dump."};
+        }
+        if (!lastDump_.isEmpty()) {
+            notice.buttons.push_back({"Use " + QFileInfo(lastDump_).fileName(), [this] { supplyFrom(lastDump_); }});
+        }
+        notice.buttons.push_back(
+            {"Supply Outputs…", [this] { supplyFrom(chooseFile(this, "Supply Outputs", tensorFiles)); }});
+        post("stop", notice);
+    }
+}
+
+void RunNotices::supplyFrom(const QString& path) {
+    if (path.isEmpty()) {
+        return;
+    }
+    lastDump_ = path;
+    debugger_.supply([file = path.toStdString()](const Graph& graph, const Node& node) {
+        const std::vector<ValueId>& wanted = node.outputs;
+        const std::vector<NamedValue> dump = readTensorFile(file);
+        // A lone tensor under another name is more likely another node's than this one's.
+        const bool allowUnnamed = wanted.size() == 1 && dump.size() == 1 && dump.front().name.empty();
+        Values outputs;
+        for (const ValueId id : wanted) {
+            outputs.push_back(id == noValue ? Value() : pickValue(dump, graph.value(id), allowUnnamed));
+        }
+        return outputs;
+    });
+}
+
+}  // namespace graphstep

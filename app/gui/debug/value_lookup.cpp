@@ -1,0 +1,97 @@
+#include "app/gui/debug/value_lookup.h"
+
+#include <algorithm>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/graph/quantized_operands.h"
+
+namespace graphstep {
+namespace {
+
+std::vector<const Graph*> graphsToSearch(const Model& model, const Snapshot* run) {
+    std::vector<const Graph*> graphs = allGraphs(model.graph);
+    if (run != nullptr) {
+        for (const StackFrame& frame : run->stack) {
+            if (frame.graph != &model.graph) {
+                graphs.insert(graphs.begin(), frame.graph);
+            }
+        }
+        for (const auto& expansion : run->expansions) {
+            graphs.push_back(expansion.get());
+        }
+    }
+    return graphs;
+}
+
+}  // namespace
+
+GraphSelection selectionOf(const Graph& graph, const Node& node) {
+    return GraphSelection::ofNode(&graph, NodeId(&node - graph.nodes.data()));
+}
+
+GraphSelection findNodeNamed(const Model& model, const Snapshot* run, const std::string& name) {
+    for (const Graph* graph : graphsToSearch(model, run)) {
+        if (const auto node = std::ranges::find(graph->nodes, name, &Node::name); node != graph->nodes.end()) {
+            return selectionOf(*graph, *node);
+        }
+    }
+    return {};
+}
+
+GraphSelection findValueNamed(const Model& model, const Snapshot* run, const std::string& name) {
+    for (const Graph* graph : graphsToSearch(model, run)) {
+        const ValueId value = graph->findValue(name);
+        if (value != noValue && std::ranges::count(graph->captures, value) == 0) {
+            return GraphSelection::ofValue(graph, value);
+        }
+    }
+    return {};
+}
+
+std::string suggestNode(const Model& model, const std::string& name) {
+    std::vector<std::string> names;
+    for (const Graph* graph : allGraphs(model.graph)) {
+        std::ranges::transform(graph->nodes, std::back_inserter(names), &Node::name);
+    }
+    return suggestion(name, names);
+}
+
+std::string suggestValue(const Model& model, const std::string& name) {
+    std::vector<std::string> names;
+    for (const Graph* graph : allGraphs(model.graph)) {
+        std::ranges::transform(graph->values, std::back_inserter(names), &ValueInfo::name);
+    }
+    return suggestion(name, names);
+}
+
+std::optional<Quantization> findQuantization(const Graph& graph, ValueId value,
+                                             const std::function<Value(ValueId)>& read) {
+    const std::optional<QuantizedOperand> operand = findQuantization(graph, value);
+    if (!operand) {
+        return {};
+    }
+    const Value scale = operand->scale == noValue ? Value() : read(operand->scale);
+    const Value zeroPoint = operand->zeroPoint == noValue ? Value(Tensor()) : read(operand->zeroPoint);
+    if (!scale.isTensor() || !zeroPoint.isTensor()) {
+        return {};
+    }
+    return Quantization{scale.tensor(), zeroPoint.tensor(), operand->axis, operand->blockSize};
+}
+
+Value pickValue(const std::vector<NamedValue>& file, const ValueInfo& wanted, bool allowUnnamed) {
+    std::vector<std::string> names;
+    for (const NamedValue& entry : file) {
+        if (std::ranges::count(wanted.names, entry.name) > 0) {
+            return entry.value;
+        }
+        names.push_back(entry.name);
+    }
+    if (allowUnnamed && file.size() == 1) {
+        return file.front().value;
+    }
+    fail(ErrorKind::InvalidInput, "the file holds {}, and none is called '{}'{}", counted(std::ssize(file), "tensor"),
+         wanted.name(), suggestion(wanted.name(), names));
+}
+
+}  // namespace graphstep

@@ -1,0 +1,266 @@
+#include "app/gui/diff/compare_page.h"
+
+#include <QBoxLayout>
+#include <QFileDialog>
+#include <QLabel>
+#include <QMenu>
+#include <QToolBar>
+
+#include "app/gui/diff/comparer.h"
+#include "app/gui/shell/settings.h"
+#include "viewers/diff/difference_viewer.h"
+#include "viewers/diff/error_plot.h"
+#include "viewers/diff/linked_graphs.h"
+#include "viewers/diff/report_tabs.h"
+#include "viewers/diff/verdict_banner.h"
+#include "viewers/notice_bar.h"
+#include "viewers/widgets.h"
+
+namespace graphstep {
+namespace {
+
+/// The sizes are shares, which hold when the window is resized.
+QSplitter* split(Qt::Orientation orientation, QWidget* first, int firstShare, QWidget* second, int secondShare) {
+    auto* splitter = new QSplitter(orientation);
+    splitter->addWidget(first);
+    splitter->addWidget(second);
+    splitter->setSizes({100 * firstShare, 100 * secondShare});
+    return splitter;
+}
+
+QString errorNote(const TensorPair& pair) {
+    return qs(text("total error {}{}{}", errorText(pair.total.relative),
+                   pair.local ? ", local " + errorText(pair.local->relative) : "",
+                   pair.note.empty() ? "" : "; B is " + pair.note));
+}
+
+}  // namespace
+
+ComparePage::ComparePage(Comparer& comparer)
+    : comparer_(comparer),
+      notices_(new NoticeBar),
+      banner_(new VerdictBanner),
+      graphs_(new LinkedGraphs),
+      plot_(new ErrorPlot),
+      tabs_(new ReportTabs),
+      tensors_(new DifferenceViewer),
+      position_(plainLabel()) {
+    QSplitter* findings = split(Qt::Vertical, plot_, 32, tabs_, 68);
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    column->addWidget(makeToolBar());
+    column->addWidget(banner_);
+    column->addWidget(notices_);
+    column->addWidget(split(Qt::Vertical, split(Qt::Horizontal, graphs_, 61, findings, 39), 62, tensors_, 38), 1);
+    connectParts();
+
+    ticker_.setInterval(150);
+    connect(&ticker_, &QTimer::timeout, this, &ComparePage::showProgress);
+    // The tensors of before must not pass for those asked for, but a quick answer should not flicker.
+    slowVisit_.setSingleShot(true);
+    slowVisit_.setInterval(250);
+    connect(&slowVisit_, &QTimer::timeout, this, [this] { tensors_->setMessage("Loading…"); });
+}
+
+QToolBar* ComparePage::makeToolBar() {
+    auto* bar = new QToolBar;
+    bar->setIconSize({20, 20});
+    bar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    const auto add = [&](const QIcon& icon, const char* word, const QString& title, const char* keys,
+                         const std::function<void()>& act) {
+        auto* action = new QAction(icon, title, this);
+        action->setIconText(word);
+        action->setShortcuts(QKeySequence::listFromString(keys));
+        action->setToolTip(QString(title).remove('&') +
+                           (*keys == 0 ? "" : " (" + action->shortcut().toString(QKeySequence::NativeText) + ')'));
+        connect(action, &QAction::triggered, this, act);
+        bar->addAction(action);
+        return action;
+    };
+    const auto icon = [](const char* name) { return Theme::icon(name, &ThemeColors::accent); };
+    inputs_ = add(Theme::icon("inputs"), "Inputs", "&Inputs…", "Ctrl+I", [this] { emit inputsRequested(); });
+    counterpart_ =
+        add(Theme::icon("compare"), "B and Map", "Change B or the &Map…", "", [this] { emit counterpartRequested(); });
+    bar->addSeparator();
+    restart_ = add(Theme::icon("restart"), "First", "Go to the &First Pair", "Ctrl+Shift+F5",
+                   [this] { showPair(0, Cause::Step); });
+    back_ = add(icon("step-back"), "Back", "Step &Back to the Pair Before", "Shift+F10",
+                [this] { showPair(current_.value_or(1) - 1, Cause::Step); });
+    step_ = add(icon("step-over"), "Step", "&Step to the Next Pair", "F10; F11",
+                [this] { showPair(current_ ? *current_ + 1 : 0, Cause::Step); });
+    run_ = add(Theme::icon("run", &ThemeColors::success), "Run", "&Run to the Next Culprit or the End", "F5",
+               [this] { runToCulprit(); });
+    bar->addSeparator();
+    position_->setObjectName("pairPosition");
+    position_->setIndent(8);
+    position_->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+    bar->addWidget(position_);
+    export_ = add(Theme::icon("save"), "Export Report", "&Export Report…", "Ctrl+E", [this] { askToExport(); });
+    close_ = add(Theme::icon("dismiss"), "Close", "&Close the Comparison", "", [this] { comparer_.close(); });
+    return bar;
+}
+
+void ComparePage::fill(QMenu* menu) const {
+    for (const QList<QAction*>& group : {QList{inputs_, counterpart_}, {run_, step_, back_, restart_}, {close_}}) {
+        menu->addActions(group);
+        menu->addSeparator();
+    }
+}
+
+void ComparePage::connectParts() {
+    connect(&comparer_, &Comparer::started, this, [this] {
+        clear();
+        showProgress();
+        ticker_.start();
+    });
+    connect(&comparer_, &Comparer::finished, this, &ComparePage::showReport);
+    connect(&comparer_, &Comparer::closed, this, &ComparePage::clear);
+    connect(&comparer_, &Comparer::failed, this, [this](const QString& message) {
+        ticker_.stop();
+        banner_->showFailure("The two cannot be compared", message);
+    });
+    connect(&comparer_, &Comparer::cancelled, this, [this] {
+        clear();
+        banner_->showFailure("Cancelled", "Nothing was compared.");
+    });
+    connect(banner_, &VerdictBanner::cancelRequested, &comparer_, &Comparer::cancel);
+    connect(banner_, &VerdictBanner::retryRequested, this, [this] { comparer_.start(comparer_.request()); });
+    connect(banner_, &VerdictBanner::inputsRequested, inputs_, &QAction::trigger);
+    connect(banner_, &VerdictBanner::mapRequested, this, &ComparePage::counterpartRequested);
+    connect(banner_, &VerdictBanner::culpritChosen, this, &ComparePage::showCulprit);
+    connect(graphs_, &LinkedGraphs::pairChosen, this,
+            [this](std::optional<std::size_t> pair) { showPair(pair, Cause::Graph); });
+    connect(plot_, &ErrorPlot::pairChosen, this, [this](std::size_t pair) { showPair(pair, Cause::List); });
+    connect(tabs_, &ReportTabs::pairChosen, this, [this](std::size_t pair) { showPair(pair, Cause::List); });
+    connect(tabs_, &ReportTabs::nodesChosen, graphs_, &LinkedGraphs::chooseNodes);
+}
+
+void ComparePage::clear() {
+    ticker_.stop();
+    slowVisit_.stop();
+    current_.reset();
+    notices_->dismissAll();
+    graphs_->setReport(nullptr);
+    graphs_->setModel(SideA, comparer_.request().a);
+    graphs_->setModel(SideB, nullptr);
+    plot_->setReport(nullptr);
+    tabs_->setReport(nullptr);
+    tensors_->setMessage({});
+    updateActions();
+}
+
+void ComparePage::showProgress() {
+    const CompareRequest& request = comparer_.request();
+    const auto [stage, fraction] = comparer_.progress();
+    banner_->showProgress(
+        "Comparing " + QFileInfo(qs(request.a->path)).fileName() + " with " + QFileInfo(request.b).fileName(), stage,
+        fraction);
+}
+
+void ComparePage::showReport() {
+    ticker_.stop();
+    const ReportPointer& report = comparer_.report();
+    banner_->showReport(report);
+    graphs_->setReport(report);
+    plot_->setReport(report);
+    tabs_->setReport(report);
+    if (!report->culprits.empty()) {
+        showCulprit(0);
+    } else {
+        showPair(report->pairs.empty() ? std::nullopt : std::optional(report->pairs.size() - 1), Cause::List);
+    }
+}
+
+void ComparePage::showCulprit(std::size_t culprit) {
+    const Culprit& shown = comparer_.report()->culprits[culprit];
+    if (shown.pair) {
+        showPair(shown.pair, Cause::List);
+    } else {
+        graphs_->chooseNodes(shown.a.empty() ? "" : shown.a.front(), shown.b.empty() ? "" : shown.b.front());
+    }
+    banner_->showCulprit(culprit);
+}
+
+void ComparePage::runToCulprit() {
+    const DiffReport& report = *comparer_.report();
+    const auto next =
+        std::ranges::find_if(report.culprits, [this](const Culprit& culprit) { return culprit.pair > current_; });
+    showPair(next != report.culprits.end() ? next->pair : report.pairs.size() - 1, Cause::Step);
+}
+
+void ComparePage::showPair(std::optional<std::size_t> pair, Cause cause) {
+    const ReportPointer report = comparer_.report();
+    current_ = pair;
+    plot_->setCurrent(pair);
+    tabs_->setCurrentPair(pair);
+    updateActions();
+    if (cause != Cause::Step) {
+        graphs_->setSnapshots({});
+    }
+    if (!pair) {
+        slowVisit_.stop();
+        tensors_->setMessage(report->pairs.empty() ? "No tensors were compared."
+                                                   : "Choose a node that has a pair, to see its tensors in A and B.");
+        return;
+    }
+    if (cause != Cause::Graph) {
+        graphs_->showPair(*pair);
+    }
+    if (const auto culprit = std::ranges::find(report->culprits, pair, &Culprit::pair);
+        culprit != report->culprits.end()) {
+        banner_->showCulprit(culprit - report->culprits.begin());
+    }
+    const auto present = [this, report, pair, cause](const Comparer::PairView& view) {
+        if (current_ != pair) {
+            return;
+        }
+        const TensorPair& shown = report->pairs[*pair];
+        slowVisit_.stop();
+        tensors_->setTensors(view.tensors, qs(shown.a.tensor), qs(shown.b.tensor), errorNote(shown));
+        if (cause == Cause::Step) {
+            graphs_->setSnapshots(view.snapshots);
+        }
+    };
+    if (!slowVisit_.isActive()) {
+        slowVisit_.start();
+    }
+    comparer_.visit(*pair, present, [this](const Error& error) {
+        slowVisit_.stop();
+        tensors_->setMessage(sentence(error.what()));
+    });
+}
+
+void ComparePage::updateActions() {
+    const ReportPointer& report = comparer_.report();
+    const std::size_t count = report ? report->pairs.size() : 0;
+    for (QAction* action : {step_, run_}) {
+        action->setEnabled(count > 0 && current_ != count - 1);
+    }
+    back_->setEnabled(current_ > 0U);
+    restart_->setEnabled(count > 0);
+    export_->setEnabled(report != nullptr);
+    inputs_->setEnabled(comparer_.isOpen() && comparer_.request().a->cannotRun.empty());
+    position_->setText(current_ ? QString("Pair %1 of %2").arg(*current_ + 1).arg(count) : QString());
+}
+
+void ComparePage::askToExport() {
+    auto* dialog = new QFileDialog(this, "Export Report", settings::value("folder").toString(),
+                                   "Web page (*.html);;JSON (*.json)");
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDefaultSuffix("html");
+    dialog->selectFile("comparison");
+    connect(dialog, &QFileDialog::filterSelected, dialog,
+            [dialog](const QString& filter) { dialog->setDefaultSuffix(filter.contains("json") ? "json" : "html"); });
+    connect(dialog, &QFileDialog::fileSelected, this, [this](const QString& path) {
+        comparer_.exportReport(
+            path, [this, path] { notices_->post("export", {Severity::Note, "Exported the report to " + path}); },
+            [this](const Error& error) { notices_->post("export", {Severity::Error, sentence(error.what())}); });
+    });
+    connect(&comparer_, &Comparer::started, dialog, &QDialog::reject);
+    connect(&comparer_, &Comparer::closed, dialog, &QDialog::reject);
+    dialog->open();
+}
+
+}  // namespace graphstep

@@ -1,0 +1,34 @@
+#include "app/gui/shell/file_choosers.h"
+
+#include <QAction>
+#include <QFileDialog>
+#include <QLineEdit>
+
+#include "app/gui/shell/settings.h"
+#include "viewers/theme.h"
+
+namespace graphstep {
+
+QString chooseFile(QWidget* parent, const QString& title, const QString& filter) {
+    const QString path = QFileDialog::getOpenFileName(parent, title, settings::value("folder").toString(), filter);
+    if (!path.isEmpty()) {
+        settings::setValue("folder", QFileInfo(path).absolutePath());
+    }
+    return path;
+}
+
+QLineEdit* pathField(const QString& path, const QString& placeholder, const QString& filter) {
+    auto* field = new QLineEdit(path);
+    field->setPlaceholderText(placeholder);
+    field->setClearButtonEnabled(true);
+    QAction* browse = field->addAction(Theme::icon("open"), QLineEdit::TrailingPosition);
+    browse->setToolTip("Choose a file");
+    QObject::connect(browse, &QAction::triggered, field, [field, filter] {
+        if (const QString chosen = chooseFile(field, "Choose a File", filter); !chosen.isEmpty()) {
+            field->setText(chosen);
+        }
+    });
+    return field;
+}
+
+}  // namespace graphstep
