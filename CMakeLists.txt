@@ -12,6 +12,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# A worker starts many times, so it must load no library that only its neighbours in an archive need.
+add_link_options(LINKER:--as-needed)
 
 find_package(Threads REQUIRED)
 # The compiler may see the header of GNU libiconv even though the C library has iconv too.
@@ -24,6 +26,8 @@ find_package(flatbuffers CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
+find_package(re2 CONFIG REQUIRED)
+find_package(reproc++ CONFIG REQUIRED)
 find_package(Qt6 REQUIRED COMPONENTS Widgets Svg Test)
 pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(Edit REQUIRED IMPORTED_TARGET libedit)
@@ -58,6 +62,8 @@ function(graphstep_precompile target)
     set(headers ${standard} ${ARGN})
     list(TRANSFORM headers REPLACE ".+" "<\\0>")
     target_precompile_headers(${target} PRIVATE ${headers})
+    # A precompiled header holds its checkout's path. ccache hashes this file instead, so checkouts share their objects.
+    file(CONFIGURE OUTPUT CMakeFiles/${target}.dir/cmake_pch.hxx.pch.sum CONTENT "${headers}")
 endfunction()
 set(GRAPHSTEP_QT_HEADERS QApplication QBoxLayout QDialog QFileDialog QHeaderView QLabel QLineEdit QMenu QMouseEvent
     QPainter QPushButton QTimer QToolBar QToolButton QTreeWidget)

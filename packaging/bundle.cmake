@@ -28,7 +28,7 @@ foreach(library IN LISTS libraries)
     file(INSTALL "${library}" DESTINATION "${bundle}" FOLLOW_SYMLINK_CHAIN)
 endforeach()
 
-# core/base/linux.cpp points the libraries at these.
+# core/platform/process.cpp points the libraries at these.
 file(INSTALL "${environment}/fonts/DejaVuSans.ttf" DESTINATION "${bundle}/fonts")
 file(INSTALL "${environment}/share/X11/locale" DESTINATION "${bundle}")
 file(REAL_PATH "${environment}/share/X11/xkb" keyboards)

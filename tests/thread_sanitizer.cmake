@@ -12,6 +12,6 @@ graphstep_test_program(graphstep-thread-tests FILES core/main.cpp
 target_compile_options(graphstep-thread-tests PRIVATE -fsanitize=thread -g1)
 target_link_options(graphstep-thread-tests PRIVATE -fsanitize=thread)
 
-graphstep_watch_threads(graphstep-core core/base/parallel.cpp core/tensor/tensor.cpp
-    core/trace/snapshot.cpp)
+graphstep_watch_threads(graphstep-base core/base/parallel.cpp)
+graphstep_watch_threads(graphstep-core core/tensor/tensor.cpp core/trace/snapshot.cpp)
 graphstep_watch_threads(graphstep-executors executors/session.cpp executors/debugger/*.cpp)

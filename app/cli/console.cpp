@@ -1,30 +1,17 @@
 #include "app/cli/console.h"
 
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
-#include <csignal>
 #include <cstdio>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/platform/terminal.h"
 
 namespace graphstep::cli {
 namespace {
 
 using namespace std::chrono_literals;
-
-std::atomic<std::atomic<bool>*> pauseFlag = nullptr;
-
-void onInterrupt(int signal) {
-    // A second Ctrl+C ends a program that is slow to pause.
-    if (std::atomic<bool>* flag = pauseFlag; flag == nullptr || flag->exchange(true)) {
-        std::signal(signal, SIG_DFL);
-        std::raise(signal);
-    }
-}
 
 void write(std::FILE* stream, const std::string& bytes) {
     std::fwrite(bytes.data(), 1, bytes.size(), stream);
@@ -95,17 +82,15 @@ std::string figuresOf(const ValueSummary& summary) {
     return join(figures, "  ");
 }
 
-Progress::Progress() : nextDraw_(std::chrono::steady_clock::now() + 300ms), isTerminal_(isatty(STDERR_FILENO) != 0) {
-    pauseFlag = &control_.pause;
-    std::signal(SIGINT, onInterrupt);
-    std::signal(SIGTERM, onInterrupt);
+Progress::Progress() : nextDraw_(std::chrono::steady_clock::now() + 300ms), isTerminal_(isTerminal(stderr)) {
+    pauseOnInterrupt(&control_.pause);
     if (isTerminal_) {
         control_.onStep = [this](const Node& node, double fraction) { show(node.name, fraction); };
     }
 }
 
 Progress::~Progress() {
-    pauseFlag = nullptr;
+    pauseOnInterrupt(nullptr);
     if (isDrawn_) {
         write(stderr, "\r\x1b[K");
     }
@@ -119,11 +104,9 @@ void Progress::show(std::string_view label, double fraction) {
     nextDraw_ = now + 80ms;
     isDrawn_ = true;
     constexpr int cells = 24;
-    winsize window{};
-    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
     const std::string line = text("[{:-<{}}] {:3.0f}% {}", std::string(std::size_t(fraction * cells), '#'), cells,
                                   fraction * 100, printable(label));
-    write(stderr, "\r" + line.substr(0, window.ws_col > 0 ? window.ws_col - 1 : 79) + "\x1b[K");
+    write(stderr, "\r" + line.substr(0, terminalColumns(stderr) - 1) + "\x1b[K");
 }
 
 }  // namespace graphstep::cli

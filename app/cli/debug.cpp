@@ -1,5 +1,4 @@
 #include <editline/readline.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <clocale>
@@ -11,6 +10,7 @@
 #include "app/cli/console.h"
 #include "app/cli/debug_console.h"
 #include "app/cli/loading.h"
+#include "core/platform/terminal.h"
 #include "executors/ops/op_table.h"
 
 namespace graphstep::cli {
@@ -61,7 +61,7 @@ ExitCode debug(const Arguments& arguments) {
     }
     reportInputs(*model, session.inputs());
     DebugConsole console(session);
-    if (isatty(STDIN_FILENO) != 0) {
+    if (isTerminal(stdin)) {
         converse(console);
         return Done;
     }

@@ -1,26 +1,16 @@
-#include <unistd.h>
-
-#include <cerrno>
 #include <cstdlib>
-#include <system_error>
 
 #include "app/cli/commands.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/platform/process.h"
 
 namespace graphstep::cli {
 namespace {
 
 /// This program links no Qt, so that it runs on a server; whatever draws is the window's program.
 [[noreturn]] void becomeWindowProgram(std::vector<std::string> words) {
-    words.insert(words.begin(), siblingProgram("graphstep-gui"));
-    std::vector<char*> argv;
-    for (std::string& word : words) {
-        argv.push_back(word.data());
-    }
-    argv.push_back(nullptr);
-    execv(argv[0], argv.data());
-    fail(ErrorKind::Io, "cannot start {}: {}", words[0], std::generic_category().message(errno));
+    becomeProgram(siblingProgram("graphstep-gui"), std::move(words));
 }
 
 std::string asOperand(const std::string& path) {
@@ -40,7 +30,7 @@ ExitCode render(const Arguments& arguments) {
     if (!arguments.feeds.weights.empty()) {
         words.insert(words.end(), {"--weights", asOperand(arguments.feeds.weights)});
     }
-    setenv("QT_QPA_PLATFORM", "offscreen", 1);
+    setEnvironmentVariable("QT_QPA_PLATFORM", "offscreen");
     becomeWindowProgram(std::move(words));
 }
 

@@ -1,11 +1,10 @@
-#include <csignal>
 #include <cstdio>
 
 #include "app/cli/arguments.h"
 #include "app/cli/console.h"
 #include "core/base/error.h"
-#include "core/base/linux.h"
 #include "core/base/parallel.h"
+#include "core/platform/process.h"
 
 int main(int argc, char** argv) {
     using namespace graphstep;
@@ -17,8 +16,7 @@ int main(int argc, char** argv) {
         }
         setThreadCount(arguments.feeds.threads);
         keepFreedMemory();
-        // With the signal ignored, a file that outgrows its quota is an error like a full disk.
-        std::signal(SIGXFSZ, SIG_IGN);
+        surviveFileQuota();
         const cli::ExitCode code = arguments.command(arguments);
         if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
             fail(ErrorKind::Io, "cannot write to standard output");

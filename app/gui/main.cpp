@@ -6,7 +6,7 @@
 #include "app/gui/application.h"
 #include "app/gui/render.h"
 #include "app/gui/shell/main_window.h"
-#include "core/base/linux.h"
+#include "core/platform/process.h"
 
 int main(int argc, char** argv) {
     graphstep::usePackagedData();

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "core/base/error.h"
-#include "core/base/linux.h"
+#include "core/platform/process.h"
 
 namespace graphstep {
 namespace {

@@ -2,7 +2,7 @@
 find_library(GRAPHVIZ_DOT_PLUGIN gvplugin_dot_layout HINTS ${Graphviz_LIBRARY_DIRS} PATH_SUFFIXES graphviz REQUIRED)
 add_executable(graphstep-layout-worker worker/main.cpp)
 graphstep_product(graphstep-layout-worker)
-target_link_libraries(graphstep-layout-worker PRIVATE graphstep-linux PkgConfig::Graphviz ${GRAPHVIZ_DOT_PLUGIN})
+target_link_libraries(graphstep-layout-worker PRIVATE graphstep-base PkgConfig::Graphviz ${GRAPHVIZ_DOT_PLUGIN})
 
 graphstep_glob(sources ${CMAKE_CURRENT_SOURCE_DIR})
 list(FILTER sources EXCLUDE REGEX "/layout/worker/[^/]*$")

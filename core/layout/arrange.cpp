@@ -5,11 +5,11 @@
 #include <map>
 #include <thread>
 
-#include "core/base/child_process.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/layout/block.h"
 #include "core/layout/partition.h"
+#include "core/platform/child_process.h"
 
 namespace graphstep::layout {
 namespace {
@@ -177,7 +177,10 @@ private:
     [[nodiscard]] BlockLayout layOut(const Job& job) const {
         const auto shouldStop = [this] { return progress_.cancel || progress_.hurry; };
         const auto attempt = [&](const std::string& dot) -> std::optional<BlockLayout> {
-            const auto output = shouldStop() ? nullptr : runChild(worker_, dot, options_.timeout, shouldStop).output;
+            if (shouldStop()) {
+                return std::nullopt;
+            }
+            const auto output = ChildProcess(worker_, dot).finish(options_.timeout, shouldStop).output;
             return output ? parseLayout(job.block, output->bytes()) : std::nullopt;
         };
         std::optional<BlockLayout> layout = attempt(*job.dot);

@@ -74,10 +74,14 @@ private:
                 }
             };
             for (const NodeId id : frontier) {
-                for (const ValueId value : upwards ? graph_.nodes[id].dependencies() : graph_.nodes[id].outputs) {
-                    if (upwards) {
+                if (upwards) {
+                    for (const ValueId value : graph_.nodes[id].dependencies()) {
                         reach(graph_.value(value).producer);
-                    } else if (value != noValue) {
+                    }
+                    continue;
+                }
+                for (const ValueId value : graph_.nodes[id].outputs) {
+                    if (value != noValue) {
                         std::ranges::for_each(graph_.value(value).consumers, reach);
                     }
                 }

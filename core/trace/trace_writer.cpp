@@ -1,11 +1,10 @@
 #include "core/trace/trace_writer.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <filesystem>
 
 #include "core/base/error.h"
+#include "core/platform/strings.h"
 #include "core/trace/summary_json.h"
 #include "core/trace/tensor_keys.h"
 
@@ -14,7 +13,7 @@ namespace {
 
 bool matchesAny(const std::vector<std::string>& patterns, const std::string& name) {
     return patterns.empty() || std::ranges::any_of(patterns, [&](const std::string& pattern) {
-               return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+               return pattern == name || matchesWildcards(pattern, name);
            });
 }
 

@@ -58,8 +58,10 @@ BatchResult runBatchOn(const Engine& engine, const Model& model, const BoundInpu
                  plain.isFinished() ? "changes the outputs by " + errorText(change) : "makes it run", plain.engine));
     }
     result.outputs.clear();
-    for (const ValueId id : result.stop.reason == StopReason::Finished ? model.graph.outputs : std::vector<ValueId>()) {
-        result.outputs.push_back(plain.value(id));
+    if (result.stop.reason == StopReason::Finished) {
+        for (const ValueId id : model.graph.outputs) {
+            result.outputs.push_back(plain.value(id));
+        }
     }
     result.engine = plain.engine;
     result.operatorUs = plain.durationUs;

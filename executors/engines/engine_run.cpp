@@ -5,12 +5,13 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "core/base/child_process.h"
 #include "core/base/error.h"
+#include "core/base/files.h"
 #include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "core/formats/onnx/graph_writer.h"
 #include "core/formats/openvino/exposed_ir.h"
+#include "core/platform/child_process.h"
 #include "core/report/difference.h"
 #include "core/tensor/packing.h"
 
@@ -153,7 +154,7 @@ EngineRun interpret(const Engine& engine, const ChildResult& child, const std::v
         run.message = text("{} gives no answer within {} s", run.engine, engine.limit.count());
         return run;
     }
-    if (child.cause.starts_with("cannot start")) {
+    if (child.ending == ChildResult::Ending::NotStarted) {
         throw Error(ErrorKind::Io, child.cause);
     }
     if (!reply) {
@@ -219,12 +220,7 @@ EngineRun runEngine(const Engine& engine, const Model& model, const BoundInputs&
     std::string bytes;
     Message::to_cbor(std::exchange(request, {}), bytes);
 
-    const ChildResult child = runChild(siblingProgram("graphstep-engine"), bytes, engine.limit, [] {
-        throwIfCancelled();
-        return false;
-    });
-    throwIfCancelled();  // Ctrl+C reaches the child too, and that is no crash.
-    return interpret(engine, child, fetched);
+    return interpret(engine, ChildProcess(siblingProgram("graphstep-engine"), bytes).finish(engine.limit), fetched);
 }
 
 double outputDistance(const Graph& graph, const EngineRun& reference, const EngineRun& other) {

@@ -1,12 +1,11 @@
 #include "executors/kernels/words.h"
 
-#include <clocale>
-#include <cstdlib>
-#include <cwctype>
+#include <re2/re2.h>
+
 #include <map>
-#include <regex>
 
 #include "core/base/text.h"
+#include "core/platform/strings.h"
 #include "executors/kernels/movement.h"
 #include "executors/kernels/sorting.h"
 #include "executors/kernels/strided.h"
@@ -18,32 +17,6 @@ namespace {
 std::span<const StringHandle> stringsOf(const Tensor& data) {
     requireType(data, DType::String, "the data");
     return data.data<StringHandle>();
-}
-
-// While it lives, this thread converts and classifies characters as Unicode, whatever the user's locale.
-class UnicodeScope {
-public:
-    UnicodeScope() {
-        static const auto unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-        outer_ = uselocale(unicode);
-    }
-    UnicodeScope(const UnicodeScope&) = delete;
-    UnicodeScope& operator=(const UnicodeScope&) = delete;
-    ~UnicodeScope() { uselocale(outer_); }
-
-private:
-    locale_t outer_;
-};
-
-std::wstring decoded(std::string_view bytes) {
-    const UnicodeScope scope;
-    std::wstring characters(bytes.size(), 0);
-    const std::size_t count = std::mbstowcs(characters.data(), std::string(bytes).c_str(), characters.size());
-    if (count > characters.size() || bytes.find('\0') != std::string_view::npos) {
-        fail(ErrorKind::InvalidValue, "a string must be UTF-8 without NUL; found '{}'", printable(bytes));
-    }
-    characters.resize(count);
-    return characters;
 }
 
 std::vector<std::string_view> piecesOf(std::string_view rest, std::string_view delimiter, std::int64_t mostSplits) {
@@ -114,34 +87,27 @@ SplitStrings splitStrings(const Tensor& data, std::string_view delimiter, std::i
 }
 
 Tensor matchWhole(const Tensor& data, std::string_view pattern) {
-    // The limit bounds the parser's recursion, and the polynomial matcher never backtracks.
-    requireInRange(std::ssize(pattern), 0, 4096, "the length of the pattern");
-    try {
-        const std::wregex expression(decoded(pattern), std::regex::ECMAScript | std::regex_constants::__polynomial);
-        std::vector<std::uint8_t> matches;
-        for (const StringHandle handle : stringsOf(data)) {
-            throwIfCancelled();
-            matches.push_back(std::regex_match(decoded(handle.view()), expression) ? 1 : 0);
-        }
-        return Tensor::of(data.shape(), matches).reinterpreted(DType::Bool);
-    } catch (const std::regex_error& error) {
-        fail(ErrorKind::Unsupported, "cannot use the pattern '{}': {}", printable(pattern), error.what());
+    const RE2 expression(pattern, RE2::Quiet);
+    if (!expression.ok()) {
+        fail(ErrorKind::InvalidValue, "cannot use the pattern '{}': {}", printable(pattern),
+             printable(expression.error()));
     }
+    std::vector<std::uint8_t> matches;
+    for (const StringHandle handle : stringsOf(data)) {
+        throwIfCancelled();
+        matches.push_back(RE2::FullMatch(handle.view(), expression) ? 1 : 0);
+    }
+    return Tensor::of(data.shape(), matches).reinterpreted(DType::Bool);
 }
 
 Tensor changeCase(const Tensor& data, LetterCase letterCase) {
     if (letterCase == LetterCase::Unchanged) {
         return data;
     }
-    const UnicodeScope scope;
+    const auto change = letterCase == LetterCase::Lower ? unicodeLowerCase : unicodeUpperCase;
     std::vector<std::string> words;
     for (const StringHandle handle : stringsOf(data)) {
-        std::wstring characters = decoded(handle.view());
-        for (wchar_t& character : characters) {
-            character = wchar_t(letterCase == LetterCase::Lower ? std::towlower(character) : std::towupper(character));
-        }
-        std::string& word = words.emplace_back(characters.size() * MB_CUR_MAX, '\0');
-        word.resize(std::wcstombs(word.data(), characters.c_str(), word.size()));
+        words.push_back(change(handle.view()));
     }
     return Tensor::fromStrings(data.shape(), words);
 }

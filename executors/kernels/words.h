@@ -15,7 +15,7 @@ struct SplitStrings {
 /// As Python's str.split: an empty delimiter stands for runs of white space, a negative `mostSplits` for no limit.
 [[nodiscard]] SplitStrings splitStrings(const Tensor& data, std::string_view delimiter, std::int64_t mostSplits);
 
-/// Bool: whether the whole of each string matches an ECMAScript pattern without back-references.
+/// Bool: whether the whole of each string matches a pattern in RE2's syntax.
 [[nodiscard]] Tensor matchWhole(const Tensor& data, std::string_view pattern);
 
 enum class LetterCase { Unchanged, Lower, Upper };

@@ -100,6 +100,9 @@ VARIANTS = [
         "DequantizeLinear", np.arange(9000).astype(np.uint8).reshape(2, 3, -1), f32([1, 0.25, 9]), np.uint8([0, 9, 200])
     ),
     node("RegexFullMatch", ["naïve", "naiive"], pattern="na.ve"),
+    node("RegexFullMatch", ["abc", "Aabcz"], pattern=r"\Aabc\z"),
+    node("RegexFullMatch", ["ΑΒγ", "abc"], pattern=r"\p{Greek}+"),
+    node("RegexFullMatch", ["A\nB", "ab"], pattern="(?is)a.b"),
 ]
 
 

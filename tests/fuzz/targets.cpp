@@ -8,9 +8,9 @@
 #include <map>
 
 #include "core/base/error.h"
-#include "core/base/isolated.h"
 #include "core/base/parallel.h"
 #include "core/formats/burn/audit.h"
+#include "core/formats/onnx/shape_inference.h"
 #include "core/formats/read_model.h"
 #include "core/formats/tensor_files.h"
 #include "core/trace/trace_model.h"
@@ -21,11 +21,10 @@
 
 namespace graphstep {
 
-/// Takes the place of the product's. What runs there is libonnx, which is allowed to crash, and a fork would cost more
-/// than all the rest.
-std::optional<std::string> runIsolated(const std::function<std::string()>& /*work*/,
-                                       std::chrono::milliseconds /*limit*/) {
-    return std::nullopt;
+/// Takes the place of the product's. What runs there is libonnx, which is allowed to crash, and a worker would cost
+/// more than all the rest.
+bool onnxformat::inferShapes(const onnx::ModelProto& /*model*/, onnx::GraphProto& /*inferred*/) {
+    return false;
 }
 
 namespace fuzz {

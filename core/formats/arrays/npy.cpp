@@ -4,9 +4,9 @@
 #include <array>
 #include <cstring>
 
-#include "core/base/encoding.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/platform/strings.h"
 #include "core/tensor/convert.h"
 #include "core/tensor/packing.h"
 

@@ -1,16 +1,11 @@
 #include "core/formats/arrays/npz.h"
 
-#include <unistd.h>
 #include <zip.h>
 
-#include <cerrno>
-#include <cstdlib>
 #include <filesystem>
-#include <system_error>
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
-#include "core/base/linux.h"
 #include "core/base/text.h"
 #include "core/formats/arrays/npy.h"
 
@@ -46,21 +41,6 @@ void requireModestExpansion(zip_t* archive, const std::string& path) {
         }
         left -= status.size;
     }
-}
-
-[[noreturn]] void failToWrite(const std::string& path) {
-    fail(ErrorKind::Io, "cannot write {}: {}", path, std::generic_category().message(errno));
-}
-
-/// A nameless file on the same disk as `path`, which vanishes however the program ends.
-std::FILE* openSpool(const std::string& path) {
-    std::string name = path + ".XXXXXX";
-    const int descriptor = mkstemp(name.data());
-    if (descriptor < 0) {
-        failToWrite(path);
-    }
-    unlink(name.c_str());
-    return fdopen(descriptor, "w+");
 }
 
 }  // namespace
@@ -106,7 +86,7 @@ Tensor NpzReader::read(std::size_t index) const {
     }
 }
 
-NpzWriter::NpzWriter(std::string path) : path_(std::move(path)), spool_(openSpool(path_), std::fclose) {}
+NpzWriter::NpzWriter(std::string path) : path_(std::move(path)), spool_(ScratchFile::beside(path_)) {}
 
 void NpzWriter::add(const std::string& key, const Value& value) {
     if (value.isAbsent() || !keys_.insert(printable(key)).second) {
@@ -121,17 +101,11 @@ void NpzWriter::add(const std::string& key, const Value& value) {
     const NpyParts parts = toNpy(value.tensor());
     const std::int64_t offset = entries_.empty() ? 0 : entries_.back().offset + entries_.back().length;
     entries_.push_back({printable(key), offset, std::ssize(parts.header) + parts.data.byteSize()});
-    for (const std::string_view bytes : {std::string_view(parts.header), parts.dataBytes()}) {
-        if (std::fwrite(bytes.data(), 1, bytes.size(), spool_.get()) != bytes.size()) {
-            failToWrite(path_);
-        }
-    }
+    spool_.append(parts.header);
+    spool_.append(parts.dataBytes());
 }
 
 void NpzWriter::commit() {
-    if (std::fflush(spool_.get()) != 0) {
-        failToWrite(path_);
-    }
     // libzip writes beside the target and renames when it closes.
     Archive archive = openArchive(path_, ZIP_CREATE | ZIP_TRUNCATE);
     const auto require = [&](bool succeeded) {
@@ -140,7 +114,7 @@ void NpzWriter::commit() {
         }
     };
     require(zip_set_archive_flag(archive.get(), ZIP_AFL_CREATE_OR_KEEP_FILE_FOR_EMPTY_ARCHIVE, 1) == 0);
-    const std::string spoolPath = pathOfDescriptor(fileno(spool_.get()));
+    const std::string spoolPath = spool_.path();
     for (const Entry& entry : entries_) {
         zip_source_t* source = zip_source_file(archive.get(), spoolPath.c_str(), entry.offset, entry.length);
         require(source != nullptr);

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
 #include <memory>
 #include <string>
 #include <unordered_set>
 #include <vector>
 
 #include "core/formats/tensor_files.h"
+#include "core/platform/open_files.h"
 
 namespace graphstep::arrays {
 
@@ -44,7 +44,7 @@ private:
     };
 
     std::string path_;
-    std::unique_ptr<std::FILE, int (*)(std::FILE*)> spool_;
+    ScratchFile spool_;
     std::vector<Entry> entries_;
     std::unordered_set<std::string> keys_;
 };

@@ -13,6 +13,7 @@
 #include "core/base/text.h"
 #include "core/formats/onnx/graph_reader.h"
 #include "core/formats/onnx/node_count.h"
+#include "core/formats/onnx/shape_inference.h"
 #include "core/formats/onnx/validation.h"
 #include "core/formats/onnx/weight_skipper.h"
 #include "core/formats/pasted_text.h"

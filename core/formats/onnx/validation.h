@@ -5,15 +5,12 @@
 #include "core/graph/model.h"
 
 namespace onnx {
-class GraphProto;
 class ModelProto;
 class NodeProto;
 }  // namespace onnx
 
 namespace graphstep::onnxformat {
 
-/// Fills `inferred` with the model's graph as libonnx's shape inference annotates it. False if that did not end well.
-[[nodiscard]] bool inferShapes(onnx::ModelProto& model, onnx::GraphProto& inferred);
 /// Reports what inference held against a top-level node, given its twin in the inferred graph.
 void reportInferenceFault(const onnx::NodeProto& twin, const Node& node, std::vector<Diagnostic>& diagnostics);
 

@@ -1,5 +1,8 @@
 #include "core/formats/onnx/weight_skipper.h"
 
+#include <google/protobuf/io/coded_stream.h>
+
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <utility>
@@ -12,6 +15,10 @@
 namespace graphstep::onnxformat {
 namespace {
 
+using google::protobuf::io::CodedInputStream;
+using google::protobuf::io::CodedOutputStream;
+
+constexpr std::size_t longestVarint = 10;
 /// Smaller tensors stay in place, where shape inference can read them.
 constexpr std::size_t smallestSkipped = 1024;
 
@@ -41,10 +48,8 @@ constexpr std::array<Nesting, 10> nestings{{
 enum TensorField : std::uint8_t { FloatData = 4, RawData = 9, ExternalData = 13, DataLocation = 14 };
 
 void appendVarint(std::string& out, std::uint64_t number) {
-    for (; number >= 0x80; number >>= 7) {
-        out += char(number | 0x80);
-    }
-    out += char(number);
+    std::array<std::uint8_t, longestVarint> bytes{};
+    out.append(bytes.data(), CodedOutputStream::WriteVarint64ToArray(number, bytes.data()));
 }
 
 void appendField(std::string& out, std::uint64_t field, std::string_view payload) {
@@ -113,16 +118,16 @@ private:
     [[nodiscard]] std::string offsetOf(const char* at) const { return groupedDigits(at - file_.data()); }
 
     std::uint64_t varint(std::string_view& rest) const {
+        // A stream for each number, since a stream cannot span more than 2 GB and a file may.
+        CodedInputStream stream(reinterpret_cast<const std::uint8_t*>(rest.data()),
+                                int(std::min(rest.size(), longestVarint)));
         std::uint64_t number = 0;
-        for (std::size_t i = 0; i < std::min<std::size_t>(rest.size(), 10); ++i) {
-            number |= std::uint64_t(rest[i] & 0x7f) << (7 * i);
-            if ((rest[i] & 0x80) == 0) {
-                rest.remove_prefix(i + 1);
-                return number;
-            }
+        if (!stream.ReadVarint64(&number)) {
+            fail(ErrorKind::InvalidFile, "the ONNX data is damaged or cut off: a number at byte {} does not end",
+                 offsetOf(rest.begin()));
         }
-        fail(ErrorKind::InvalidFile, "the ONNX data is damaged or cut off: a number at byte {} does not end",
-             offsetOf(rest.begin()));
+        rest.remove_prefix(stream.CurrentPosition());
+        return number;
     }
 
     std::string_view take(std::string_view& rest, std::uint64_t tag, const char* begin, std::string_view what) const {

@@ -1,13 +1,12 @@
 // Lays out the DOT graph on standard input and prints its geometry for parseLayout(). It is a program of its own
 // because Graphviz is not thread-safe, cannot be cancelled, and exits when it runs out of memory.
 #include <gvc.h>
-#include <sys/resource.h>
 
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
-#include "core/base/linux.h"
+#include "core/platform/worker.h"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 extern "C" gvplugin_library_t gvplugin_dot_layout_LTX_library;
@@ -37,17 +36,12 @@ void printEdge(Agedge_t* edge) {
     std::printf("\n");
 }
 
-void limit(int resource, rlim_t most) {
-    const rlimit bounds{most, most};
-    setrlimit(resource, &bounds);
-}
-
 }  // namespace
 
 int main() {
     graphstep::becomeDisposableChild();
-    limit(RLIMIT_DATA, graphstep::dataBytes() + (rlim_t{1} << 30));
-    limit(RLIMIT_CPU, 60);  // In case the parent died before that.
+    graphstep::limitDataBytes(graphstep::dataBytes() + (std::size_t{1} << 30));
+    graphstep::limitProcessorSeconds(60);  // In case the parent died before that.
 
     const lt_symlist_t plugins[] = {{"gvplugin_dot_layout_LTX_library", &gvplugin_dot_layout_LTX_library},
                                     {nullptr, nullptr}};

@@ -1,13 +1,12 @@
 // Runs one model once in a real engine; protocol.h says how it is asked. It is a program of its own because the engine
 // is the suspect and may crash or hang, and because engines bring copies of protobuf and ONNX that clash with ours.
 
-#include <unistd.h>
-
 #include <chrono>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 
-#include "core/base/linux.h"
+#include "core/platform/worker.h"
 #include "executors/engines/worker/protocol.h"
 
 namespace graphstep::engines {
@@ -30,14 +29,11 @@ std::string findLibrary(const std::vector<std::string>& folders, const std::stri
 
 }  // namespace
 
-Library::Library(const std::string& place, const std::string& stem)
-    : path_(place.empty()             ? findLibrary(loaderFolders(), stem)
-            : fs::is_directory(place) ? findLibrary({place}, stem)
-                                      : place),
-      handle_(dlopen(path_.c_str(), RTLD_NOW)) {
-    if (handle_ == nullptr) {
-        throw std::runtime_error(dlerror());
+SharedLibrary openLibrary(const std::string& place, const std::string& stem) {
+    if (place.empty()) {
+        return SharedLibrary(findLibrary(loaderFolders(), stem));
     }
+    return SharedLibrary(fs::is_directory(place) ? findLibrary({place}, stem) : place);
 }
 
 std::string readFile(const std::string& path) {
@@ -85,8 +81,7 @@ int main() {  // NOLINT(bugprone-exception-escape): the parent reports an abort 
     graphstep::becomeDisposableChild();
 
     // What an engine prints must not land among the tensors.
-    Reply reply(fdopen(dup(STDOUT_FILENO), "w"));
-    dup2(STDERR_FILENO, STDOUT_FILENO);
+    Reply reply(graphstep::claimStandardOutput());
     try {
         Message request = Message::from_cbor(stdin);
         std::filesystem::current_path(request.at("folder").get<std::string>());
@@ -95,5 +90,5 @@ int main() {  // NOLINT(bugprone-exception-escape): the parent reports an abort 
     } catch (const std::exception& exception) {
         reply.fields["error"] = exception.what();
     }
-    _exit(reply.finish() ? 0 : 1);  // An engine's static destructors may crash or wait for its threads.
+    std::_Exit(reply.finish() ? 0 : 1);  // An engine's static destructors may crash or wait for its threads.
 }

@@ -169,7 +169,7 @@ private:
 }  // namespace
 
 void runOnnxRuntime(Message& request, Reply& reply) {
-    const Library library(request.at("library"), "libonnxruntime.so");
+    const SharedLibrary library = openLibrary(request.at("library"), "libonnxruntime.so");
     const OrtApiBase* base = library.function<const OrtApiBase*()>("OrtGetApiBase")();
     const OrtApi* api = base->GetApi(apiVersion);
     if (api == nullptr) {

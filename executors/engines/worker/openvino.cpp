@@ -35,7 +35,7 @@ int typeNumber(std::string_view name) {
 
 class Runtime {
 public:
-    explicit Runtime(const std::string& place) : library_(place, "libopenvino_c.so") {}
+    explicit Runtime(const std::string& place) : library_(openLibrary(place, "libopenvino_c.so")) {}
 
     /// Older versions number the types otherwise, and tensors would be misread.
     [[nodiscard]] std::string requireVersion() const {
@@ -128,7 +128,7 @@ private:
                             byteSize(tensor));
     }
 
-    Library library_;
+    SharedLibrary library_;
     std::string weights_;
     Handle inference_ = nullptr;
 };

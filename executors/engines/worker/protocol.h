@@ -1,7 +1,5 @@
 #pragma once
 
-#include <dlfcn.h>
-
 #include <cstdint>
 #include <cstdio>
 #include <functional>
@@ -10,6 +8,8 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "core/platform/shared_library.h"
 
 // The request is one CBOR object on standard input:
 //   engine, library, threads
@@ -45,25 +45,8 @@ private:
     std::uint64_t written_ = 0;
 };
 
-/// An engine's shared library. It is never closed, since engines leave threads running.
-class Library {
-public:
-    /// `place` is the file, its folder, or empty for the folders that the loader searches. Versions may follow `stem`.
-    Library(const std::string& place, const std::string& stem);
-
-    template <typename Function>
-    [[nodiscard]] Function* function(const char* name) const {
-        void* address = dlsym(handle_, name);
-        if (address == nullptr) {
-            throw std::runtime_error(path_ + " has no function " + name);
-        }
-        return reinterpret_cast<Function*>(address);
-    }
-
-private:
-    std::string path_;
-    void* handle_ = nullptr;
-};
+/// `place` is the file, its folder, or empty for the folders that the loader searches. Versions may follow `stem`.
+[[nodiscard]] SharedLibrary openLibrary(const std::string& place, const std::string& stem);
 
 [[nodiscard]] std::string readFile(const std::string& path);
 [[nodiscard]] std::string modelBytes(const Message& request);

@@ -2,19 +2,15 @@
 #include <QTemporaryDir>
 #include <QTest>
 #include <array>
-#include <cstdlib>
-#include <thread>
 
 #include "core/base/error.h"
 #include "core/base/files.h"
-#include "core/base/isolated.h"
 #include "core/base/parallel.h"
 #include "tests/support/literals.h"
 #include "tests/support/test_registry.h"
 
 using namespace graphstep;
 using namespace graphstep::testing;
-using namespace std::chrono_literals;
 
 class TestSystem : public QObject {
     Q_OBJECT
@@ -59,12 +55,6 @@ private slots:
         std::atomic<bool> flag = false;
         const CancellationScope scope(&flag);
         QCOMPARE(errorOf([&] { parallelFor(1000, 1, [&](std::int64_t, std::int64_t) { flag = true; }); }), "cancelled");
-    }
-
-    void isolatedWorkMayCrashOrHang() {
-        QCOMPARE(runIsolated([] { return std::string(200'000, 'x'); }, 60s).value().size(), 200'000);
-        QVERIFY(!runIsolated([]() -> std::string { std::_Exit(3); }, 60s));
-        QVERIFY(!runIsolated([] { return std::this_thread::sleep_for(1h), std::string(); }, 50ms));
     }
 };
 

@@ -1,9 +1,10 @@
-#include "core/base/parse_file.h"
+#include "core/platform/truncation_guard.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdint>
 #include <mutex>
 #include <utility>
 

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace graphstep {
+
+/// Converts between encodings that iconv knows; fails on bytes that are not valid in `from`.
+[[nodiscard]] std::string recode(std::string_view bytes, const char* from, const char* to);
+
+// Whatever the user's locale. These fail unless `word` is UTF-8 without NUL.
+[[nodiscard]] std::string unicodeLowerCase(std::string_view word);
+[[nodiscard]] std::string unicodeUpperCase(std::string_view word);
+
+/// `pattern` has a shell's wildcards: *, ? and [...].
+[[nodiscard]] bool matchesWildcards(const std::string& pattern, const std::string& name);
+
+}  // namespace graphstep
