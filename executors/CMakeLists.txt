@@ -1,6 +1,7 @@
 # The hot loops are one shared library built for each instruction set; the loader picks the processor's best.
 # Its interface is plain pointers and its other symbols are hidden, so no AVX inline function can leak out.
 graphstep_glob(hot_sources kernels/hot)
+set_source_files_properties(kernels/hot/rows.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd)
 function(graphstep_hot_library target folder)
     add_library(${target} SHARED ${hot_sources})
     graphstep_product(${target})

@@ -31,16 +31,29 @@ template <typename F>
     }
 }
 
+// `y` is an operand or lies apart from it. The compiler's own test for overlap would take the first for a reason not to
+// use vectors.
+template <typename F>
+void mapElements(const float* x, float* y, std::int64_t count, F function) {
+#pragma omp simd
+    for (std::int64_t i = 0; i < count; ++i) {
+        y[i] = function(x[i]);
+    }
+}
+
 template <typename F>
 void combineWith(Operand a, Operand b, float* y, std::int64_t count, F function) {
     if (a.repeated && b.repeated) {
         std::fill_n(y, count, function(*a.data, *b.data));
     } else if (a.repeated) {
-        std::transform(b.data, b.data + count, y, [&, left = *a.data](float right) { return function(left, right); });
+        mapElements(b.data, y, count, [&, left = *a.data](float right) { return function(left, right); });
     } else if (b.repeated) {
-        std::transform(a.data, a.data + count, y, [&, right = *b.data](float left) { return function(left, right); });
+        mapElements(a.data, y, count, [&, right = *b.data](float left) { return function(left, right); });
     } else {
-        std::transform(a.data, a.data + count, b.data, y, function);
+#pragma omp simd
+        for (std::int64_t i = 0; i < count; ++i) {
+            y[i] = function(a.data[i], b.data[i]);
+        }
     }
 }
 
@@ -89,13 +102,13 @@ void apply(Function function, const float* x, float* y, std::int64_t count) {
             std::transform(x, x + count, y, [](float v) { return std::log(v); });
             return;
         case Function::Sqrt:
-            std::transform(x, x + count, y, [](float v) { return std::sqrt(v); });
+            mapElements(x, y, count, [](float v) { return std::sqrt(v); });
             return;
         case Function::Round:
-            std::transform(x, x + count, y, [](float v) { return std::nearbyint(v); });
+            mapElements(x, y, count, [](float v) { return std::nearbyint(v); });
             return;
         case Function::Relu:
-            std::transform(x, x + count, y, [](float v) { return v < 0 ? 0.0F : v; });
+            mapElements(x, y, count, [](float v) { return v < 0 ? 0.0F : v; });
             return;
     }
 }
@@ -118,7 +131,7 @@ void combine(Arithmetic arithmetic, Operand a, Operand b, float* y, std::int64_t
 }
 
 void rescale(const float* x, float centre, float scale, float shift, float* y, std::int64_t count) {
-    std::transform(x, x + count, y, [=](float v) { return (v - centre) * scale + shift; });
+    mapElements(x, y, count, [=](float v) { return (v - centre) * scale + shift; });
 }
 
 void addScaled(const float* x, std::int64_t step, float weight, float* y, std::int64_t count) {
@@ -153,7 +166,7 @@ void softmax(const float* x, float* y, std::int64_t count) {
     const float peak = Eigen::Map<const Eigen::ArrayXf>(x, count).maxCoeff();
     mapBlocks(x, y, count, [=](const Block& v) -> Block { return (v - peak).exp(); });
     const auto total = float(sum(y, count));
-    std::transform(y, y + count, y, [=](float v) { return v / total; });
+    mapElements(y, y, count, [=](float v) { return v / total; });
 }
 
 }  // namespace graphstep::hot
