@@ -3,7 +3,7 @@ graphstep_glob(sources base platform)
 add_library(graphstep-base STATIC ${sources})
 graphstep_product(graphstep-base)
 graphstep_precompile(graphstep-base)
-target_link_libraries(graphstep-base PRIVATE reproc++ ${Iconv_LIBRARY} ${CMAKE_DL_LIBS} Threads::Threads)
+target_link_libraries(graphstep-base PRIVATE reproc++ TBB::tbb ${Iconv_LIBRARY} ${CMAKE_DL_LIBS} Threads::Threads)
 
 add_executable(graphstep-shape-worker formats/onnx/worker/main.cpp)
 graphstep_product(graphstep-shape-worker)

@@ -1,14 +1,12 @@
 #include "core/base/parallel.h"
 
 #include <algorithm>
-#include <chrono>
 #include <exception>
 #include <mutex>
-#include <thread>
 #include <utility>
 
 #include "core/base/error.h"
-#include "core/platform/process.h"
+#include "core/base/thread_pool.h"
 
 namespace graphstep {
 namespace {
@@ -21,16 +19,6 @@ int threadCount() {
     static const int cores = usableCores();
     const int wanted = wantedThreads;
     return wanted > 0 ? wanted : cores;
-}
-
-/// Waits for `value` to change. Operators follow each other within microseconds and waking a sleeper takes longer,
-/// so it polls for a moment first.
-void awaitChange(const std::atomic<int>& value, int old) {
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
-    while (value == old && std::chrono::steady_clock::now() < deadline) {
-        std::this_thread::yield();
-    }
-    value.wait(old);
 }
 
 class Job {
@@ -57,6 +45,19 @@ public:
         insideTile = wasInside;
     }
 
+    /// The pool orders these handovers too, but unseen by the thread sanitizer.
+    void workOnThreads(int threads) {
+        ++handovers_;
+        const auto help = [](void* context) {
+            Job& job = *static_cast<Job*>(context);
+            static_cast<void>(job.handovers_.load());
+            job.work();
+            ++job.handovers_;
+        };
+        runOnThreads(threads, help, this);
+        ++handovers_;
+    }
+
     void rethrow() const {
         if (error_) {
             std::rethrow_exception(error_);
@@ -69,53 +70,11 @@ private:
     const std::function<void(std::int64_t, std::int64_t)>& body_;
     const std::atomic<bool>* cancellation_ = cancellation;
     std::atomic<std::int64_t> next_ = 0;
+    std::atomic<int> handovers_ = 0;
     std::atomic<bool> failed_ = false;
     std::mutex errorMutex_;
     std::exception_ptr error_;
     std::int64_t errorTile_ = 0;
-};
-
-/// Workers that help with one job at a time. The caller works too, and never waits for a worker to wake.
-class Pool {
-public:
-    void run(Job& job) {
-        const std::unique_lock lock(owner_, std::try_to_lock);
-        if (!lock) {
-            job.work();
-            return;
-        }
-        for (; workers_ < threadCount() - 1; ++workers_) {
-            std::thread([this, index = workers_] { serve(index); }).detach();
-        }
-        job_ = &job;
-        ++generation_;
-        generation_.notify_all();
-        job.work();
-        job_ = nullptr;
-        for (int busy = busy_; busy != 0; busy = busy_) {
-            awaitChange(busy_, busy);
-        }
-    }
-
-private:
-    [[noreturn]] void serve(int index) {
-        for (;;) {
-            const int seen = generation_;
-            ++busy_;
-            if (Job* job = job_; job != nullptr && index < threadCount() - 1) {
-                job->work();
-            }
-            --busy_;
-            busy_.notify_one();
-            awaitChange(generation_, seen);
-        }
-    }
-
-    std::mutex owner_;
-    int workers_ = 0;
-    std::atomic<Job*> job_ = nullptr;
-    std::atomic<int> generation_ = 0;
-    std::atomic<int> busy_ = 0;
 };
 
 }  // namespace
@@ -138,8 +97,7 @@ void parallelFor(std::int64_t count, std::int64_t grain, const std::function<voi
     if (insideTile || threadCount() == 1) {
         job.work();
     } else {
-        static Pool& pool = *new Pool;  // Never destroyed: its workers outlive main().
-        pool.run(job);
+        job.workOnThreads(threadCount());
     }
     job.rethrow();
 }

@@ -1,7 +1,6 @@
 #include "core/platform/process.h"
 
 #include <malloc.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -16,11 +15,6 @@ namespace graphstep {
 
 std::string programFolder() {
     return std::filesystem::read_symlink("/proc/self/exe").parent_path();
-}
-
-int usableCores() {
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
 }
 
 void keepFreedMemory() {

@@ -8,9 +8,6 @@ namespace graphstep {
 
 [[nodiscard]] std::string programFolder();
 
-/// The cores that this process may run on.
-[[nodiscard]] int usableCores();
-
 /// Libraries that were packaged with graphstep look for their data where they were built; this points them at the
 /// package's copies and at the system's. Call it first in main(). It does nothing in a build tree.
 void usePackagedData();

@@ -2,10 +2,14 @@
 #include <QTemporaryDir>
 #include <QTest>
 #include <array>
+#include <latch>
+#include <set>
+#include <thread>
 
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/parallel.h"
+#include "core/base/thread_pool.h"
 #include "tests/support/literals.h"
 #include "tests/support/test_registry.h"
 
@@ -49,6 +53,19 @@ private slots:
                      }),
                      "tile 0");
         }
+    }
+
+    void tilesRunAtOnceEvenOnMoreThreadsThanCores() {
+        const int threads = usableCores() + 1;
+        setThreadCount(threads);
+        std::latch everyone(threads);
+        std::vector<std::thread::id> runners(threads);
+        parallelFor(threads, 1, [&](std::int64_t tile, std::int64_t) {
+            runners[tile] = std::this_thread::get_id();
+            everyone.arrive_and_wait();
+        });
+        setThreadCount(0);
+        QCOMPARE(std::set(runners.begin(), runners.end()).size(), runners.size());
     }
 
     void cancellationReachesTheTiles() {
