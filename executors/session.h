@@ -11,6 +11,7 @@
 #include "core/trace/run_history.h"
 #include "core/trace/trace_options.h"
 #include "executors/debugger/breakpoint.h"
+#include "executors/debugger/explanation.h"
 #include "executors/inputs/feeds.h"
 
 namespace graphstep {
@@ -27,15 +28,6 @@ struct RunControl {
     std::atomic<bool> pause = false;  ///< Checked between nodes and between a kernel's tiles. The caller clears it.
     /// Called on the running thread after each step, with the share of the main graph that is done.
     std::function<void(const Node& node, double fraction)> onStep;
-};
-
-/// Why a tensor holds a NaN or an infinity.
-struct Explanation {
-    std::string node;                  ///< The node that made it; empty if an input or a weight brought it in.
-    std::optional<std::int64_t> step;  ///< That node's step.
-    std::string tensor;                ///< The tensor in which it first appears.
-    Shape element;                     ///< Its position there.
-    std::string message;               ///< Such as "Sqrt of -0.5 at [0,7,3]".
 };
 
 /// A run of one model that can be walked both ways. Synchronous, and for one thread at a time.

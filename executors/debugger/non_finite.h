@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "executors/debugger/explanation.h"
 #include "executors/debugger/step_log.h"
-#include "executors/session.h"
 
 namespace graphstep {
 
