@@ -22,10 +22,11 @@ PairIndex::PairIndex(ReportPointer report) : report_(std::move(report)) {
         add(SideB, index);
     }
     for (const Culprit& culprit : report_->culprits) {
-        for (const Side side : bothSides) {
-            for (const std::string& node : side == SideA ? culprit.a : culprit.b) {
-                colours_[side][node].status = DiffStatus::Culprit;
-            }
+        for (const std::string& node : culprit.a) {
+            colours_[SideA][node].status = DiffStatus::Culprit;
+        }
+        for (const std::string& node : culprit.b) {
+            colours_[SideB][node].status = DiffStatus::Culprit;
         }
     }
     for (const NodeChange& change : report_->changes) {

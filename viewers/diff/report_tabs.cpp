@@ -94,6 +94,18 @@ QString withCount(const char* title, std::size_t count) {
     return QString("%1 (%2)").arg(title, qs(groupedDigits(std::int64_t(count))));
 }
 
+std::unordered_map<std::string_view, std::string_view> producersByTensor(const Model& model) {
+    std::unordered_map<std::string_view, std::string_view> producers;
+    for (const Graph* graph : allGraphs(model.graph)) {
+        for (const ValueInfo& info : graph->values) {
+            if (info.producer != noNode) {
+                producers[info.name()] = graph->nodes[info.producer].name;
+            }
+        }
+    }
+    return producers;
+}
+
 }  // namespace
 
 class ReportTabs::Pairs : public QAbstractTableModel {
@@ -109,15 +121,23 @@ public:
     [[nodiscard]] int rowCount(const QModelIndex& parent) const override {
         return report_ && !parent.isValid() ? int(report_->pairs.size()) : 0;
     }
-    [[nodiscard]] int columnCount(const QModelIndex&) const override { return ColumnCount; }
+    [[nodiscard]] int columnCount(const QModelIndex& parent) const override {
+        return parent.isValid() ? 0 : ColumnCount;
+    }
 
-    [[nodiscard]] QVariant headerData(int section, Qt::Orientation, int role) const override {
+    [[nodiscard]] QVariant headerData(int section, Qt::Orientation orientation, int role) const override {
+        if (orientation != Qt::Horizontal) {
+            return {};
+        }
         return role == Qt::DisplayRole   ? headings[section].title
                : role == Qt::ToolTipRole ? headings[section].meaning
                                          : QVariant();
     }
 
     [[nodiscard]] QVariant data(const QModelIndex& index, int role) const override {
+        if (!index.isValid()) {
+            return {};
+        }
         const TensorPair& pair = report_->pairs[index.row()];
         switch (role) {
             case Qt::DisplayRole:
@@ -220,12 +240,8 @@ void ReportTabs::listChanges() {
 void ReportTabs::listUnchecked() {
     for (const ComparedSide* side : {&report_->a, &report_->b}) {
         std::unordered_map<std::string_view, std::string_view> producers;
-        for (const Graph* graph : side->model ? allGraphs(side->model->graph) : std::vector<const Graph*>()) {
-            for (const ValueInfo& info : graph->values) {
-                if (info.producer != noNode) {
-                    producers[info.name()] = graph->nodes[info.producer].name;
-                }
-            }
+        if (side->model) {
+            producers = producersByTensor(*side->model);
         }
         const bool isA = side == &report_->a;
         const std::vector<std::string>& tensors = side->coverage.unchecked;

@@ -30,14 +30,8 @@ public:
         beginResetModel();
         facts_ = facts;
         rows_.clear();
-        std::set<const Graph*> listed;
-        for (const Graph* graph : facts.model ? allGraphs(facts.model->graph) : std::vector<const Graph*>()) {
-            const bool isNew = listed.insert(graph).second;
-            for (NodeId id = 0; isNew && id < std::ssize(graph->nodes); ++id) {
-                if (!graph->nodes[id].isConstant) {
-                    rows_.push_back({GraphSelection::ofNode(graph, id)});
-                }
-            }
+        if (facts.model) {
+            listNodes(*facts.model);
         }
         sortRows();
         endResetModel();
@@ -65,6 +59,9 @@ public:
     }
 
     [[nodiscard]] QVariant data(const QModelIndex& index, int role) const override {
+        if (!index.isValid()) {
+            return {};
+        }
         const bool isFigure = index.column() >= firstFigureColumn;
         if (role == Qt::TextAlignmentRole) {
             return int(Qt::AlignVCenter | (isFigure ? Qt::AlignRight : Qt::AlignLeft));
@@ -90,6 +87,20 @@ private:
         double figure = 0;  ///< The sort key is one of these two.
         std::string text;
     };
+
+    void listNodes(const Model& model) {
+        std::set<const Graph*> listed;
+        for (const Graph* graph : allGraphs(model.graph)) {
+            if (!listed.insert(graph).second) {
+                continue;
+            }
+            for (NodeId id = 0; id < std::ssize(graph->nodes); ++id) {
+                if (!graph->nodes[id].isConstant) {
+                    rows_.push_back({GraphSelection::ofNode(graph, id)});
+                }
+            }
+        }
+    }
 
     [[nodiscard]] std::string cellText(const GraphSelection& selection, int column) const {
         const Node& node = selection.graph->nodes[selection.node];

@@ -72,6 +72,9 @@ public:
     [[nodiscard]] int columnCount(const QModelIndex& /*parent*/) const override { return 2; }
 
     [[nodiscard]] QVariant data(const QModelIndex& index, int role) const override {
+        if (!index.isValid()) {
+            return {};
+        }
         const Entry& shown = entry(index);
         const bool isName = index.column() == 0;
         if (role == Qt::DisplayRole) {

@@ -28,6 +28,9 @@ int ChannelTable::columnCount(const QModelIndex& parent) const {
 }
 
 QVariant ChannelTable::data(const QModelIndex& index, int role) const {
+    if (!index.isValid()) {
+        return {};
+    }
     const Statistics& stats = channels_[index.row()];
     const int column = index.column();
     const double figure =

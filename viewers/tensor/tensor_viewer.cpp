@@ -133,6 +133,7 @@ QWidget* TensorViewer::makeViews() {
     sorted->setSourceModel(channels_);
     sorted->setSortRole(Qt::UserRole);
     channelView_ = new QTableView;
+    channelView_->setObjectName("channels");
     channelView_->setModel(sorted);
     channelView_->setFrameShape(QFrame::NoFrame);
     channelView_->setSelectionBehavior(QAbstractItemView::SelectRows);
