@@ -11,6 +11,7 @@
 #include "app/cli/debug_console.h"
 #include "app/cli/loading.h"
 #include "core/platform/terminal.h"
+#include "executors/opening.h"
 #include "executors/ops/op_table.h"
 
 namespace graphstep::cli {
@@ -54,7 +55,7 @@ void converse(DebugConsole& console) {
 }  // namespace
 
 ExitCode debug(const Arguments& arguments) {
-    const ModelPointer model = loadModel(arguments.model, arguments.feeds.weights);
+    const ModelPointer model = openModel(arguments.model, arguments.feeds.weights);
     Session session(model, loadFeeds(*model, arguments.feeds), {.memoryBudget = arguments.feeds.memory});
     for (const Diagnostic& diagnostic : allDiagnostics(*model)) {
         printNote(describe(diagnostic));

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "app/cli/console.h"
-#include "app/cli/loading.h"
 #include "app/cli/tensor_text.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/formats/tensor_files.h"
-#include "executors/batch_run.h"
+#include "core/graph/model_lookup.h"
+#include "executors/inputs/given_values.h"
 
 namespace graphstep::cli {
 namespace {
@@ -146,13 +146,8 @@ std::vector<std::string> DebugConsole::candidates(std::string_view before) const
             words.emplace_back(command.name);
         } else if (command.completes != Command::Operand::Other &&
                    (before == command.name || before == command.alias)) {
-            for (const Graph* graph : allGraphs(session_.model().graph)) {
-                if (command.completes == Command::Operand::Node) {
-                    std::ranges::transform(graph->nodes, std::back_inserter(words), &Node::name);
-                } else {
-                    std::ranges::transform(graph->values, std::back_inserter(words), &ValueInfo::name);
-                }
-            }
+            words = command.completes == Command::Operand::Node ? nodeNames(session_.model())
+                                                                : valueNames(session_.model());
         }
     }
     return words;
@@ -279,15 +274,10 @@ void DebugConsole::addBreakpoint(std::string_view rule) {
     const bool mayBeDefined = breakpoint.node.find('#') != npos &&
                               findNode(model, breakpoint.node.substr(0, breakpoint.node.rfind('/'))).node != nullptr;
     if (!breakpoint.node.empty() && !mayBeDefined) {
-        static_cast<void>(requireNode(model, breakpoint.node));
+        requireNode(model, breakpoint.node);
     }
-    std::vector<std::string> types;
-    for (const auto& [type, count] : totals(model).operators) {
-        types.push_back(type);
-    }
-    if (!breakpoint.op.empty() && std::ranges::count(types, toLower(breakpoint.op), toLower) == 0) {
-        fail(ErrorKind::InvalidInput, "the model has no operator '{}'{}", breakpoint.op,
-             suggestion(breakpoint.op, types));
+    if (!breakpoint.op.empty()) {
+        requireOperator(model, breakpoint.op);
     }
     breakpoints_.push_back(breakpoint);
     breakpointNumbers_.push_back(++lastBreakpointNumber_);
@@ -421,13 +411,7 @@ void DebugConsole::set(std::string_view operands) {
     if (target.subscript || parseReal(source) || source == "true" || source == "false") {
         session_.replace(*target.info, withElements(target.value.tensor(), target.subscript.value_or(""), source));
     } else {
-        const std::vector<NamedValue> values = readTensorFile(source);
-        const auto found = std::ranges::find_if(
-            values, [&](const NamedValue& named) { return values.size() == 1 || named.name == target.info->name(); });
-        if (found == values.end()) {
-            fail(ErrorKind::InvalidInput, "{} holds no array called '{}'", source, target.info->name());
-        }
-        session_.replace(*target.info, found->value.tensor());
+        session_.replace(*target.info, readReplacement(source, *target.info).tensor());
     }
     showSummary(target.info->name());
 }
@@ -437,12 +421,7 @@ void DebugConsole::supply(std::string_view path) {
     if (frame.node == nullptr) {
         fail(ErrorKind::InvalidInput, "the run has finished");
     }
-    const std::vector<NamedValue> values = readTensorFile(unquoted(path));
-    std::map<std::string, Value> dump;
-    for (const NamedValue& named : values) {
-        dump[named.name] = named.value;
-    }
-    showStop(session_.supply(dump.contains("") ? Values{dump[""]} : suppliedOutputs(*frame.graph, *frame.node, dump)));
+    showStop(session_.supply(readOutputs(unquoted(path), *frame.graph, *frame.node)));
 }
 
 void DebugConsole::trace(std::string_view path) {

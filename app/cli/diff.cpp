@@ -8,8 +8,8 @@
 #include "core/base/files.h"
 #include "core/base/parallel.h"
 #include "core/base/text.h"
-#include "core/formats/tensor_files.h"
 #include "executors/diff/comparison.h"
+#include "executors/opening.h"
 
 namespace graphstep::cli {
 namespace {
@@ -142,16 +142,10 @@ Feeds feedsOf(const Model& a, const Counterpart& b, const FeedArguments& argumen
 }  // namespace
 
 ExitCode diff(const Arguments& arguments) {
-    const std::string& weights = arguments.feeds.weights;
-    const bool isArchive = !weights.empty() && isTensorArchive(weights);
-    ModelPointer a = loadModel(arguments.model, "");
-    // --weights serves the side that lacks its file, and A if both do.
-    const bool areWeightsA = !a->missingWeightsFile.empty() || !arguments.otherWeights.empty();
-    a = areWeightsA && !weights.empty() ? loadModel(arguments.model, weights) : a;
-    const Counterpart b = openCounterpart(*a, arguments.other,
-                                          !arguments.otherWeights.empty() ? arguments.otherWeights
-                                          : areWeightsA || isArchive      ? ""
-                                                                          : weights);
+    const OpenedSides sides =
+        openSides(arguments.model, arguments.other, arguments.feeds.weights, arguments.otherWeights);
+    const ModelPointer& a = sides.a;
+    const Counterpart& b = sides.b;
     for (const ModelPointer& model : {a, b.model}) {
         if (model && !arguments.html.empty()) {
             requireNotModelFile(*model, arguments.html);

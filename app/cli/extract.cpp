@@ -1,14 +1,15 @@
 #include "executors/extract.h"
-
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
 #include "app/cli/loading.h"
 #include "core/base/error.h"
+#include "core/graph/model_lookup.h"
+#include "executors/opening.h"
 
 namespace graphstep::cli {
 
 ExitCode extract(const Arguments& arguments) {
-    const ModelPointer model = loadModel(arguments.model, arguments.feeds.weights);
+    const ModelPointer model = openModel(arguments.model, arguments.feeds.weights);
     const NodeLocation first = requireNode(*model, arguments.node);
     const NodeLocation last = arguments.lastNode.empty() ? first : requireNode(*model, arguments.lastNode);
     if (last.graph != first.graph || last.node < first.node) {

@@ -3,12 +3,13 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
-#include "app/cli/loading.h"
 #include "core/base/text.h"
-#include "core/formats/burn/audit.h"
-#include "core/formats/burn/module_tree.h"
+#include "core/formats/document.h"
+#include "core/formats/table_document.h"
+#include "core/graph/model_lookup.h"
 #include "core/graph/version_text.h"
 #include "core/trace/json.h"
+#include "executors/opening.h"
 #include "executors/ops/op_table.h"
 
 namespace graphstep::cli {
@@ -24,9 +25,12 @@ Json valuesToJson(const Graph& graph, const std::vector<ValueId>& ids) {
         }
         const ValueInfo& value = graph.value(id);
         const TypeInfo& type = value.type();
-        Json shape = type.dims ? Json::array() : Json();
-        for (const Dimension& dimension : type.dims.value_or(std::vector<Dimension>())) {
-            shape.push_back(dimension.isFixed() ? Json(dimension.extent) : Json(describe(dimension)));
+        Json shape;
+        if (type.dims) {
+            shape = Json::array();
+            for (const Dimension& dimension : *type.dims) {
+                shape.push_back(dimension.isFixed() ? Json(dimension.extent) : Json(describe(dimension)));
+            }
         }
         list.push_back({{"name", value.name()},
                         {"names", value.names},
@@ -104,12 +108,11 @@ void printInfo(const Model& model) {
     printSection("Operators", rows);
 }
 
-void printModuleTree(const Model& table) {
-    const burnformat::ModuleTree tree = moduleTree(burnformat::rowsOf(table), table.diagnostics);
-    print(table.path);
-    printTable({{"format", table.format}, {"holds", tree.summary()}});
-    Rows rows{burnformat::ModuleTree::headings()};
-    for (const burnformat::TreeEntry& entry : tree.entries) {
+void printModuleTree(const TableDocument& document) {
+    print(document.table->path);
+    printTable({{"format", document.table->format}, {"holds", document.tree->summary()}});
+    Rows rows{TableDocument::Tree::headings()};
+    for (const TableDocument::Entry& entry : document.tree->entries) {
         rows.emplace_back(entry.cells()).front().insert(0, 2 * std::size_t(entry.depth), ' ');
     }
     printSection("Modules", rows);
@@ -126,34 +129,30 @@ void printProblems(const std::vector<Diagnostic>& diagnostics) {
 }  // namespace
 
 ExitCode info(const Arguments& arguments) {
-    const ModelPointer model = loadModel(arguments.model, arguments.feeds.weights);
+    const ModelPointer model = openModel(arguments.model, arguments.feeds.weights);
     if (arguments.json) {
         printJson(jsonText(toJson(*model, allDiagnostics(*model)), 2));
     } else {
-        model->dialect == Dialect::Burn ? printModuleTree(*model) : printInfo(*model);
+        kindOf(*model) == DocumentKind::WeightTable ? printModuleTree(TableDocument::alone(model)) : printInfo(*model);
         printProblems(allDiagnostics(*model));
     }
     return Done;
 }
 
 ExitCode check(const Arguments& arguments) {
-    const ModelPointer model = loadModel(arguments.model, arguments.feeds.weights);
+    const ModelPointer model = openModel(arguments.model, arguments.feeds.weights);
     const std::vector<Diagnostic> diagnostics =
         arguments.other.empty() ? allDiagnostics(*model)
-                                : burnformat::auditTable(*model, *loadModel(arguments.other, "")).diagnostics;
-    const auto count = [&](Severity severity) {
-        return std::ranges::count(diagnostics, severity, &Diagnostic::severity);
-    };
+                                : TableDocument::audited(model, openModel(arguments.other, "")).audit.diagnostics;
     if (arguments.json) {
         printJson(jsonText(toJson(*model, diagnostics), 2));
     } else {
         for (const Diagnostic& diagnostic : diagnostics) {
             print(describe(diagnostic));
         }
-        print(model->path + ": " + counted(count(Severity::Error), "error") + ", " +
-              counted(count(Severity::Warning), "warning"));
+        print(model->path + ": " + tally(diagnostics));
     }
-    return count(Severity::Error) > 0 ? Finding : Done;
+    return std::ranges::count(diagnostics, Severity::Error, &Diagnostic::severity) > 0 ? Finding : Done;
 }
 
 ExitCode ops(const Arguments& arguments) {

@@ -2,17 +2,13 @@
 
 #include "app/cli/console.h"
 #include "core/base/error.h"
-#include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/formats/read_model.h"
 #include "core/formats/tensor_files.h"
+#include "executors/inputs/input_choices.h"
+#include "executors/opening.h"
 
 namespace graphstep::cli {
 namespace {
-
-bool isArrayArchive(const std::string& path) {
-    return !path.empty() && isTensorArchive(path);
-}
 
 /// Splits NAME=VALUE. Names may hold '=' too, so the name of an input is tried first.
 std::pair<std::string, std::string> splitAssignment(const Model& model, const std::string& argument,
@@ -37,40 +33,28 @@ std::int64_t parseExtent(std::string_view word, const std::string& argument) {
 
 }  // namespace
 
-ModelPointer loadModel(const std::string& path, const std::string& weights) {
-    return readModel(path, {.weightsPath = isArrayArchive(weights) ? std::string() : weights});
-}
-
 Feeds loadFeeds(const Model& model, const FeedArguments& arguments) {
-    Feeds feeds{.seed = arguments.seed};
-    if (isArrayArchive(arguments.weights)) {
-        for (NamedValue& weight : readTensorFile(arguments.weights)) {
-            feeds.values[weight.name] = std::move(weight.value);
-        }
-    }
-    if (!arguments.inputs.empty()) {
-        feedAll(feeds, model, arguments.inputs);
-    }
+    InputChoices choices{.archive = arguments.inputs, .seed = arguments.seed, .image = arguments.image};
     for (const std::string& argument : arguments.shapes) {
         const auto [input, extents] = splitAssignment(model, argument, "--shape", "NAME=1,3,224,224");
-        Shape& shape = feeds.shapes[input] = {};
-        for (const std::string_view word : split(extents, extents.find('x') != std::string::npos ? 'x' : ',')) {
-            shape.push_back(parseExtent(word, argument));
-        }
+        choices.shapes[input] = parseShape(extents, input);
     }
     for (const std::string& argument : arguments.dims) {
         const auto [symbol, extent] = splitAssignment(model, argument, "--dim", "NAME=N");
-        feeds.dims[symbol] = parseExtent(extent, argument);
+        choices.dims[symbol] = parseExtent(extent, argument);
     }
     for (const std::string& argument : arguments.namedInputs) {
         const auto [input, path] = splitAssignment(model, argument, "--input", "NAME=FILE");
-        if (isImageFile(path)) {
-            feedImage(feeds, model, input, path, arguments.image);
-        } else {
-            feedOne(feeds, model, input, path);
+        choices.files[input] = path;
+    }
+    // These need not be named after this model's weights, since they may be for the other side of a comparison.
+    std::map<std::string, Value> weights;
+    if (areWeightsFed(arguments.weights)) {
+        for (NamedValue& weight : readTensorFile(arguments.weights)) {
+            weights[weight.name] = std::move(weight.value);
         }
     }
-    return feeds;
+    return choices.load(model, std::move(weights));
 }
 
 Engine engineOf(const std::string& choice, const Arguments& arguments) {
@@ -94,20 +78,6 @@ void reportInputs(const Model& model, const BoundInputs& inputs) {
         const std::size_t more = inputs.synthetic.size() - listed.size();
         printNote(text("generated values for {}{}", join(listed, ", "), more > 0 ? text(" and {} more", more) : ""));
     }
-}
-
-NodeLocation requireNode(const Model& model, const std::string& name) {
-    const NodeLocation location = findNode(model, name);
-    if (location.node == nullptr) {
-        std::vector<std::string> names;
-        for (const Graph* graph : allGraphs(model.graph)) {
-            for (const Node& node : graph->nodes) {
-                names.push_back(node.name);
-            }
-        }
-        fail(ErrorKind::InvalidInput, "there is no node '{}'{}", name, suggestion(name, names));
-    }
-    return location;
 }
 
 }  // namespace graphstep::cli

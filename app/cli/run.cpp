@@ -8,9 +8,11 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/formats/onnx/value_files.h"
+#include "core/graph/model_lookup.h"
 #include "core/trace/json.h"
 #include "core/trace/summary_json.h"
 #include "executors/engines/engine_batch.h"
+#include "executors/opening.h"
 
 namespace graphstep::cli {
 namespace {
@@ -32,8 +34,10 @@ void saveOutputs(const Model& model, const Values& outputs, const std::string& p
     }
     std::vector<NamedValue> named;
     for (std::size_t i = 0; i < outputs.size(); ++i) {
-        for (const std::string& name :
-             graph.outputs[i] != noValue ? graph.value(graph.outputs[i]).names : std::vector<std::string>()) {
+        if (graph.outputs[i] == noValue) {
+            continue;
+        }
+        for (const std::string& name : graph.value(graph.outputs[i]).names) {
             named.push_back({name, outputs[i]});
         }
     }
@@ -48,11 +52,13 @@ BatchOptions optionsOf(const Model& model, const Arguments& arguments) {
     for (const std::string& rule : arguments.breakOn) {
         const Breakpoint& breakpoint = options.breakpoints.emplace_back(parseBreakpoint(rule));
         if (!breakpoint.node.empty()) {
-            static_cast<void>(requireNode(model, breakpoint.node));
+            requireNode(model, breakpoint.node);
         }
     }
-    for (NamedValue& named : arguments.supply.empty() ? std::vector<NamedValue>() : readTensorFile(arguments.supply)) {
-        options.supplied[named.name] = std::move(named.value);
+    if (!arguments.supply.empty()) {
+        for (NamedValue& named : readTensorFile(arguments.supply)) {
+            options.supplied[named.name] = std::move(named.value);
+        }
     }
     return options;
 }
@@ -89,7 +95,7 @@ void report(const Model& model, const BoundInputs& inputs, const BatchResult& re
 }  // namespace
 
 ExitCode run(const Arguments& arguments) {
-    const ModelPointer model = loadModel(arguments.model, arguments.feeds.weights);
+    const ModelPointer model = openModel(arguments.model, arguments.feeds.weights);
     const BatchOptions options = optionsOf(*model, arguments);
     const Engine engine = engineOf(arguments.engine, arguments);
     if (!engine.isReal()) {

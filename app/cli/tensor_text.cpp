@@ -6,7 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/tensor/convert.h"
-#include "executors/inputs/conversion.h"
+#include "core/tensor/element_parsing.h"
 
 namespace graphstep::cli {
 namespace {
@@ -93,15 +93,7 @@ Tensor subscripted(const Tensor& tensor, std::string_view subscript) {
 }
 
 Tensor withElements(const Tensor& tensor, std::string_view subscript, std::string_view number) {
-    const std::optional<std::int64_t> integer =
-        number == "true" || number == "false" ? std::int64_t(number == "true") : parseInteger(number);
-    if (!integer && !parseReal(number)) {
-        fail(ErrorKind::InvalidInput, "'{}' is not a number", number);
-    }
-    const Tensor given = integer && !isFloat(tensor.dtype())
-                             ? Tensor::scalar(*integer)
-                             : Tensor::scalar(parseReal(number).value_or(double(integer.value_or(0))));
-    const Tensor element = conform(given, {.dtype = tensor.dtype()}, "the element");
+    const Tensor element = parseElement(tensor.dtype(), number);
     Tensor result = Tensor::fromBytes(tensor.dtype(), tensor.shape(), {tensor.bytes(), std::size_t(tensor.byteSize())});
     select(tensor, subscript).forEach(tensor.shape(), [&](std::int64_t flat) {
         std::copy_n(element.bytes(), element.byteSize(), result.mutableBytes() + flat * element.byteSize());

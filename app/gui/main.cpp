@@ -37,6 +37,6 @@ int main(int argc, char** argv) {
 
     graphstep::MainWindow window;
     window.show();
-    window.openFiles(parser.positionalArguments());
+    window.workspace().open(parser.positionalArguments());
     return QApplication::exec();
 }

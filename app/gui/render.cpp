@@ -6,7 +6,9 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/formats/read_model.h"
+#include "core/formats/document.h"
+#include "core/formats/table_document.h"
+#include "executors/opening.h"
 #include "viewers/graph/diagram_style.h"
 #include "viewers/graph/graph_export.h"
 #include "viewers/table/tree_export.h"
@@ -50,13 +52,12 @@ void render(const QStringList& arguments) {
     const std::string output = parser.value("output").toStdString();
     requireExportFormat(output);
 
-    const ModelPointer model = readModel(parser.positionalArguments().front().toStdString(),
-                                         {.weightsPath = parser.value("weights").toStdString()});
+    const ModelPointer model =
+        openModel(parser.positionalArguments().front().toStdString(), parser.value("weights").toStdString());
     const ThemeColors& colors = theme == "dark" ? Theme::dark() : Theme::light();
-    const std::string remark =
-        model->dialect == Dialect::Burn
-            ? exportTree(output, *model, moduleTree(burnformat::rowsOf(*model), model->diagnostics), colors)
-            : renderGraph(output, model, parser.isSet("expand-all"), colors);
+    const std::string remark = kindOf(*model) == DocumentKind::WeightTable
+                                   ? exportTree(output, *model, *TableDocument::alone(model).tree, colors)
+                                   : renderGraph(output, model, parser.isSet("expand-all"), colors);
     if (!remark.empty()) {
         tell(remark);
     }

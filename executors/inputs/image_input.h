@@ -26,6 +26,8 @@ struct ImageOptions {
     Resize resize = Resize::Stretch;
     Normalization normalization = Normalization::Unit;
     bool bgr = false;
+
+    bool operator==(const ImageOptions&) const = default;
 };
 
 /// Whether the file is a PNG or a JPEG, by content.

@@ -4,7 +4,7 @@
 
 #include "app/gui/debug/debugger.h"
 #include "app/gui/debug/value_lookup.h"
-#include "core/base/text.h"
+#include "core/graph/model_lookup.h"
 #include "viewers/widgets.h"
 
 namespace graphstep {
@@ -59,18 +59,12 @@ void BreakpointsPanel::refresh() {
 void BreakpointsPanel::add(const std::string& written) {
     const Breakpoint breakpoint = parseBreakpoint(written);
     const Model& model = *debugger_.model();
+    // The run may know nodes that the model does not: those in the definition of an operator.
     if (!breakpoint.node.empty() && findNodeNamed(model, debugger_.snapshot().get(), breakpoint.node).isEmpty()) {
-        fail(ErrorKind::InvalidInput, "no node is called '{}'{}", breakpoint.node, suggestNode(model, breakpoint.node));
+        requireNode(model, breakpoint.node);
     }
     if (!breakpoint.op.empty()) {
-        std::vector<std::string> ops;
-        for (const Graph* graph : allGraphs(model.graph)) {
-            std::ranges::transform(graph->nodes, std::back_inserter(ops), &Node::op);
-        }
-        if (std::ranges::count(ops, breakpoint.op) == 0) {
-            fail(ErrorKind::InvalidInput, "the model has no operator '{}'{}", breakpoint.op,
-                 suggestion(breakpoint.op, ops));
-        }
+        requireOperator(model, breakpoint.op);
     }
     if (std::ranges::count(debugger_.remembered().breakpoints, breakpoint) == 0) {
         toggle(breakpoint);

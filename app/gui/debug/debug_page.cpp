@@ -2,7 +2,9 @@
 
 #include <QBoxLayout>
 #include <QDockWidget>
+#include <QFileInfo>
 #include <QLayout>
+#include <QMainWindow>
 #include <QMenu>
 #include <QScopedValueRollback>
 #include <QToolBar>
@@ -18,6 +20,7 @@
 #include "app/gui/debug/tensor_panel.h"
 #include "app/gui/debug/value_lookup.h"
 #include "app/gui/debug/watches_panel.h"
+#include "core/formats/document.h"
 #include "viewers/graph/graph_panel.h"
 #include "viewers/inspector.h"
 #include "viewers/widgets.h"
@@ -49,6 +52,8 @@ GraphSelection valueToShow(const GraphSelection& target, const Snapshot* run) {
 
 DebugPage::DebugPage(Debugger& debugger)
     : debugger_(debugger),
+      frame_(new QMainWindow),
+      resetLayout_(new QAction("&Reset Layout", this)),
       graph_(new GraphPanel),
       notices_(new RunNotices(debugger)),
       actions_(new RunActions(debugger, this)),
@@ -57,16 +62,20 @@ DebugPage::DebugPage(Debugger& debugger)
       breakpoints_(new BreakpointsPanel(debugger)),
       watches_(new WatchesPanel(debugger)),
       reproducers_(new ReproducerMenu(debugger, *notices_)) {
-    setWindowFlags(Qt::Widget);
+    frame_->setWindowFlags(Qt::Widget);
+    auto* whole = new QVBoxLayout(this);
+    whole->setContentsMargins({});
+    whole->addWidget(frame_);
     auto* centre = new QWidget;
     auto* column = new QVBoxLayout(centre);
     column->setContentsMargins(0, 0, 0, 0);
     column->setSpacing(0);
     column->addWidget(notices_);
     column->addWidget(graph_, 1);
-    setCentralWidget(centre);
+    frame_->setCentralWidget(centre);
+    setFocusProxy(graph_);
 
-    QToolBar* toolBar = addToolBar("Toolbar");
+    QToolBar* toolBar = frame_->addToolBar("Toolbar");
     toolBar->setObjectName("toolbar");
     toolBar->setMovable(false);
     toolBar->setIconSize({20, 20});
@@ -74,6 +83,7 @@ DebugPage::DebugPage(Debugger& debugger)
     actions_->fill(toolBar);
     toolBar->addWidget(makeTimeline(debugger));
     makeDocks();
+    rememberGraphOptions();
     connectActions();
 
     connect(&debugger, &Debugger::modelChanged, this, &DebugPage::showModel);
@@ -92,9 +102,9 @@ DebugPage::DebugPage(Debugger& debugger)
             inspect(target);
         }
     });
-    connect(graph_, &GraphPanel::exportStarted, this, [this] { emit finished("Exporting the graph…"); });
+    connect(graph_, &GraphPanel::exportStarted, this, [this] { emit announced("Exporting the graph…"); });
     connect(graph_, &GraphPanel::exported, this,
-            [this](const QString& path) { emit finished("Exported the graph to " + path); });
+            [this](const QString& path) { emit announced("Exported the graph to " + path); });
     connect(graph_, &GraphPanel::activated, this, [this] { reveal(tensor_); });
     connect(graph_, &GraphPanel::contextMenuOpening, this, &DebugPage::fillContextMenu);
     connect(graph_, &GraphPanel::breakpointToggled, this, [this](const QString& node) {
@@ -113,15 +123,50 @@ DebugPage::DebugPage(Debugger& debugger)
     connect(breakpoints_, &BreakpointsPanel::nodeChosen, this,
             [this](const QString& node) { graph_->selectNode(node.toStdString()); });
     connect(notices_, &RunNotices::problemsRequested, this, [this] { reveal(problems_->widget()); });
-    connect(notices_, &RunNotices::inputsRequested, this, &DebugPage::askForInputs);
+    connect(notices_, &RunNotices::inputsRequested, this, [this] { askForInputs(debugger_, this); });
     connect(notices_, &RunNotices::explainRequested, this, [this] {
         const Snapshot* run = debugger_.snapshot().get();
         explain(valueToShow(findNodeNamed(*run->model, run, run->stop.node), run));
     });
 }
 
+bool DebugPage::hasContent() const {
+    return debugger_.model() && kindOf(*debugger_.model()) == DocumentKind::Graph;
+}
+
+QString DebugPage::title() const {
+    return QFileInfo(debugger_.facts().path).fileName();
+}
+
+Page::Commands DebugPage::commands() const {
+    QList<QAction*> toggles;
+    for (const QDockWidget* dock : docks_) {
+        toggles << dock->toggleViewAction();
+    }
+    return {.exports = {actions_->exportTrace, graph_->exportAction()},
+            .views = graph_->viewActions(),
+            .panels = {toggles, {resetLayout_}},
+            .debug = actions_->menuGroups()};
+}
+
+NoticeBar& DebugPage::notices() const {
+    return *notices_;
+}
+
+void DebugPage::rememberGraphOptions() {
+    for (const char* name : {"graphFoldShapes", "graphShowNames", "graphShowAttributes", "graphOverview"}) {
+        auto* option = graph_->findChild<QAction*>(name);
+        const QString key = QString("view/") + name;
+        if (const QVariant remembered = settings::value(key); remembered.isValid()) {
+            option->setChecked(remembered.toBool());
+        }
+        connect(option, &QAction::triggered, this, [key](bool checked) { settings::setValue(key, checked); });
+    }
+}
+
 void DebugPage::connectActions() {
-    connect(actions_->inputs, &QAction::triggered, this, &DebugPage::askForInputs);
+    connect(resetLayout_, &QAction::triggered, this, &DebugPage::resetLayout);
+    connect(actions_->inputs, &QAction::triggered, this, [this] { askForInputs(debugger_, this); });
     connect(actions_->exportTrace, &QAction::triggered, this, &DebugPage::askToExportTrace);
     connect(actions_->explain, &QAction::triggered, this, [this] { explain(tensor_->shownValue()); });
     connect(actions_->runToNode, &QAction::triggered, this,
@@ -143,7 +188,7 @@ void DebugPage::connectActions() {
 }
 
 QDockWidget* DebugPage::makeDock(const char* name, const QString& title, QWidget* content) {
-    auto* dock = new QDockWidget(title, this);
+    auto* dock = new QDockWidget(title, frame_);
     dock->setObjectName(QString(name) + "Dock");
     dock->setFeatures(QDockWidget::DockWidgetClosable | QDockWidget::DockWidgetMovable |
                       QDockWidget::DockWidgetFloatable);
@@ -154,8 +199,8 @@ QDockWidget* DebugPage::makeDock(const char* name, const QString& title, QWidget
 
 void DebugPage::makeDocks() {
     const ChooseTarget choose = [this](const GraphSelection& target) { select(target); };
-    setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
-    setDockOptions(AllowNestedDocks | AllowTabbedDocks);
+    frame_->setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
+    frame_->setDockOptions(QMainWindow::AllowNestedDocks | QMainWindow::AllowTabbedDocks);
     makeDock("inspector", "Inspector", inspector_);
     makeDock("tensor", "Tensor", tensor_);
     makeDock("outline", "Outline", graph_->outline());
@@ -173,48 +218,40 @@ void DebugPage::resetLayout() {
     const QList<QDockWidget*> bottom = docks_.sliced(3);
     for (QDockWidget* dock : docks_) {
         dock->setFloating(false);
-        removeDockWidget(dock);
+        frame_->removeDockWidget(dock);
     }
-    addDockWidget(Qt::RightDockWidgetArea, right[0]);
-    splitDockWidget(right[0], right[1], Qt::Vertical);
-    addDockWidget(Qt::LeftDockWidgetArea, outline);
-    addDockWidget(Qt::BottomDockWidgetArea, bottom[0]);
+    frame_->addDockWidget(Qt::RightDockWidgetArea, right[0]);
+    frame_->splitDockWidget(right[0], right[1], Qt::Vertical);
+    frame_->addDockWidget(Qt::LeftDockWidgetArea, outline);
+    frame_->addDockWidget(Qt::BottomDockWidgetArea, bottom[0]);
     for (QDockWidget* dock : bottom.sliced(1)) {
-        tabifyDockWidget(bottom[0], dock);
+        frame_->tabifyDockWidget(bottom[0], dock);
     }
     for (QDockWidget* dock : docks_) {
         dock->setVisible(dock != outline);
     }
     bottom[0]->raise();
-    resizeDocks({right[0], outline}, {std::max(470, width() * 3 / 8), 230}, Qt::Horizontal);
-    resizeDocks(right, {height() * 2 / 5, height() * 3 / 5}, Qt::Vertical);
-    resizeDocks({bottom[0]}, {150}, Qt::Vertical);
+    frame_->resizeDocks({right[0], outline}, {std::max(470, width() * 3 / 8), 230}, Qt::Horizontal);
+    frame_->resizeDocks(right, {height() * 2 / 5, height() * 3 / 5}, Qt::Vertical);
+    frame_->resizeDocks({bottom[0]}, {150}, Qt::Vertical);
 }
 
 void DebugPage::showEvent(QShowEvent*) {
     // Docks take their sizes only once the page has its own.
-    if (!std::exchange(laidOut_, true) && !restoreState(settings::value("docks").toByteArray())) {
+    if (!std::exchange(laidOut_, true) && !frame_->restoreState(settings::value("docks").toByteArray())) {
         resetLayout();
     }
 }
 
 void DebugPage::saveLayout() const {
     if (laidOut_) {
-        settings::setValue("docks", saveState());
+        settings::setValue("docks", frame_->saveState());
     }
-}
-
-QList<QAction*> DebugPage::dockToggles() const {
-    QList<QAction*> toggles;
-    for (const QDockWidget* dock : docks_) {
-        toggles << dock->toggleViewAction();
-    }
-    return toggles;
 }
 
 void DebugPage::reveal(QWidget* docked) {
     docked->parentWidget()->show();
-    layout()->activate();  // Until then a new page has no tabs to switch.
+    frame_->layout()->activate();  // Until then a new page has no tabs to switch.
     docked->parentWidget()->raise();
 }
 
@@ -222,8 +259,7 @@ void DebugPage::showModel() {
     const QScopedValueRollback quiet(selectingInGraph_, true);
     inspector_->setModel(debugger_.model(), debugger_.facts().totals);
     setSelection({});
-    // A weight table has no graph, and a page of its own.
-    graph_->setModel(debugger_.model() && debugger_.model()->dialect == Dialect::Burn ? nullptr : debugger_.model());
+    graph_->setModel(hasContent() ? debugger_.model() : nullptr);
     breakpoints_->setEnabled(!debugger_.isTrace());
     breakpoints_->setToolTip(debugger_.isTrace() ? needsLiveRun : QString());
     const std::size_t problems = debugger_.facts().diagnostics.size();
@@ -357,12 +393,6 @@ void DebugPage::explain(const GraphSelection& value) {
     debugger_.explain(*info, present);
 }
 
-void DebugPage::askForInputs() {
-    auto* dialog = new InputsDialog(debugger_, window());
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->open();
-}
-
 void DebugPage::askToExportTrace() {
     auto* dialog = new ExportTraceDialog(*debugger_.snapshot(), this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
@@ -372,7 +402,7 @@ void DebugPage::askToExportTrace() {
                                                                                       RunControl& control) {
             requireNotModelFile(session.model(), path.toStdString());
             session.exportTrace(path.toStdString(), options, &control);
-            return [this, path] { emit finished("Exported the trace to " + path); };
+            return [this, path] { emit announced("Exported the trace to " + path); };
         };
         debugger_.perform("Exporting the trace", write);
     });

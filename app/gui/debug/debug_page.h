@@ -1,9 +1,12 @@
 #pragma once
 
-#include <QMainWindow>
-
+#include "app/gui/shell/page.h"
 #include "core/trace/snapshot.h"
 #include "viewers/graph/graph_selection.h"
+
+class QDockWidget;
+class QMainWindow;
+class QMenu;
 
 namespace graphstep {
 
@@ -18,25 +21,21 @@ class TensorPanel;
 class WatchesPanel;
 
 /// The page of the window that debugs one model: its graph, toolbar and docks, and the selection that they share.
-class DebugPage : public QMainWindow {
+class DebugPage : public Page {
     Q_OBJECT
 
 public:
     explicit DebugPage(Debugger& debugger);
 
-    [[nodiscard]] GraphPanel& graph() const { return *graph_; }
-    [[nodiscard]] RunNotices& notices() const { return *notices_; }
-    [[nodiscard]] RunActions& runActions() const { return *actions_; }
-    [[nodiscard]] QList<QAction*> dockToggles() const;
+    [[nodiscard]] bool hasContent() const override;
+    [[nodiscard]] QString title() const override;
+    [[nodiscard]] Commands commands() const override;
+    [[nodiscard]] NoticeBar& notices() const override;
+    void saveLayout() const override;
 
+    [[nodiscard]] GraphPanel& graph() const { return *graph_; }
     /// Selects a node or a value everywhere, and brings it into view.
     void select(const GraphSelection& target);
-    void askForInputs();
-    void saveLayout() const;
-    void resetLayout();
-
-signals:
-    void finished(const QString& message);
 
 protected:
     void showEvent(QShowEvent* event) override;
@@ -44,6 +43,8 @@ protected:
 private:
     void makeDocks();
     QDockWidget* makeDock(const char* name, const QString& title, QWidget* content);
+    void resetLayout();
+    void rememberGraphOptions();
     void connectActions();
     void showModel();
     void followRun(bool moved);
@@ -64,6 +65,8 @@ private:
     bool laidOut_ = false;
     std::int64_t shownCursor_ = 0;
 
+    QMainWindow* frame_;  ///< Only a main window can hold docks.
+    QAction* resetLayout_;
     GraphPanel* graph_;
     RunNotices* notices_;
     RunActions* actions_;

@@ -209,6 +209,7 @@ void Debugger::adopt(ModelPointer model, ModelFacts facts, ModelSettings remembe
     emit modelChanged();
     emit breakpointsChanged();
     emit watchesChanged();
+    emit modelShown();
 }
 
 void Debugger::remember() {

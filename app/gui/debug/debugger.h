@@ -95,6 +95,8 @@ public:
 
 signals:
     void modelChanged();
+    /// Follows modelChanged(), for what must wait until every view has the new model.
+    void modelShown();
     /// `moved` is false when the selection should stay as it is.
     void snapshotChanged(bool moved);
     void inputsChanged();

@@ -29,20 +29,6 @@ std::string pathIn(const QLineEdit* field) {
     return written.isEmpty() ? std::string() : QFileInfo(written).absoluteFilePath().toStdString();
 }
 
-Shape parseShape(QString written, const std::string& input) {
-    const std::string list = written.remove('[').remove(']').replace('x', ',').replace(u'×', ',').toStdString();
-    Shape shape;
-    for (const std::string_view part : split(list, ',')) {
-        const std::optional<std::int64_t> extent = parseInteger(part);
-        if (!extent || *extent < 0) {
-            fail(ErrorKind::InvalidInput, "the shape of '{}' holds '{}'; write whole numbers, as in 1,3,224,224", input,
-                 part);
-        }
-        shape.push_back(*extent);
-    }
-    return shape;
-}
-
 bool hasElidedWeights(const Model& model) {
     return std::ranges::any_of(allGraphs(model.graph), [](const Graph* graph) {
         return std::ranges::any_of(graph->values, [](const ValueInfo& info) {
@@ -162,10 +148,11 @@ QWidget* InputsDialog::makePictureOptions(const InputChoices& now) {
         return box;
     };
     // In the order of their enumerations.
-    layout_ = add("Layout", {"Automatic", "NCHW", "NHWC"}, int(now.layout));
-    resize_ = add("Resize", {"Stretch", "Crop the centre", "Do not resize"}, int(now.resize));
-    normalization_ = add("Values", {"0 to 1", "0 to 255", "-1 to 1", "ImageNet mean and std"}, int(now.normalization));
-    channelOrder_ = add("Channels", {"RGB", "BGR"}, int(now.bgr));
+    layout_ = add("Layout", {"Automatic", "NCHW", "NHWC"}, int(now.image.layout));
+    resize_ = add("Resize", {"Stretch", "Crop the centre", "Do not resize"}, int(now.image.resize));
+    normalization_ =
+        add("Values", {"0 to 1", "0 to 255", "-1 to 1", "ImageNet mean and std"}, int(now.image.normalization));
+    channelOrder_ = add("Channels", {"RGB", "BGR"}, int(now.image.bgr));
     const bool takesPictures = std::ranges::any_of(
         rows_, [](const InputRow& row) { return !row.info->type().dims || row.info->type().dims->size() >= 2; });
     pictureOptions_->setHidden(!takesPictures);
@@ -218,15 +205,15 @@ InputChoices InputsDialog::choices() const {
     InputChoices result{.archive = pathIn(archive_),
                         .weightsArchive = pathIn(weights_),
                         .seed = std::uint64_t(seed_->value()),
-                        .layout = ImageOptions::Layout(layout_->currentIndex()),
-                        .resize = ImageOptions::Resize(resize_->currentIndex()),
-                        .normalization = ImageOptions::Normalization(normalization_->currentIndex()),
-                        .bgr = channelOrder_->currentIndex() == 1};
+                        .image = {.layout = ImageOptions::Layout(layout_->currentIndex()),
+                                  .resize = ImageOptions::Resize(resize_->currentIndex()),
+                                  .normalization = ImageOptions::Normalization(normalization_->currentIndex()),
+                                  .bgr = channelOrder_->currentIndex() == 1}};
     for (const InputRow& row : rows_) {
         if (std::string path = pathIn(row.file); !path.empty()) {
             result.files[row.info->name()] = std::move(path);
         } else if (!row.shape->text().trimmed().isEmpty()) {
-            result.shapes[row.info->name()] = parseShape(row.shape->text(), row.info->name());
+            result.shapes[row.info->name()] = parseShape(row.shape->text().toStdString(), row.info->name());
         }
     }
     for (const auto& [symbol, extent] : dims_) {
@@ -261,6 +248,12 @@ void InputsDialog::refuse(const QString& message) {
     error_->setText(message);
     error_->show();
     ok_->setEnabled(true);
+}
+
+void askForInputs(Debugger& debugger, QWidget* asker) {
+    auto* dialog = new InputsDialog(debugger, asker->window());
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->open();
 }
 
 }  // namespace graphstep

@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "app/gui/shell/input_choices.h"
+#include "executors/inputs/input_choices.h"
 
 class QComboBox;
 class QLabel;
@@ -54,5 +54,8 @@ private:
     QLabel* error_ = nullptr;
     QPushButton* ok_ = nullptr;
 };
+
+/// Opens that dialog over the window that holds `asker`.
+void askForInputs(Debugger& debugger, QWidget* asker);
 
 }  // namespace graphstep

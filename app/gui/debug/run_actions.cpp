@@ -1,6 +1,5 @@
 #include "app/gui/debug/run_actions.h"
 
-#include <QMenu>
 #include <QToolBar>
 #include <QToolButton>
 
@@ -105,15 +104,12 @@ void RunActions::update() {
     }
 }
 
-void RunActions::fill(QMenu* menu) const {
-    for (const QList<QAction*>& group : {QList{inputs},
-                                         {run_, pause_, restart_},
-                                         {over_, into_, out_, back_, runToNode},
-                                         {toggleBreakpoint, breakOnNaN},
-                                         {explain, showCurrent}}) {
-        menu->addActions(group);
-        menu->addSeparator();
-    }
+ActionGroups RunActions::menuGroups() const {
+    return {{inputs},
+            {run_, pause_, restart_},
+            {over_, into_, out_, back_, runToNode},
+            {toggleBreakpoint, breakOnNaN},
+            {explain, showCurrent}};
 }
 
 void RunActions::fill(QToolBar* toolBar) const {

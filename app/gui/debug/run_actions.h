@@ -3,7 +3,8 @@
 #include <QAction>
 #include <QTimer>
 
-class QMenu;
+#include "app/gui/shell/page.h"
+
 class QToolBar;
 
 namespace graphstep {
@@ -16,7 +17,7 @@ class RunActions : public QObject {
 public:
     RunActions(Debugger& debugger, QWidget* page);
 
-    void fill(QMenu* menu) const;
+    [[nodiscard]] ActionGroups menuGroups() const;
     void fill(QToolBar* toolBar) const;
     void setNodeSelected(bool selected);
 

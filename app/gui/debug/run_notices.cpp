@@ -3,9 +3,9 @@
 #include <QFileInfo>
 
 #include "app/gui/debug/debugger.h"
-#include "app/gui/debug/value_lookup.h"
 #include "app/gui/shell/file_choosers.h"
 #include "core/base/text.h"
+#include "executors/inputs/given_values.h"
 #include "viewers/widgets.h"
 
 namespace graphstep {
@@ -123,17 +123,8 @@ void RunNotices::supplyFrom(const QString& path) {
         return;
     }
     lastDump_ = path;
-    debugger_.supply([file = path.toStdString()](const Graph& graph, const Node& node) {
-        const std::vector<ValueId>& wanted = node.outputs;
-        const std::vector<NamedValue> dump = readTensorFile(file);
-        // A lone tensor under another name is more likely another node's than this one's.
-        const bool allowUnnamed = wanted.size() == 1 && dump.size() == 1 && dump.front().name.empty();
-        Values outputs;
-        for (const ValueId id : wanted) {
-            outputs.push_back(id == noValue ? Value() : pickValue(dump, graph.value(id), allowUnnamed));
-        }
-        return outputs;
-    });
+    debugger_.supply(
+        [file = path.toStdString()](const Graph& graph, const Node& node) { return readOutputs(file, graph, node); });
 }
 
 }  // namespace graphstep

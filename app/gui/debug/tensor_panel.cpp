@@ -12,6 +12,7 @@
 #include "app/gui/debug/value_lookup.h"
 #include "app/gui/shell/file_choosers.h"
 #include "core/tensor/convert.h"
+#include "executors/inputs/given_values.h"
 #include "viewers/widgets.h"
 
 namespace graphstep {
@@ -260,7 +261,7 @@ void TensorPanel::replaceFromFile(const QString& path) {
         return;
     }
     debugger_.replace(value_, [info = &value_.graph->value(value_.value), file = path.toStdString()](const Tensor&) {
-        return pickValue(readTensorFile(file), *info, true).tensor();
+        return readReplacement(file, *info).tensor();
     });
 }
 

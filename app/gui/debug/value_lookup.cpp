@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "core/base/error.h"
-#include "core/base/text.h"
 #include "core/graph/quantized_operands.h"
 
 namespace graphstep {
@@ -49,22 +47,6 @@ GraphSelection findValueNamed(const Model& model, const Snapshot* run, const std
     return {};
 }
 
-std::string suggestNode(const Model& model, const std::string& name) {
-    std::vector<std::string> names;
-    for (const Graph* graph : allGraphs(model.graph)) {
-        std::ranges::transform(graph->nodes, std::back_inserter(names), &Node::name);
-    }
-    return suggestion(name, names);
-}
-
-std::string suggestValue(const Model& model, const std::string& name) {
-    std::vector<std::string> names;
-    for (const Graph* graph : allGraphs(model.graph)) {
-        std::ranges::transform(graph->values, std::back_inserter(names), &ValueInfo::name);
-    }
-    return suggestion(name, names);
-}
-
 std::optional<Quantization> findQuantization(const Graph& graph, ValueId value,
                                              const std::function<Value(ValueId)>& read) {
     const std::optional<QuantizedOperand> operand = findQuantization(graph, value);
@@ -77,21 +59,6 @@ std::optional<Quantization> findQuantization(const Graph& graph, ValueId value,
         return {};
     }
     return Quantization{scale.tensor(), zeroPoint.tensor(), operand->axis, operand->blockSize};
-}
-
-Value pickValue(const std::vector<NamedValue>& file, const ValueInfo& wanted, bool allowUnnamed) {
-    std::vector<std::string> names;
-    for (const NamedValue& entry : file) {
-        if (std::ranges::count(wanted.names, entry.name) > 0) {
-            return entry.value;
-        }
-        names.push_back(entry.name);
-    }
-    if (allowUnnamed && file.size() == 1) {
-        return file.front().value;
-    }
-    fail(ErrorKind::InvalidInput, "the file holds {}, and none is called '{}'{}", counted(std::ssize(file), "tensor"),
-         wanted.name(), suggestion(wanted.name(), names));
 }
 
 }  // namespace graphstep

@@ -3,7 +3,6 @@
 #include <optional>
 #include <string>
 
-#include "core/formats/tensor_files.h"
 #include "core/trace/snapshot.h"
 #include "viewers/graph/graph_selection.h"
 #include "viewers/tensor/tensor_analysis.h"
@@ -16,15 +15,9 @@ namespace graphstep {
 /// is searched first, since bodies may use the same names for their values.
 [[nodiscard]] GraphSelection findNodeNamed(const Model& model, const Snapshot* run, const std::string& name);
 [[nodiscard]] GraphSelection findValueNamed(const Model& model, const Snapshot* run, const std::string& name);
-/// "; did you mean 'x'?", or nothing.
-[[nodiscard]] std::string suggestNode(const Model& model, const std::string& name);
-[[nodiscard]] std::string suggestValue(const Model& model, const std::string& name);
 
 /// What the operators around a value say that its numbers mean. `read` gives the graph's other values.
 [[nodiscard]] std::optional<Quantization> findQuantization(const Graph& graph, ValueId value,
                                                            const std::function<Value(ValueId)>& read);
-
-/// The value that a file holds for `wanted`: the one of that name or, if `allowUnnamed`, its only one.
-[[nodiscard]] Value pickValue(const std::vector<NamedValue>& file, const ValueInfo& wanted, bool allowUnnamed);
 
 }  // namespace graphstep

@@ -6,6 +6,7 @@
 #include "app/gui/debug/debugger.h"
 #include "app/gui/debug/value_lookup.h"
 #include "core/base/text.h"
+#include "core/graph/model_lookup.h"
 #include "viewers/widgets.h"
 
 namespace graphstep {
@@ -84,7 +85,7 @@ void WatchesPanel::present(const std::vector<Reading>& readings) {
 void WatchesPanel::add(const std::string& written) {
     const Model& model = *debugger_.model();
     if (findValueNamed(model, debugger_.snapshot().get(), written).isEmpty()) {
-        fail(ErrorKind::InvalidInput, "no tensor is called '{}'{}", written, suggestValue(model, written));
+        fail(ErrorKind::InvalidInput, "no tensor is called '{}'{}", written, suggestion(written, valueNames(model)));
     }
     std::vector<std::string> watches = debugger_.remembered().watches;
     if (std::ranges::count(watches, written) == 0) {

@@ -1,18 +1,42 @@
 #include "app/gui/diff/compare_dialog.h"
 
 #include <QComboBox>
+#include <QDialog>
 #include <QDialogButtonBox>
 #include <QFileDialog>
+#include <QFileInfo>
 #include <QFormLayout>
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
+#include <array>
 
 #include "app/gui/shell/file_choosers.h"
 #include "app/gui/shell/settings.h"
+#include "app/gui/shell/workspace.h"
 #include "viewers/widgets.h"
 
 namespace graphstep {
+namespace {
+
+/// Chooses what the open model is compared with, a map, and what executes each side.
+class CompareDialog : public QDialog {
+public:
+    CompareDialog(const CompareRequest& now, QWidget* parent);
+
+    [[nodiscard]] Workspace::Other chosen() const {
+        return {counterpart(),
+                map_->text().trimmed(),
+                {EngineKind(engines_[SideA]->currentIndex()), EngineKind(engines_[SideB]->currentIndex())}};
+    }
+
+private:
+    [[nodiscard]] QString counterpart() const { return counterpart_->text().trimmed(); }
+
+    QLineEdit* counterpart_;
+    QLineEdit* map_;
+    std::array<QComboBox*, 2> engines_{};
+};
 
 CompareDialog::CompareDialog(const CompareRequest& now, QWidget* parent)
     : QDialog(parent),
@@ -25,9 +49,9 @@ CompareDialog::CompareDialog(const CompareRequest& now, QWidget* parent)
     folder->setAutoDefault(false);
     folder->setToolTip("Choose a folder of .npy or .pb files");
     connect(folder, &QPushButton::clicked, this, [this] {
-        const QString chosen =
+        const QString dump =
             QFileDialog::getExistingDirectory(this, "Choose a Dump", settings::value("folder").toString());
-        counterpart_->setText(chosen.isEmpty() ? counterpart_->text() : chosen);
+        counterpart_->setText(dump.isEmpty() ? counterpart_->text() : dump);
     });
     auto* row = new QHBoxLayout;
     row->addWidget(counterpart_, 1);
@@ -67,16 +91,45 @@ CompareDialog::CompareDialog(const CompareRequest& now, QWidget* parent)
     (now.b.isEmpty() ? counterpart_ : map_)->setFocus();
 }
 
-QString CompareDialog::counterpart() const {
-    return counterpart_->text().trimmed();
+void askForBothSides(Workspace& workspace, QWidget* parent) {
+    const QString a = chooseFile(parent, "Choose A, the Reference Model", modelFiles);
+    if (a.isEmpty()) {
+        return;
+    }
+    if (const QString b = chooseFile(parent, "Choose B, to Compare with It", counterpartFiles); !b.isEmpty()) {
+        workspace.open({a, b});
+    }
 }
 
-std::array<EngineKind, 2> CompareDialog::engines() const {
-    return {EngineKind(engines_[SideA]->currentIndex()), EngineKind(engines_[SideB]->currentIndex())};
+void askForModelOfTable(Workspace& workspace, QWidget* parent) {
+    const ModelPointer table = workspace.debugger().model();
+    const QString path = chooseFile(parent, "Choose the Table's ONNX Model", modelFiles);
+    if (!path.isEmpty() && table == workspace.debugger().model()) {
+        workspace.compareWith({path});
+    }
 }
 
-QString CompareDialog::map() const {
-    return map_->text().trimmed();
+void askForCounterpart(Workspace& workspace, QWidget* parent) {
+    CompareRequest now = workspace.comparer().request();
+    now.a = workspace.debugger().model();
+    auto* dialog = new CompareDialog(now, parent);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    QObject::connect(&workspace.debugger(), &Debugger::modelChanged, dialog, &QDialog::reject);
+    QObject::connect(dialog, &QDialog::accepted, &workspace,
+                     [&workspace, dialog] { workspace.compareWith(dialog->chosen()); });
+    dialog->open();
+}
+
+}  // namespace
+
+void askToCompare(Workspace& workspace, QWidget* parent) {
+    if (!workspace.debugger().model()) {
+        askForBothSides(workspace, parent);
+    } else if (workspace.holdsTable()) {
+        askForModelOfTable(workspace, parent);
+    } else {
+        askForCounterpart(workspace, parent);
+    }
 }
 
 }  // namespace graphstep

@@ -1,27 +1,12 @@
 #pragma once
 
-#include <QDialog>
-
-#include "app/gui/diff/comparer.h"
-
-class QComboBox;
-class QLineEdit;
+class QWidget;
 
 namespace graphstep {
 
-/// Chooses what the open model is compared with, a map, and what executes each side.
-class CompareDialog : public QDialog {
-public:
-    CompareDialog(const CompareRequest& now, QWidget* parent);
+class Workspace;
 
-    [[nodiscard]] QString counterpart() const;
-    [[nodiscard]] QString map() const;
-    [[nodiscard]] std::array<EngineKind, 2> engines() const;
-
-private:
-    QLineEdit* counterpart_;
-    QLineEdit* map_;
-    std::array<QComboBox*, 2> engines_{};
-};
+/// Asks for what a comparison still lacks, and starts it: both files, a table's ONNX model, or B with its options.
+void askToCompare(Workspace& workspace, QWidget* parent);
 
 }  // namespace graphstep

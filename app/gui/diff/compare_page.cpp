@@ -2,17 +2,23 @@
 
 #include <QBoxLayout>
 #include <QFileDialog>
+#include <QFileInfo>
 #include <QLabel>
 #include <QMenu>
+#include <QSplitter>
 #include <QToolBar>
 
+#include "app/gui/debug/inputs_dialog.h"
+#include "app/gui/diff/compare_dialog.h"
 #include "app/gui/diff/comparer.h"
 #include "app/gui/shell/settings.h"
+#include "app/gui/shell/workspace.h"
 #include "viewers/diff/difference_viewer.h"
 #include "viewers/diff/error_plot.h"
 #include "viewers/diff/linked_graphs.h"
 #include "viewers/diff/report_tabs.h"
 #include "viewers/diff/verdict_banner.h"
+#include "viewers/graph/graph_panel.h"
 #include "viewers/notice_bar.h"
 #include "viewers/widgets.h"
 
@@ -36,15 +42,33 @@ QString errorNote(const TensorPair& pair) {
 
 }  // namespace
 
-ComparePage::ComparePage(Comparer& comparer)
-    : comparer_(comparer),
-      notices_(new NoticeBar),
-      banner_(new VerdictBanner),
-      graphs_(new LinkedGraphs),
-      plot_(new ErrorPlot),
-      tabs_(new ReportTabs),
-      tensors_(new DifferenceViewer),
-      position_(plainLabel()) {
+ComparePage::ComparePage(Workspace& workspace)
+    : workspace_(workspace), comparer_(workspace.comparer()), notices_(new NoticeBar(this)) {
+    connect(&comparer_, &Comparer::started, this, &ComparePage::begin);
+}
+
+bool ComparePage::hasContent() const {
+    return comparer_.isOpen();
+}
+
+QString ComparePage::title() const {
+    return QFileInfo(workspace_.debugger().facts().path).fileName() + " against " +
+           QFileInfo(comparer_.request().b).fileName();
+}
+
+Page::Commands ComparePage::commands() const {
+    return {.exports = {export_},
+            .views = graphMenus_,
+            .debug = {{inputs_, counterpart_}, {run_, step_, back_, restart_}, {close_}}};
+}
+
+void ComparePage::makeParts() {
+    banner_ = new VerdictBanner;
+    graphs_ = new LinkedGraphs;
+    plot_ = new ErrorPlot;
+    tabs_ = new ReportTabs;
+    tensors_ = new DifferenceViewer;
+    position_ = plainLabel();
     QSplitter* findings = split(Qt::Vertical, plot_, 32, tabs_, 68);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins({});
@@ -53,6 +77,13 @@ ComparePage::ComparePage(Comparer& comparer)
     column->addWidget(banner_);
     column->addWidget(notices_);
     column->addWidget(split(Qt::Vertical, split(Qt::Horizontal, graphs_, 61, findings, 39), 62, tensors_, 38), 1);
+    setFocusProxy(&graphs_->graph(SideA));
+    for (const Side side : bothSides) {
+        auto* menu = new QMenu(side == SideA ? "Graph of &A" : "Graph of &B", this);
+        menu->addActions(graphs_->graph(side).viewActions());
+        menu->addAction(graphs_->graph(side).exportAction());
+        graphMenus_ << menu->menuAction();
+    }
     connectParts();
 
     ticker_.setInterval(150);
@@ -79,9 +110,10 @@ QToolBar* ComparePage::makeToolBar() {
         return action;
     };
     const auto icon = [](const char* name) { return Theme::icon(name, &ThemeColors::accent); };
-    inputs_ = add(Theme::icon("inputs"), "Inputs", "&Inputs…", "Ctrl+I", [this] { emit inputsRequested(); });
-    counterpart_ =
-        add(Theme::icon("compare"), "B and Map", "Change B or the &Map…", "", [this] { emit counterpartRequested(); });
+    inputs_ = add(Theme::icon("inputs"), "Inputs", "&Inputs…", "Ctrl+I",
+                  [this] { askForInputs(workspace_.debugger(), this); });
+    counterpart_ = add(Theme::icon("compare"), "B and Map", "Change B or the &Map…", "",
+                       [this] { askToCompare(workspace_, window()); });
     bar->addSeparator();
     restart_ = add(Theme::icon("restart"), "First", "Go to the &First Pair", "Ctrl+Shift+F5",
                    [this] { showPair(0, Cause::Step); });
@@ -97,22 +129,15 @@ QToolBar* ComparePage::makeToolBar() {
     position_->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     bar->addWidget(position_);
     export_ = add(Theme::icon("save"), "Export Report", "&Export Report…", "Ctrl+E", [this] { askToExport(); });
-    close_ = add(Theme::icon("dismiss"), "Close", "&Close the Comparison", "", [this] { comparer_.close(); });
+    close_ = add(Theme::icon("dismiss"), "Close", "&Close the Comparison", "", [this] { workspace_.close(); });
     return bar;
 }
 
-void ComparePage::fill(QMenu* menu) const {
-    for (const QList<QAction*>& group : {QList{inputs_, counterpart_}, {run_, step_, back_, restart_}, {close_}}) {
-        menu->addActions(group);
-        menu->addSeparator();
-    }
-}
-
 void ComparePage::connectParts() {
-    connect(&comparer_, &Comparer::started, this, [this] {
-        clear();
-        showProgress();
-        ticker_.start();
+    connect(&workspace_.debugger(), &Debugger::failed, this, [this](const QString& message) {
+        if (hasContent()) {
+            notices_->post("failure", {Severity::Error, message});
+        }
     });
     connect(&comparer_, &Comparer::finished, this, &ComparePage::showReport);
     connect(&comparer_, &Comparer::closed, this, &ComparePage::clear);
@@ -127,13 +152,22 @@ void ComparePage::connectParts() {
     connect(banner_, &VerdictBanner::cancelRequested, &comparer_, &Comparer::cancel);
     connect(banner_, &VerdictBanner::retryRequested, this, [this] { comparer_.start(comparer_.request()); });
     connect(banner_, &VerdictBanner::inputsRequested, inputs_, &QAction::trigger);
-    connect(banner_, &VerdictBanner::mapRequested, this, &ComparePage::counterpartRequested);
+    connect(banner_, &VerdictBanner::mapRequested, counterpart_, &QAction::trigger);
     connect(banner_, &VerdictBanner::culpritChosen, this, &ComparePage::showCulprit);
     connect(graphs_, &LinkedGraphs::pairChosen, this,
             [this](std::optional<std::size_t> pair) { showPair(pair, Cause::Graph); });
     connect(plot_, &ErrorPlot::pairChosen, this, [this](std::size_t pair) { showPair(pair, Cause::List); });
     connect(tabs_, &ReportTabs::pairChosen, this, [this](std::size_t pair) { showPair(pair, Cause::List); });
     connect(tabs_, &ReportTabs::nodesChosen, graphs_, &LinkedGraphs::chooseNodes);
+}
+
+void ComparePage::begin() {
+    if (banner_ == nullptr) {
+        makeParts();
+    }
+    clear();
+    showProgress();
+    ticker_.start();
 }
 
 void ComparePage::clear() {

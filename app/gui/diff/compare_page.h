@@ -1,11 +1,11 @@
 #pragma once
 
 #include <QTimer>
-#include <QWidget>
 #include <optional>
 
+#include "app/gui/shell/page.h"
+
 class QLabel;
-class QMenu;
 class QToolBar;
 
 namespace graphstep {
@@ -14,33 +14,32 @@ class Comparer;
 class DifferenceViewer;
 class ErrorPlot;
 class LinkedGraphs;
-class NoticeBar;
 class ReportTabs;
 class VerdictBanner;
+class Workspace;
 
 /// The page of the window that shows a comparison, and the current pair that its parts share.
-class ComparePage : public QWidget {
+class ComparePage : public Page {
     Q_OBJECT
 
 public:
-    explicit ComparePage(Comparer& comparer);
+    explicit ComparePage(Workspace& workspace);
 
-    [[nodiscard]] LinkedGraphs& graphs() const { return *graphs_; }
-    [[nodiscard]] NoticeBar& notices() const { return *notices_; }
-    [[nodiscard]] QAction* exportAction() const { return export_; }
-    /// With the commands that move through the pairs.
-    void fill(QMenu* menu) const;
-
-signals:
-    void inputsRequested();
-    void counterpartRequested();
+    [[nodiscard]] bool hasContent() const override;
+    [[nodiscard]] QString title() const override;
+    [[nodiscard]] Commands commands() const override;
+    [[nodiscard]] NoticeBar& notices() const override { return *notices_; }
+    [[nodiscard]] bool tellsItsOwnState() const override { return true; }
 
 private:
     /// What chose a pair. Only stepping shows where the runs stand, since that moves the views.
     enum class Cause { Graph, List, Step };
 
+    /// The parts wait for the first comparison, so that they cost the start of the program nothing.
+    void makeParts();
     [[nodiscard]] QToolBar* makeToolBar();
     void connectParts();
+    void begin();
     void clear();
     void showProgress();
     void showReport();
@@ -50,18 +49,20 @@ private:
     void updateActions();
     void askToExport();
 
+    Workspace& workspace_;
     Comparer& comparer_;
     std::optional<std::size_t> current_;
     QTimer ticker_;
     QTimer slowVisit_;
 
     NoticeBar* notices_;
-    VerdictBanner* banner_;
-    LinkedGraphs* graphs_;
-    ErrorPlot* plot_;
-    ReportTabs* tabs_;
-    DifferenceViewer* tensors_;
-    QLabel* position_;
+    VerdictBanner* banner_ = nullptr;
+    LinkedGraphs* graphs_ = nullptr;
+    ErrorPlot* plot_ = nullptr;
+    ReportTabs* tabs_ = nullptr;
+    DifferenceViewer* tensors_ = nullptr;
+    QLabel* position_ = nullptr;
+    QList<QAction*> graphMenus_;
     QAction* inputs_ = nullptr;
     QAction* counterpart_ = nullptr;
     QAction* run_ = nullptr;

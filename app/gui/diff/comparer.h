@@ -2,9 +2,9 @@
 
 #include <QObject>
 
-#include "app/gui/shell/input_choices.h"
 #include "core/trace/snapshot.h"
 #include "executors/engines/engine.h"
+#include "executors/inputs/input_choices.h"
 #include "viewers/diff/pair_index.h"
 #include "viewers/diff/pair_tensors.h"
 #include "viewers/work_queue.h"

@@ -9,6 +9,7 @@
 
 #include "app/gui/debug/debugger.h"
 #include "app/gui/shell/file_choosers.h"
+#include "app/gui/shell/workspace.h"
 #include "core/base/text.h"
 #include "executors/engines/engine_batch.h"
 #include "viewers/widgets.h"
@@ -20,7 +21,8 @@ constexpr std::array realEngines{EngineKind::OnnxRuntime, EngineKind::OpenVino};
 
 }  // namespace
 
-EngineMenu::EngineMenu(Debugger& debugger, QWidget* parent) : QMenu("En&gines", parent), debugger_(debugger) {
+EngineMenu::EngineMenu(Workspace& workspace, QWidget* parent)
+    : QMenu("En&gines", parent), workspace_(workspace), debugger_(workspace.debugger()) {
     const auto add = [this](EngineKind kind, const QString& title, const auto& act) {
         QAction* action = addAction(title.arg(qs(graphstep::title(kind))), this, act);
         action->setEnabled(false);
@@ -29,7 +31,9 @@ EngineMenu::EngineMenu(Debugger& debugger, QWidget* parent) : QMenu("En&gines", 
         });
     };
     for (const EngineKind kind : realEngines) {
-        add(kind, "Check %1 Against the Reference", [this, kind] { emit checkRequested(kind); });
+        add(kind, "Check %1 Against the Reference", [this, kind] {
+            workspace_.compareWith({.path = debugger_.facts().path, .engines = {EngineKind::Reference, kind}});
+        });
     }
     addSeparator();
     for (const EngineKind kind : realEngines) {
@@ -39,12 +43,16 @@ EngineMenu::EngineMenu(Debugger& debugger, QWidget* parent) : QMenu("En&gines", 
     addAction("&Libraries…", this, &EngineMenu::askForLibraries);
 }
 
+void EngineMenu::complain(const QString& message) {
+    emit workspace_.noticed("engine", {Severity::Error, message});
+}
+
 void EngineMenu::run(EngineKind kind) {
     if (!traces_) {
         traces_.emplace();
     }
     if (!traces_->isValid()) {
-        emit failed("Cannot make a temporary folder: " + traces_->errorString());
+        complain("Cannot make a temporary folder: " + traces_->errorString());
         return;
     }
     const QString path = traces_->filePath(QFileInfo(debugger_.facts().path).completeBaseName() + " on " +
@@ -56,9 +64,9 @@ void EngineMenu::run(EngineKind kind) {
                                          {.tracePath = path.toStdString(), .trace = {.withTensors = true}}, &control);
                           return [this, path, result] {
                               if (result.stop.reason == StopReason::Finished) {
-                                  emit traced(path, sentence(join(result.notes, "; ")));
+                                  workspace_.openWithNote(path, sentence(join(result.notes, "; ")));
                               } else if (result.stop.reason != StopReason::Paused) {
-                                  emit failed(sentence(result.stop.message));
+                                  complain(sentence(result.stop.message));
                               }
                           };
                       });
@@ -74,7 +82,7 @@ void EngineMenu::askForLibraries() {
         try {
             act();
         } catch (const Error& error) {
-            emit failed(qs(error.what()));
+            complain(qs(error.what()));
         }
     };
     for (const EngineKind kind : realEngines) {

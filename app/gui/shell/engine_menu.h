@@ -9,23 +9,19 @@
 namespace graphstep {
 
 class Debugger;
+class Workspace;
 
 /// Runs the open model on a real engine, or checks one against the reference executor.
 class EngineMenu : public QMenu {
-    Q_OBJECT
-
 public:
-    EngineMenu(Debugger& debugger, QWidget* parent);
-
-signals:
-    void checkRequested(graphstep::EngineKind engine);
-    void traced(const QString& path, const QString& note);
-    void failed(const QString& message);
+    EngineMenu(Workspace& workspace, QWidget* parent);
 
 private:
     void run(EngineKind kind);
     void askForLibraries();
+    void complain(const QString& message);
 
+    Workspace& workspace_;
     Debugger& debugger_;
     std::optional<QTemporaryDir> traces_;
 };

@@ -5,6 +5,7 @@
 #include <QLineEdit>
 
 #include "app/gui/shell/settings.h"
+#include "app/gui/shell/workspace.h"
 #include "viewers/theme.h"
 
 namespace graphstep {
@@ -15,6 +16,12 @@ QString chooseFile(QWidget* parent, const QString& title, const QString& filter)
         settings::setValue("folder", QFileInfo(path).absolutePath());
     }
     return path;
+}
+
+void askToOpen(Workspace& workspace, QWidget* parent) {
+    if (const QString path = chooseFile(parent, "Open a Model or a Trace", modelFiles); !path.isEmpty()) {
+        workspace.open({path});
+    }
 }
 
 QLineEdit* pathField(const QString& path, const QString& placeholder, const QString& filter) {

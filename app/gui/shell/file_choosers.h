@@ -7,6 +7,8 @@ class QWidget;
 
 namespace graphstep {
 
+class Workspace;
+
 inline constexpr auto modelFiles =
     "Models and traces (*.onnx *.onnxtxt *.onnxtext *.pbtxt *.prototxt *.textproto *.xml *.tosa *.json *.mlir "
     "*.txt *.rs);;All files (*)";
@@ -18,6 +20,9 @@ inline constexpr auto tensorFiles = "Tensors (*.npy *.npz *.pb *.safetensors);;A
 
 /// Asks for an existing file, starting where the user last chose one. Empty if they cancel.
 [[nodiscard]] QString chooseFile(QWidget* parent, const QString& title, const QString& filter);
+/// Asks for a model or a trace, and opens it.
+void askToOpen(Workspace& workspace, QWidget* parent);
+
 /// A field for a path, with a button that calls chooseFile().
 [[nodiscard]] QLineEdit* pathField(const QString& path, const QString& placeholder, const QString& filter);
 

@@ -62,10 +62,10 @@ QJsonObject inputsToJson(const InputChoices& inputs) {
     for (const auto& [symbol, extent] : inputs.dims) {
         dims[qs(symbol)] = qint64(extent);
     }
-    const QJsonObject image{{"layout", layouts[int(inputs.layout)]},
-                            {"resize", resizes[int(inputs.resize)]},
-                            {"normalization", normalizations[int(inputs.normalization)]},
-                            {"bgr", inputs.bgr}};
+    const QJsonObject image{{"layout", layouts[int(inputs.image.layout)]},
+                            {"resize", resizes[int(inputs.image.resize)]},
+                            {"normalization", normalizations[int(inputs.image.normalization)]},
+                            {"bgr", inputs.image.bgr}};
     return {{"image", image},
             {"archive", qs(inputs.archive)},
             {"weights_archive", qs(inputs.weightsArchive)},
@@ -76,14 +76,14 @@ QJsonObject inputsToJson(const InputChoices& inputs) {
 }
 
 InputChoices inputsFromJson(const QJsonValue& json) {
-    InputChoices inputs{
-        .archive = textOf(json["archive"]),
-        .weightsArchive = textOf(json["weights_archive"]),
-        .seed = std::uint64_t(json["seed"].toInteger()),
-        .layout = choiceOf<ImageOptions::Layout>(layouts, json["image"]["layout"]),
-        .resize = choiceOf<ImageOptions::Resize>(resizes, json["image"]["resize"]),
-        .normalization = choiceOf<ImageOptions::Normalization>(normalizations, json["image"]["normalization"]),
-        .bgr = json["image"]["bgr"].toBool()};
+    InputChoices inputs{.archive = textOf(json["archive"]),
+                        .weightsArchive = textOf(json["weights_archive"]),
+                        .seed = std::uint64_t(json["seed"].toInteger()),
+                        .image = {.layout = choiceOf<ImageOptions::Layout>(layouts, json["image"]["layout"]),
+                                  .resize = choiceOf<ImageOptions::Resize>(resizes, json["image"]["resize"]),
+                                  .normalization = choiceOf<ImageOptions::Normalization>(
+                                      normalizations, json["image"]["normalization"]),
+                                  .bgr = json["image"]["bgr"].toBool()}};
     for (const QString& input : json["files"].toObject().keys()) {
         inputs.files[input.toStdString()] = textOf(json["files"][input]);
     }

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "app/gui/shell/input_choices.h"
 #include "executors/debugger/breakpoint.h"
+#include "executors/inputs/input_choices.h"
 
 // What the window remembers. docs/window.md describes the files; their keys must keep their meaning.
 namespace graphstep {

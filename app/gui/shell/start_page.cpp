@@ -7,7 +7,9 @@
 #include <QPainter>
 
 #include "app/gui/shell/examples.h"
+#include "app/gui/shell/file_choosers.h"
 #include "app/gui/shell/settings.h"
+#include "app/gui/shell/workspace.h"
 #include "viewers/notice_bar.h"
 #include "viewers/widgets.h"
 
@@ -60,7 +62,11 @@ QLabel* largeLabel(const QString& content, double scale) {
 
 }  // namespace
 
-StartPage::StartPage() : notices_(new NoticeBar), recent_(new QVBoxLayout) {
+StartPage::StartPage(Workspace& workspace, const Commands& usual)
+    : workspace_(workspace),
+      commands_{.exports = usual.exports, .views = usual.views, .debug = usual.debug},
+      notices_(new NoticeBar),
+      recent_(new QVBoxLayout) {
     auto* logo = new QLabel;
     logo->setPixmap(QIcon(":/icons/graphstep.svg").pixmap(QSize(64, 64), devicePixelRatio()));
     auto* heading = new QGridLayout;
@@ -75,7 +81,7 @@ StartPage::StartPage() : notices_(new NoticeBar), recent_(new QVBoxLayout) {
     auto* open =
         new Card("open", "Open a model…",
                  "Or drop one here, or two to compare: ONNX, OpenVINO IR, TOSA, Hidet, a Burn table or a trace");
-    connect(open, &Card::clicked, this, &StartPage::browseRequested);
+    connect(open, &Card::clicked, this, [this] { askToOpen(workspace_, window()); });
 
     auto* tryOut = new QVBoxLayout;
     tryOut->setSpacing(8);
@@ -83,7 +89,7 @@ StartPage::StartPage() : notices_(new NoticeBar), recent_(new QVBoxLayout) {
     for (const Example& example : examples()) {
         auto* card = new Card(example.icon, example.title, example.description);
         card->setObjectName(example.file);
-        connect(card, &Card::clicked, this, [this, &example] { emit exampleChosen(example); });
+        connect(card, &Card::clicked, this, [this, &example] { workspace_.openExample(example); });
         tryOut->addWidget(card);
     }
     tryOut->addStretch();
@@ -113,6 +119,7 @@ StartPage::StartPage() : notices_(new NoticeBar), recent_(new QVBoxLayout) {
     layout->addLayout(centred);
     layout->addStretch(3);
     setFocusPolicy(Qt::StrongFocus);
+    connect(&workspace.debugger(), &Debugger::modelChanged, notices_, &NoticeBar::dismissAll);
 }
 
 void StartPage::showEvent(QShowEvent*) {
@@ -124,7 +131,7 @@ void StartPage::showEvent(QShowEvent*) {
     for (const QString& path : files) {
         auto* card = new Card("restart", QFileInfo(path).fileName(), QFileInfo(path).path());
         card->setToolTip(plainToolTip(path));
-        connect(card, &Card::clicked, this, [this, path] { emit fileChosen(path); });
+        connect(card, &Card::clicked, this, [this, path] { workspace_.open({path}); });
         recent_->addWidget(card);
     }
     if (files.isEmpty()) {

@@ -5,6 +5,7 @@
 #include <QToolButton>
 
 #include "app/gui/debug/debugger.h"
+#include "app/gui/debug/inputs_dialog.h"
 #include "core/base/text.h"
 #include "viewers/widgets.h"
 
@@ -78,7 +79,7 @@ StatusLine::StatusLine(Debugger& debugger)
     for (QWidget* widget : std::initializer_list<QWidget*>{progress_, cancel_, edited_, generated_}) {
         addPermanentWidget(widget);
     }
-    connect(generated_, &QToolButton::clicked, this, &StatusLine::inputsRequested);
+    connect(generated_, &QToolButton::clicked, this, [this] { askForInputs(debugger_, this); });
     connect(cancel_, &QToolButton::clicked, &debugger, &Debugger::interrupt);
 
     ticker_.setInterval(150);

@@ -21,9 +21,6 @@ public:
     /// For a page that tells its own state.
     void showOnlyWhileBusy(bool only);
 
-signals:
-    void inputsRequested();
-
 private:
     void showRun();
     void showProgress();

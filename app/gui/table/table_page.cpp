@@ -9,8 +9,11 @@
 #include <QSplitter>
 #include <QToolBar>
 
+#include "app/gui/diff/compare_dialog.h"
+#include "app/gui/shell/workspace.h"
 #include "core/base/text.h"
 #include "core/formats/read_model.h"
+#include "core/graph/model_lookup.h"
 #include "viewers/graph/graph_export.h"
 #include "viewers/graph/graph_panel.h"
 #include "viewers/notice_bar.h"
@@ -20,11 +23,9 @@
 
 namespace graphstep {
 
-using burnformat::RowBinding;
-using burnformat::TreeEntry;
-
-TablePage::TablePage()
-    : notices_(new NoticeBar),
+TablePage::TablePage(Workspace& workspace)
+    : workspace_(workspace),
+      notices_(new NoticeBar),
       summary_(plainLabel()),
       filter_(new QLineEdit),
       tree_(new ModuleTreeView),
@@ -72,6 +73,7 @@ TablePage::TablePage()
     column->addWidget(notices_);
     column->addWidget(whole, 1);
 
+    connect(&workspace, &Workspace::auditChanged, this, &TablePage::followWorkspace);
     connect(find_, &QAction::triggered, filter_, qOverload<>(&QWidget::setFocus));
     connect(filter_, &QLineEdit::textChanged, tree_, &ModuleTreeView::setFilter);
     connect(tree_, &QTreeWidget::itemSelectionChanged, this, &TablePage::followTree);
@@ -86,10 +88,11 @@ QToolBar* TablePage::makeToolBar() {
     auto* bar = new QToolBar;
     bar->setIconSize({20, 20});
     bar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-    choose_ = bar->addAction(Theme::icon("compare"), "&Audit Against…", this, &TablePage::counterpartRequested);
+    choose_ =
+        bar->addAction(Theme::icon("compare"), "&Audit Against…", this, [this] { askToCompare(workspace_, window()); });
     choose_->setToolTip("Resolve every row in the table's ONNX model (Ctrl+D)");
-    diff_ = bar->addAction(Theme::icon("run", &ThemeColors::success), "&Run and Compare", Qt::Key_F5, this,
-                           [this] { emit diffRequested(qs(shown_.onnx->path), qs(shown_.table->path)); });
+    diff_ = bar->addAction(Theme::icon("run", &ThemeColors::success), "&Run and Compare", Qt::Key_F5, &workspace_,
+                           &Workspace::runAudit);
     diff_->setToolTip(
         "Run the ONNX model with the weights as the table binds them, and find the first node that "
         "changes (F5)");
@@ -99,59 +102,48 @@ QToolBar* TablePage::makeToolBar() {
     summary_->setMinimumWidth(1);
     bar->addWidget(summary_);
     export_ = bar->addAction(Theme::icon("save"), "&Export Tree…", Qt::CTRL | Qt::Key_E, this, &TablePage::askToExport);
-    close_ = bar->addAction(Theme::icon("dismiss"), "&Close the Audit", this, &TablePage::closeRequested);
+    close_ = bar->addAction(Theme::icon("dismiss"), "&Close the Audit", &workspace_, &Workspace::close);
     return bar;
 }
 
-QList<QAction*> TablePage::viewActions() const {
-    return {find_, graphMenu_->menuAction()};
+bool TablePage::hasContent() const {
+    return workspace_.holdsTable() || !workspace_.auditedWith().isEmpty();
 }
 
-void TablePage::fill(QMenu* menu) const {
-    menu->addActions({choose_, diff_, close_});
+QString TablePage::title() const {
+    const QString name = QFileInfo(workspace_.debugger().facts().path).fileName();
+    const QString& other = workspace_.auditedWith();
+    return other.isEmpty() ? name : name + " against " + QFileInfo(other).fileName();
 }
 
-TablePage::Contents TablePage::examine(ModelPointer table, ModelPointer onnx) {
-    Contents contents{std::move(table), std::move(onnx)};
-    std::vector<burnformat::Row> rows;
-    if (contents.onnx) {
-        contents.audit = burnformat::auditTable(*contents.table, *contents.onnx);
-        contents.bound = burnformat::bindTable(contents.audit, *contents.table, *contents.onnx);
-        rows = contents.audit.rows;
-    } else if (contents.table) {
-        contents.audit.diagnostics = contents.table->diagnostics;
-        rows = burnformat::rowsOf(*contents.table);
-    }
-    contents.tree = std::make_shared<burnformat::ModuleTree>(moduleTree(rows, contents.audit.diagnostics));
-    return contents;
+Page::Commands TablePage::commands() const {
+    return {.exports = {export_}, .views = {find_, graphMenu_->menuAction()}, .debug = {{choose_, diff_, close_}}};
 }
 
-void TablePage::setModel(const ModelPointer& model) {
+void TablePage::followWorkspace() {
     queue_.discardAll();
-    counterpart_.clear();
-    present(examine(model && model->dialect == Dialect::Burn ? model : nullptr, nullptr));
-}
-
-void TablePage::audit(const ModelPointer& model, const QString& path) {
-    setModel(model);
-    counterpart_ = path;
-    close_->setVisible(true);
+    const ModelPointer model = workspace_.debugger().model();
+    const bool isTable = workspace_.holdsTable();
+    present(isTable ? TableDocument::alone(model) : TableDocument());
+    const QString path = workspace_.auditedWith();
+    if (path.isEmpty()) {
+        return;
+    }
     notices_->post("audit", {Severity::Note, "Reading " + QFileInfo(path).fileName() + "…"});
-    const auto work = [this, model, path] {
+    const auto work = [this, model, isTable, path] {
         const ModelPointer other = readModel(path.toStdString());
-        return [this, contents = model->dialect == Dialect::Burn ? examine(model, other) : examine(other, model)] {
-            present(contents);
-        };
+        return [this, document = isTable ? TableDocument::audited(model, other)
+                                         : TableDocument::audited(other, model)] { present(document); };
     };
     queue_.post("audit", work, [this](const Error& error) {
         notices_->post("audit", {Severity::Error, "Cannot audit the table: " + qs(error.what())});
     });
 }
 
-void TablePage::present(Contents contents) {
+void TablePage::present(TableDocument document) {
     const QScopedValueRollback quiet(isFollowing_, true);
-    tree_->setTree(contents.tree);
-    shown_ = std::move(contents);
+    tree_->setTree(document.tree);
+    shown_ = std::move(document);
     filter_->clear();
     notices_->dismissAll();
     graph_->setModel(shown_.bound);
@@ -159,7 +151,7 @@ void TablePage::present(Contents contents) {
     graphMenu_->setEnabled(shown_.onnx != nullptr);
     diff_->setEnabled(shown_.onnx != nullptr);
     export_->setEnabled(shown_.table != nullptr);
-    close_->setVisible(!counterpart_.isEmpty());
+    close_->setVisible(!workspace_.auditedWith().isEmpty());
     listFindings();
     describeEntry();
 }
@@ -174,18 +166,15 @@ void TablePage::listFindings() {
     findings_->resizeColumnToContents(0);
     findings_->setColumnWidth(0, std::min(findings_->columnWidth(0) + 12, 400));
     findings_->setVisible(!found.empty());
-    const auto count = [&](Severity severity) { return std::ranges::count(found, severity, &Diagnostic::severity); };
-    summary_->setText(
-        shown_.table
-            ? qs(text("{}. {}: {}, {}.", shown_.tree->summary(), shown_.onnx ? "Against the ONNX model" : "On its own",
-                      counted(count(Severity::Error), "error"), counted(count(Severity::Warning), "warning")))
-            : QString());
+    summary_->setText(shown_.table ? qs(text("{}. {}: {}.", shown_.tree->summary(),
+                                             shown_.onnx ? "Against the ONNX model" : "On its own", tally(found)))
+                                   : QString());
 }
 
-ValueId TablePage::weightOf(const TreeEntry* entry) const {
-    const std::vector<RowBinding>& bindings = shown_.audit.bindings;
+ValueId TablePage::weightOf(const TableDocument::Entry* entry) const {
+    const std::vector<TableDocument::Binding>& bindings = shown_.audit.bindings;
     const auto found = std::ranges::find(bindings, entry != nullptr ? entry->row : nullptr,
-                                         [](const RowBinding& binding) { return binding.row.node; });
+                                         [](const TableDocument::Binding& binding) { return binding.row.node; });
     return found != bindings.end() ? found->slot : noValue;
 }
 
@@ -201,7 +190,7 @@ void TablePage::followGraph(const GraphSelection& target) {
         return;
     }
     std::set<std::string> paths;
-    for (const RowBinding& binding : shown_.audit.bindings) {
+    for (const TableDocument::Binding& binding : shown_.audit.bindings) {
         if (binding.slot == noValue || target.graph != &shown_.bound->graph) {
             continue;
         }
@@ -219,7 +208,7 @@ void TablePage::followGraph(const GraphSelection& target) {
 }
 
 void TablePage::followFinding(int index) {
-    const burnformat::Audit& audit = shown_.audit;
+    const TableDocument::Audit& audit = shown_.audit;
     selectRows({audit.diagnostics[index].node});
     const std::int64_t unbound = index - std::ssize(audit.diagnostics) + std::ssize(audit.unbound);
     selectReaderOf(unbound >= 0 ? audit.unbound[unbound] : weightOf(tree_->currentEntry()));
@@ -243,7 +232,7 @@ void TablePage::selectReaderOf(ValueId weight) {
 }
 
 void TablePage::describeEntry() {
-    const TreeEntry* entry = tree_->currentEntry();
+    const TableDocument::Entry* entry = tree_->currentEntry();
     if (entry == nullptr) {
         details_->setText(shown_.onnx ? "Select a row to see its node, or a node to see its rows."
                                       : "A weight table names weights and holds no graph. Audit it against its ONNX "
@@ -261,22 +250,22 @@ void TablePage::describeEntry() {
                         readers.empty() ? "no node" : graph.nodes[readers.front()].name,
                         readers.size() > 1 ? ", as well as " + counted(std::ssize(readers) - 1, "other node") : "");
     } else if (shown_.onnx && entry->row != nullptr) {
-        details += entry->row->op == "Param" ? " The model has no such tensor." : " It names no tensor of the model.";
+        details += entry->isParam() ? " The model has no such tensor." : " It names no tensor of the model.";
     }
     details_->setText(qs(printable(details)).left(600));
 }
 
 void TablePage::askToExport() {
-    const Contents contents = shown_;
-    const QString path = chooseExportPath(this, "Export Tree", *contents.table);
+    const TableDocument document = shown_;
+    const QString path = chooseExportPath(this, "Export Tree", *document.table);
     if (path.isEmpty()) {
         return;
     }
-    const auto write = [this, path, contents, colors = Theme::colors()] {
-        if (contents.onnx) {
-            requireNotModelFile(*contents.onnx, path.toStdString());
+    const auto write = [this, path, document, colors = Theme::colors()] {
+        if (document.onnx) {
+            requireNotModelFile(*document.onnx, path.toStdString());
         }
-        return [this, path, remark = exportTree(path.toStdString(), *contents.table, *contents.tree, colors)] {
+        return [this, path, remark = exportTree(path.toStdString(), *document.table, *document.tree, colors)] {
             notices_->post(
                 "export", {Severity::Note, "Exported the tree to " + path + (remark.empty() ? "" : ": " + qs(remark))});
         };

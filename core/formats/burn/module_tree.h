@@ -20,6 +20,7 @@ struct TreeEntry {
     std::int64_t parameters = 0;    ///< Elements of the Param rows at or below it.
     std::optional<Severity> worst;  ///< Of the diagnostics at or below it.
 
+    [[nodiscard]] bool isParam() const { return row != nullptr && Row{row}.isParam(); }
     /// Name, shape, parameters and source.
     [[nodiscard]] std::vector<std::string> cells() const;
 };

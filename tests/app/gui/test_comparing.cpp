@@ -171,7 +171,7 @@ private slots:
         ui.window.findChild<QComboBox*>("engineB")->setCurrentText("ONNX Runtime");
         ui.click("Compare");
         QCOMPARE(label(ui, "verdict"), "Match");
-        QVERIFY(ui.window.comparer().report()->b.engine.starts_with("ONNX Runtime 1."));
+        QVERIFY(ui.comparer().report()->b.engine.starts_with("ONNX Runtime 1."));
         graph(ui, "B").selectNode("second");
         ui.settle();
         QCOMPARE(shown(ui, 1), "f32[3] {2, -1, 4}");
@@ -206,7 +206,7 @@ private slots:
         QVERIFY2(label(ui, "verdictReason").contains("cannot be matched"), qPrintable(label(ui, "verdictReason")));
         ui.click("Choose a Map…");
         fillIn(ui, "map", ui.write("map.json", R"({"x": "u", "q": "v"})"));
-        QVERIFY2(ui.window.comparer().report(), qPrintable(label(ui, "verdictReason")));
+        QVERIFY2(ui.comparer().report(), qPrintable(label(ui, "verdictReason")));
     }
 
     void cancelsAComparisonThatNeverEnds() {
@@ -216,8 +216,8 @@ private slots:
             y = Loop (n, go, x) <body = b (int64 i, bool c, float[1] v) => (bool d, float[1] w) {
                 w = Neg (v)
                 d = Identity (c) }> })"));
-        ui.window.openFiles({endless, endless});
-        QTRY_VERIFY(ui.window.comparer().isOpen() && label(ui, "verdictReason") == "Running A…");
+        ui.window.workspace().open({endless, endless});
+        QTRY_VERIFY(ui.comparer().isOpen() && label(ui, "verdictReason") == "Running A…");
         ui.click("Cancel");
         QCOMPARE(label(ui, "verdict"), "Cancelled");
     }

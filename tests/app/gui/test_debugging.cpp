@@ -128,7 +128,7 @@ private slots:
         ui.press("F10");
         ui.tensorPanel().replaceFromFile(ui.writeTensor("wrong.npy", "f32[3] {1, 2, 3}"));
         ui.settle();
-        QVERIFY(ui.window.notices().message("failure").contains("[3]"));
+        QVERIFY(ui.notices().message("failure").contains("[3]"));
         QCOMPARE(ui.currentNode(), "root");
         QVERIFY(!ui.window.findChild<QWidget*>("edited")->isVisible());
 
@@ -154,15 +154,15 @@ private slots:
         ui.feed("x", "f32[2,2] {-1, -4, 0.5, -9}");
         ui.press("F5");
         ui.click("Explain");
-        QVERIFY2(ui.window.notices().message("explanation").contains("root: Sqrt of -0.5 at [1,0]"),
-                 qPrintable(ui.window.notices().message("explanation")));
+        QVERIFY2(ui.notices().message("explanation").contains("root: Sqrt of -0.5 at [1,0]"),
+                 qPrintable(ui.notices().message("explanation")));
         QCOMPARE(ui.tensorPanel().title(), "rooted");
         QCOMPARE(ui.tensorPanel().findChild<TensorGrid*>()->currentElement(), 2);
 
         ui.press("Ctrl+Shift+F5");
         ui.press("Ctrl+Shift+N");
         ui.press("F5");
-        QCOMPARE(ui.window.notices().message("stop"), "root made a NaN.");
+        QCOMPARE(ui.notices().message("stop"), "root made a NaN.");
     }
 
     void theTutorialsFixWorks() {
@@ -200,7 +200,7 @@ private slots:
         QCOMPARE(ui.currentNode(), "not started");
         ui.openGraph(doubling(forEver));
         startRunning(ui);
-        QVERIFY(ui.window.debugger().isBusy());
+        QVERIFY(ui.debugger().isBusy());
     }
 };
 

@@ -123,7 +123,7 @@ private slots:
         ui.openGraph(chain);
         ui.feed("x", "f32[2] {-2, 3}");
         ui.press("F5");
-        const Graph* graph = &ui.window.debugger().model()->graph;
+        const Graph* graph = &ui.debugger().model()->graph;
         ui.window.findChild<ReproducerMenu*>()->write(GraphSelection::ofNode(graph, 1),
                                                       GraphSelection::ofNode(graph, 2), ui.folder.path());
         ui.settle();
@@ -145,10 +145,10 @@ private slots:
     void saysWhyAFileDoesNotOpenAndKeepsTheModel() {
         WindowDriver ui;
         ui.open(ui.folder.filePath("absent.onnx"));
-        QVERIFY(ui.window.notices().message("open").contains("absent.onnx"));
+        QVERIFY(ui.notices().message("open").contains("absent.onnx"));
         ui.openGraph(chain);
         ui.open(ui.write("letter.txt", "Dear reader"));
-        QVERIFY(ui.window.notices().message("open").contains("letter.txt"));
+        QVERIFY(ui.notices().message("open").contains("letter.txt"));
         ui.press("F5");
         QCOMPARE(ui.status(), "Finished after 3 steps.");
     }
@@ -172,7 +172,7 @@ private slots:
     void exportsTheGraphInTheBackground() {
         WindowDriver ui;
         ui.openGraph(chain);
-        QAction* exporting = ui.window.debugPage().findChild<QAction*>("graphExport");
+        QAction* exporting = ui.debugPage().findChild<QAction*>("graphExport");
         QTRY_VERIFY(exporting->isEnabled());
         for (const char* name : {"graph.png", "graph.svg", "graph.pdf"}) {
             const QString path = ui.folder.filePath(name);
@@ -211,7 +211,7 @@ private slots:
             [twist] c = acme.Twist (b)
             [last] y = Neg (c)
         })");
-        RunNotices& notices = ui.window.debugPage().notices();
+        RunNotices& notices = *ui.window.findChild<RunNotices*>();
         QVERIFY(notices.message("operators").contains("Warp") && notices.message("operators").contains("Twist"));
         ui.click("Show Problems");
         QCOMPARE(ui.rows("problems").size(), 2);
@@ -251,10 +251,10 @@ private slots:
         ui.openGraph(chain);
         ui.write("model.onnxtxt",
                  R"(<ir_version: 9, opset_import: ["" : 18]> g (float[1] x) => (float[1] y) { y = Abs (x) })");
-        QTRY_VERIFY(!ui.window.notices().message("changed").isEmpty());
+        QTRY_VERIFY(!ui.notices().message("changed").isEmpty());
         ui.click("Reload");
-        QCOMPARE(ui.window.debugger().model()->graph.nodes.at(0).op, "Abs");
-        QCOMPARE(ui.window.notices().message("changed"), "");
+        QCOMPARE(ui.debugger().model()->graph.nodes.at(0).op, "Abs");
+        QCOMPARE(ui.notices().message("changed"), "");
     }
 
     void remembersDocksAndTheme() {

@@ -42,7 +42,7 @@ private slots:
                 action->trigger();
             }
         }
-        QTRY_VERIFY_WITH_TIMEOUT(ui.window.notices().message("trace").contains("on ONNX Runtime 1."), 60000);
+        QTRY_VERIFY_WITH_TIMEOUT(ui.notices().message("trace").contains("on ONNX Runtime 1."), 60000);
         ui.settle();
         QCOMPARE(ui.shownTensor(), "y = f32[2] {-1, 2}");
     }
@@ -59,13 +59,13 @@ private slots:
         QFETCH(QString, format);
         WindowDriver ui;
         ui.open(copyTrace(ui, companions));
-        QCOMPARE(QString::fromStdString(ui.window.debugger().model()->format), format);
+        QCOMPARE(QString::fromStdString(ui.debugger().model()->format), format);
         QCOMPARE(ui.shownTensor(), "y = f32[3] {63, 126, 189}");
         ui.press("Shift+F10", 2);
         QCOMPARE(ui.rows("callStack"), QStringList({"mul (Mul) | body of loop | 4", "loop (Loop) | main graph | "}));
         ui.press("F10");
         QCOMPARE(ui.shownTensor(), "doubled = f32[3] {62, 124, 186}");
-        ui.window.debugger().seek(6);
+        ui.debugger().seek(6);
         ui.settle();
         QCOMPARE(ui.shownTensor(), "sum = f32[3] {7, 14, 21}");
         ui.press("Ctrl+Shift+F5");
@@ -85,7 +85,7 @@ private slots:
         ui.open(copyTrace(ui, {}));
         QCOMPARE(ui.shownTensor(), "y = nothing");
         QVERIFY(tensorLabel(ui, "tensorStatistics").contains(">189<"));
-        QVERIFY(ui.window.notices().message("model").contains("loop.npz"));
+        QVERIFY(ui.notices().message("model").contains("loop.npz"));
     }
 
     void refusesElementsOfAnotherRun() {
@@ -104,11 +104,11 @@ private slots:
             g (float[3] x) => (float[3] y) { [negate] y = Neg (x) })");
         const QString trace = copyTrace(ui, {"loop.npz"});
         ui.open(trace);
-        QVERIFY(ui.window.notices().message("model").contains("no node 'loop'"));
-        ui.window.debugger().open(trace, wrong);
+        QVERIFY(ui.notices().message("model").contains("no node 'loop'"));
+        ui.debugger().open(trace, wrong);
         ui.settle();
-        QVERIFY(ui.window.notices().message("open").contains("is not the model of"));
-        ui.window.debugger().open(trace, sourcePath("tests/fixtures/trace-1/loop.onnxtxt"));
+        QVERIFY(ui.notices().message("open").contains("is not the model of"));
+        ui.debugger().open(trace, sourcePath("tests/fixtures/trace-1/loop.onnxtxt"));
         ui.settle();
         ui.selectValue("two");
         QCOMPARE(ui.shownTensor(), "two = f32[] {2}");

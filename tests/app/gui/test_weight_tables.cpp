@@ -1,6 +1,8 @@
 #include <QLabel>
 #include <QTest>
+#include <utility>
 
+#include "app/gui/debug/debug_page.h"
 #include "tests/app/gui/window_driver.h"
 #include "tests/support/test_registry.h"
 #include "viewers/graph/graph_panel.h"
@@ -27,7 +29,7 @@ ModuleTreeView& tree(const WindowDriver& ui) {
 }
 
 void audit(WindowDriver& ui, const QByteArray& secondKey) {
-    ui.window.openFiles({ui.write("weights.rs", table(secondKey)), ui.write("model.onnxtxt", model)});
+    ui.window.workspace().open({ui.write("weights.rs", table(secondKey)), ui.write("model.onnxtxt", model)});
     ui.settle();
 }
 
@@ -65,8 +67,25 @@ private slots:
         audit(ui, "a");
         QVERIFY(ui.window.findChild<QTreeWidget*>("findings")->topLevelItemCount() > 0);
         ui.press("F5");
-        QVERIFY(ui.window.comparer().isOpen());
+        QVERIFY(ui.comparer().isOpen());
         QVERIFY(ui.window.findChild<QLabel*>("verdict")->text().contains("second"));
+    }
+
+    void closingGoesBackOnePageAtATime() {
+        WindowDriver ui;
+        audit(ui, "b");
+        QCOMPARE(ui.window.windowTitle(), "weights.rs against model.onnxtxt – graphstep");
+        ui.press("F5");
+        for (const auto& [page, title] : {std::pair{"ComparePage", "model.onnxtxt against weights.rs – graphstep"},
+                                          {"TablePage", "model.onnxtxt against weights.rs – graphstep"},
+                                          {"DebugPage", "model.onnxtxt – graphstep"},
+                                          {"StartPage", "graphstep"}}) {
+            ui.press("Ctrl+R");
+            QCOMPARE(ui.window.page().metaObject()->className(), QByteArray("graphstep::") + page);
+            QCOMPARE(ui.window.windowTitle(), title);
+            ui.press("Ctrl+W");
+        }
+        QVERIFY(!ui.debugPage().graph().exportAction()->isEnabled());
     }
 };
 

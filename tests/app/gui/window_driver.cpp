@@ -35,13 +35,13 @@ QString WindowDriver::writeTensor(const QString& name, const QString& literal) c
 }
 
 void WindowDriver::open(const QString& path) {
-    window.openFiles({path});
+    window.workspace().open({path});
     settle();
 }
 
 void WindowDriver::openGraph(const QByteArray& graph) {
     open(write("model.onnxtxt", R"(<ir_version: 9, opset_import: ["" : 18, "acme" : 1]>)" + graph));
-    QVERIFY2(window.debugger().model() != nullptr, "the test's model did not open");
+    QVERIFY2(debugger().model() != nullptr, "the test's model did not open");
 }
 
 QString WindowDriver::feed(const QString& input, const QString& literal) {
@@ -93,12 +93,12 @@ void WindowDriver::clickRow(const char* dock, int row) {
 }
 
 void WindowDriver::selectNode(const char* name) {
-    QVERIFY(window.debugPage().graph().selectNode(name));
+    QVERIFY(debugPage().graph().selectNode(name));
     settle();
 }
 
 void WindowDriver::selectValue(const char* name) {
-    window.debugPage().graph().select(findValueNamed(*window.debugger().model(), nullptr, name));
+    debugPage().graph().select(findValueNamed(*debugger().model(), nullptr, name));
     settle();
 }
 
@@ -106,15 +106,19 @@ void WindowDriver::settle() {
     QCoreApplication::processEvents();
     QVERIFY(QTest::qWaitFor(
         [this] {
-            return window.debugger().isIdle() && window.comparer().isIdle() && window.tablePage().isIdle() &&
+            return debugger().isIdle() && comparer().isIdle() && window.findChild<TablePage*>()->isIdle() &&
                    tensorPanel().isIdle();
         },
         60'000));
     QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
 }
 
+DebugPage& WindowDriver::debugPage() const {
+    return *window.findChild<DebugPage*>();
+}
+
 QString WindowDriver::currentNode() {
-    const SnapshotPointer& run = window.debugger().snapshot();
+    const SnapshotPointer& run = debugger().snapshot();
     return !run ? "not started" : run->current() == nullptr ? "the end" : QString::fromStdString(run->current()->name);
 }
 

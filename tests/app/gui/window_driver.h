@@ -3,11 +3,13 @@
 #include <QTemporaryDir>
 
 #include "app/gui/shell/main_window.h"
+#include "app/gui/shell/page.h"
 
 class QTreeWidget;
 
 namespace graphstep {
 
+class DebugPage;
 class TensorPanel;
 
 namespace testing {
@@ -35,6 +37,10 @@ public:
     void selectValue(const char* name);
     void settle();
 
+    [[nodiscard]] Debugger& debugger() { return window.workspace().debugger(); }
+    [[nodiscard]] Comparer& comparer() { return window.workspace().comparer(); }
+    [[nodiscard]] NoticeBar& notices() const { return window.page().notices(); }
+    [[nodiscard]] DebugPage& debugPage() const;
     [[nodiscard]] QString currentNode();
     [[nodiscard]] QString status() const;
     [[nodiscard]] QString inspected() const;

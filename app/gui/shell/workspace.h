@@ -1,0 +1,83 @@
+#pragma once
+
+#include <QFileSystemWatcher>
+#include <QObject>
+#include <QStringList>
+#include <array>
+
+#include "app/gui/debug/debugger.h"
+#include "app/gui/diff/comparer.h"
+#include "viewers/notice_bar.h"
+
+namespace graphstep {
+
+struct Example;
+
+/// What one window has open: a file, and perhaps an audit or a comparison over it. It has no widgets.
+class Workspace : public QObject {
+    Q_OBJECT
+
+public:
+    /// What the open model is compared with, and how.
+    struct Other {
+        QString path;
+        QString map;                          ///< May be empty.
+        std::array<EngineKind, 2> engines{};  ///< By Side.
+    };
+
+    Workspace();
+
+    /// Opens a model or a trace, or compares two files. A lone archive of tensors is fed to the open model.
+    void open(const QStringList& paths);
+    void openExample(const Example& example);
+    /// Opens a file, and then warns of `note` unless that is empty.
+    void openWithNote(const QString& path, const QString& note);
+    void reload();
+    /// Closes the comparison, or else the audit, or else the file.
+    void close();
+
+    /// A weight table and its ONNX model are audited first, and run only on request.
+    void compareWith(const Other& other);
+    /// Runs the two files of the audit, and compares them.
+    void runAudit();
+
+    [[nodiscard]] Debugger& debugger() { return debugger_; }
+    [[nodiscard]] Comparer& comparer() { return comparer_; }
+    /// Whether the open file is a weight table.
+    [[nodiscard]] bool holdsTable() const;
+    /// Of this file and the open one, one is a weight table and the other its ONNX model. Empty if there is no audit.
+    [[nodiscard]] const QString& auditedWith() const { return auditedWith_; }
+
+signals:
+    /// The open file or auditedWith() is new. It comes before changed().
+    void auditChanged();
+    /// Something has opened or closed, and every page has heard of it.
+    void changed();
+    /// For whichever page is in view.
+    void noticed(const QString& topic, const graphstep::Notice& notice);
+
+private:
+    /// What to do once a file has opened.
+    struct Sequel {
+        QString path;
+        Other other;        ///< Without a path if there is none.
+        bool runs = false;  ///< Whether an audit goes on to a comparison.
+        QString note;
+    };
+
+    void openThen(const Sequel& sequel, const QString& companion = {});
+    void followModel();
+    void watchFiles();
+    void useAsInputs(const QString& archive);
+    void setAudit(const QString& path);
+    void startComparison(const Other& other);
+    [[nodiscard]] Other comparedWith() const;
+
+    Debugger debugger_;
+    Comparer comparer_;
+    QString auditedWith_;
+    Sequel sequel_;
+    QFileSystemWatcher watcher_;
+};
+
+}  // namespace graphstep
