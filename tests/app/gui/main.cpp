@@ -4,6 +4,7 @@
 #include <clocale>
 
 #include "tests/support/test_registry.h"
+#include "tests/viewers/item_model_checks.h"
 
 int main(int argc, char** argv) {
     // Tests must neither read nor change the user's settings, nor open windows on their screen.
@@ -18,5 +19,6 @@ int main(int argc, char** argv) {
     std::setlocale(LC_NUMERIC, "C");
     QApplication::setOrganizationName("graphstep");
     QApplication::setApplicationName("graphstep");
+    const graphstep::testing::ItemModelChecks checks;
     return graphstep::testing::runRegisteredTests(argc, argv);
 }
