@@ -93,8 +93,10 @@ Event move(Machine& machine, const BatchOptions& options) {
 Values suppliedOutputs(const Graph& graph, const Node& node, const std::map<std::string, Value>& supplied) {
     Values outputs(node.outputs.size());
     for (std::size_t i = 0; i < outputs.size(); ++i) {
-        for (const std::string& name :
-             node.outputs[i] != noValue ? graph.value(node.outputs[i]).names : std::vector<std::string>()) {
+        if (node.outputs[i] == noValue) {
+            continue;
+        }
+        for (const std::string& name : graph.value(node.outputs[i]).names) {
             if (const auto found = supplied.find(name); found != supplied.end()) {
                 outputs[i] = found->second;
             }
@@ -108,11 +110,13 @@ void requireSupported(const Model& model, const std::map<std::string, Value>& su
         throw Error(ErrorKind::Unsupported, model.cannotRun, model.path);
     }
     std::set<std::string> covered;
-    for (const Graph* graph : supplied.empty() ? std::vector<const Graph*>() : allGraphs(model.graph)) {
-        for (const Node& node : graph->nodes) {
-            if (std::ranges::count(suppliedOutputs(*graph, node, supplied), true, &Value::isAbsent) ==
-                std::ranges::count(node.outputs, noValue)) {
-                covered.insert(node.name);
+    if (!supplied.empty()) {
+        for (const Graph* graph : allGraphs(model.graph)) {
+            for (const Node& node : graph->nodes) {
+                if (std::ranges::count(suppliedOutputs(*graph, node, supplied), true, &Value::isAbsent) ==
+                    std::ranges::count(node.outputs, noValue)) {
+                    covered.insert(node.name);
+                }
             }
         }
     }

@@ -6,8 +6,8 @@
 #include "core/base/files.h"
 #include "core/base/folders.h"
 #include "core/base/text.h"
-#include "core/formats/onnx/graph_writer.h"
-#include "core/formats/onnx/value_files.h"
+#include "core/formats/tensor_files.h"
+#include "core/graph/dialect.h"
 #include "core/graph/subgraph.h"
 #include "core/graph/value_type.h"
 #include "executors/debugger/machine.h"
@@ -19,7 +19,10 @@ Subgraph cutRange(const Graph& graph, NodeId first, NodeId last) {
     std::set<NodeId> chosen{first, last};
     std::set<ValueId> read;
     for (NodeId id = last; id >= first; --id) {
-        for (const ValueId input : chosen.contains(id) ? graph.nodes[id].dependencies() : std::vector<ValueId>()) {
+        if (!chosen.contains(id)) {
+            continue;
+        }
+        for (const ValueId input : graph.nodes[id].dependencies()) {
             read.insert(input);
             if (graph.value(input).producer >= first && !graph.value(input).weight) {
                 chosen.insert(graph.value(input).producer);
@@ -113,19 +116,14 @@ std::string writeReproducer(Session& session, const Graph& whole, const Node& fi
         declare(graph.values[graph.outputs[i]], outputs[i]);
     }
 
-    const bool isOnnx = first.dialect == Dialect::Onnx;
-    if (isOnnx) {
-        requireNotModelFile(session.model(), folder + "/model.onnx");
-        const std::string bytes = onnxformat::serializeModel(graph);
-        onnxformat::writeTestData(folder + "/test_data_set_0", "input", graph, graph.inputs, inputs);
-        onnxformat::writeTestData(folder + "/test_data_set_0", "output", graph, graph.outputs, outputs);
-        writeFile(folder + "/model.onnx", bytes);
+    std::string written = "nodes.txt, inputs.npz and outputs.npz";
+    if (first.dialect->writeReproducer != nullptr) {
+        written = first.dialect->writeReproducer(folder, {session.model(), graph, inputs, outputs});
     } else {
         makeFolder(folder);
         writeDescribed(folder, graph, session.model(), inputs, outputs);
     }
-    return text("Wrote {} to {} as {}{}", counted(std::ssize(graph.nodes), "node"), folder,
-                isOnnx ? "model.onnx and test_data_set_0" : "nodes.txt, inputs.npz and outputs.npz", failure);
+    return text("Wrote {} to {} as {}{}", counted(std::ssize(graph.nodes), "node"), folder, written, failure);
 }
 
 }  // namespace graphstep

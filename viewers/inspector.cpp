@@ -7,10 +7,7 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/formats/onnx/schemas.h"
-#include "core/formats/openvino/operand_names.h"
-#include "core/formats/tosa/signatures.h"
-#include "core/graph/version_text.h"
+#include "core/graph/dialect.h"
 #include "viewers/widgets.h"
 
 namespace graphstep {
@@ -182,15 +179,10 @@ QString Inspector::modelPage() {
 
 QString Inspector::nodePage(const Graph& graph, NodeId id) {
     const Node& node = graph.nodes[id];
-    onnxformat::OperatorSchema schema = onnxformat::operatorSchema(node).value_or(onnxformat::OperatorSchema());
-    if (node.dialect == Dialect::OpenVino) {
-        schema.inputNames = openvinoformat::operandNames(node.op);
-    } else if (node.dialect == Dialect::Tosa) {
-        schema.inputNames = tosaformat::operandNames(graph, node);
-    }
+    const OperatorSchema schema = schemaOf(graph, node);
     const NodeProgress progress = snapshot_ ? snapshot_->progress(graph, id) : NodeProgress();
-    std::string state = (node.domain.empty() ? std::string(name(node.dialect)) : node.domain) +
-                        (node.version > 0 ? " " + versionText(node.dialect, node.version) : "");
+    std::string state = (node.domain.empty() ? std::string(node.dialect->name) : node.domain) +
+                        (node.version > 0 ? " " + versionText(*node.dialect, node.version) : "");
     if (snapshot_ && snapshot_->current() == &node) {
         state += " · runs next";
     } else if (progress.executed) {

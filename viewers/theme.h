@@ -5,7 +5,7 @@
 #include <QObject>
 #include <QString>
 
-#include "core/layout/op_category.h"
+#include "core/graph/op_category.h"
 
 namespace graphstep {
 

@@ -7,6 +7,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/formats/tensor_files.h"
+#include "core/graph/dialect.h"
 #include "core/graph/model_lookup.h"
 #include "executors/inputs/given_values.h"
 
@@ -322,7 +323,7 @@ void DebugConsole::showInfo(std::string_view what) {
     } else if (const auto [graph, node] = what.empty() ? NodeLocation{snapshot->stack.back().graph, snapshot->current()}
                                                        : requireNode(session_.model(), unquoted(what));
                node != nullptr) {
-        print(text("{} ({} {})", node->name, name(node->dialect), describeOperator(*node)));
+        print(text("{} ({} {})", node->name, node->dialect->name, describeOperator(*node)));
         for (const Attribute& attribute : node->attributes) {
             rows.push_back({"attribute", attribute.name, describe(attribute.value, 16)});
         }

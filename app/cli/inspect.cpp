@@ -5,9 +5,9 @@
 #include "app/cli/console.h"
 #include "core/base/text.h"
 #include "core/formats/document.h"
+#include "core/formats/registry.h"
 #include "core/formats/table_document.h"
 #include "core/graph/model_lookup.h"
-#include "core/graph/version_text.h"
 #include "core/trace/json.h"
 #include "executors/opening.h"
 #include "executors/ops/op_table.h"
@@ -157,23 +157,26 @@ ExitCode check(const Arguments& arguments) {
 
 ExitCode ops(const Arguments& arguments) {
     Json json = Json::object();
-    for (const Dialect dialect : {Dialect::Onnx, Dialect::OpenVino, Dialect::Tosa, Dialect::Hidet}) {
-        const std::vector<SupportedOperator> supported = supportedOperators(dialect);
+    for (const Dialect* dialect : dialects()) {
+        if (dialect->isTable) {
+            continue;
+        }
+        const std::vector<SupportedOperator> supported = supportedOperators(*dialect);
         Rows rows;
         for (const SupportedOperator& op : supported) {
-            json[name(dialect)].push_back({{"domain", op.domain},
+            json[dialect->name].push_back({{"domain", op.domain},
                                            {"name", op.name},
                                            {"versions", op.versions},
                                            {"by_definition", op.byDefinition}});
             std::vector<std::string> versions;
             for (const std::int64_t version : op.versions) {
-                versions.push_back(versionText(dialect, version));
+                versions.push_back(versionText(*dialect, version));
             }
             rows.push_back({op.domain + (op.domain.empty() ? "" : " ") + op.name, "since " + join(versions, ", "),
                             op.byDefinition ? "runs as the function that defines it" : ""});
         }
         if (!arguments.json) {
-            printSection(std::string(name(dialect)) + ": " + counted(std::ssize(supported), "operator"), rows);
+            printSection(std::string(dialect->name) + ": " + counted(std::ssize(supported), "operator"), rows);
         }
     }
     if (arguments.json) {

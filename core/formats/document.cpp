@@ -5,7 +5,7 @@
 namespace graphstep {
 
 DocumentKind kindOf(const Model& model) {
-    return model.dialect == Dialect::Burn ? DocumentKind::WeightTable : DocumentKind::Graph;
+    return model.isTable() ? DocumentKind::WeightTable : DocumentKind::Graph;
 }
 
 DocumentKind kindOfFile(const std::string& path) {

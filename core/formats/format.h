@@ -17,10 +17,11 @@ struct Source {
     ReadOptions options;
 };
 
-/// A format is one of these in the table of read_model.cpp. A binary format has `matches`, a text format `start`.
+/// One kind of file, listed by its Dialect. A binary format has `matches`, a text format `start`.
 struct Format {
     std::string_view title;
     bool (*matches)(std::string_view bytes) = nullptr;
+    bool hasMagicNumber = false;  ///< Then `matches` is sure, and is asked before those that guess.
     /// The offset in `text` at which this format's content starts, or npos. Lines before it are ignored with a note.
     std::size_t (*start)(std::string_view text) = nullptr;
     /// Fills in all of the model but its path.

@@ -1,33 +1,21 @@
 #include "core/formats/read_model.h"
 
-#include <array>
-
 #include "core/base/encoding.h"
 #include "core/base/error.h"
 #include "core/base/parse_file.h"
 #include "core/base/text.h"
-#include "core/formats/burn/burn_format.h"
 #include "core/formats/format.h"
-#include "core/formats/hidet/hidet_format.h"
-#include "core/formats/onnx/onnx_format.h"
-#include "core/formats/openvino/openvino_format.h"
 #include "core/formats/pasted_text.h"
-#include "core/formats/tosa/tosa_format.h"
+#include "core/formats/registry.h"
 
 namespace graphstep {
 namespace {
-
-/// Binary formats are tried in this order, so those with a magic number come first.
-constexpr std::array formats{
-    &tosaformat::flatbuffer, &onnxformat::binary, &onnxformat::protobufText, &onnxformat::textualSyntax,
-    &openvinoformat::ir,     &tosaformat::json,   &hidetformat::netronJson,  &burnformat::weightTable,
-};
 
 constexpr std::int64_t textFileBytes = std::int64_t{1} << 30;
 
 [[noreturn]] void failUnknown(std::string_view bytes) {
     std::vector<std::string> titles;
-    for (const Format* format : formats) {
+    for (const Format* format : modelFormats()) {
         titles.emplace_back(format->title);
     }
     std::string_view what = "this is not a model of a known format";
@@ -55,7 +43,7 @@ Model readText(Source source) {
     std::string content = unwrapListing(decodeText(source.content), notes);
     const Format* earliest = nullptr;
     std::size_t start = std::string::npos;
-    for (const Format* format : formats) {
+    for (const Format* format : modelFormats()) {
         if (const std::size_t at = format->start != nullptr ? format->start(content) : start; at < start) {
             start = at;
             earliest = format;
@@ -72,7 +60,7 @@ Model readText(Source source) {
 }
 
 Model readAny(const Source& source) {
-    for (const Format* format : formats) {
+    for (const Format* format : modelFormats()) {
         if (format->matches != nullptr && format->matches(source.content)) {
             return format->read(source);
         }

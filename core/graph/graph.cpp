@@ -1,18 +1,12 @@
 #include "core/graph/graph.h"
 
 #include <algorithm>
-#include <array>
 #include <unordered_set>
 
 #include "core/base/error.h"
-#include "core/graph/version_text.h"
+#include "core/graph/dialect.h"
 
 namespace graphstep {
-
-std::string_view name(Dialect dialect) {
-    constexpr std::array<std::string_view, 5> names{"onnx", "openvino", "tosa", "hidet", "burn"};
-    return names[std::size_t(dialect)];
-}
 
 const TypeInfo& ValueInfo::type() const {
     const auto detail = [](const TypeInfo& type) {
@@ -65,7 +59,7 @@ std::vector<const Graph*> allGraphs(const Graph& graph) {
 
 std::string describeOperator(const Node& node) {
     const std::string version =
-        node.version > 0 && !node.callsFunction ? "-" + versionText(node.dialect, node.version) : "";
+        node.version > 0 && !node.callsFunction ? "-" + versionText(*node.dialect, node.version) : "";
     return text("{}{}{}{}", node.domain, node.domain.empty() ? "" : " ", node.op, version);
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -11,9 +12,7 @@
 
 namespace graphstep {
 
-/// Whose operator definitions a node follows.
-enum class Dialect : std::uint8_t { Onnx, OpenVino, Tosa, Hidet, Burn };
-[[nodiscard]] std::string_view name(Dialect dialect);
+struct Dialect;
 
 /// Positions in Graph::values and Graph::nodes. Across graphs, the address of a Node or ValueInfo is its identity.
 using ValueId = std::int32_t;
@@ -23,6 +22,25 @@ inline constexpr NodeId noNode = -1;
 
 using Metadata = std::vector<std::pair<std::string, std::string>>;
 
+/// A scale or a zero point: a value of the same graph, or a tensor that the format stores beside the quantised one.
+struct QuantizationParameter {
+    ValueId value = noValue;
+    Weight::Pointer stored;
+
+    [[nodiscard]] bool isGiven() const { return value != noValue || stored != nullptr; }
+};
+
+/// Where the meaning of a quantised value is kept. See Quantization, and quantizationOf() in value_meaning.h.
+struct ValueQuantization {
+    QuantizationParameter scale;
+    QuantizationParameter zeroPoint;  ///< Zero if it is not given.
+    std::int64_t axis = 0;
+    std::int64_t blockSize = 0;
+};
+
+/// Whether channels lie along axis 1 or along the last.
+enum class TensorLayout : std::uint8_t { Unknown, ChannelsFirst, ChannelsLast };
+
 struct ValueInfo {
     std::vector<std::string> names;  ///< At least one; the first is shown.
     TypeInfo declared;
@@ -31,6 +49,9 @@ struct ValueInfo {
     Weight::Pointer weight;
     NodeId producer = noNode;
     std::vector<NodeId> consumers;  ///< Each node once, in order, whether it takes or captures the value.
+    std::optional<ValueQuantization> quantization;
+    TensorLayout layout = TensorLayout::Unknown;
+    DType widenedFrom = DType::Unknown;  ///< The type that the file stores `weight` in, if the reader widens it.
 
     [[nodiscard]] const std::string& name() const { return names.front(); }
     /// The more informative of the inferred and the declared type.
@@ -47,9 +68,9 @@ struct Body {
 };
 
 struct Node {
-    std::string name;  ///< Unique in the model; see NodeNamer.
-    Dialect dialect = Dialect::Onnx;
-    std::string domain;  ///< Empty for the dialect's default.
+    std::string name;                  ///< Unique in the model; see NodeNamer.
+    const Dialect* dialect = nullptr;  ///< Whose operator definitions it follows. Never null in a graph.
+    std::string domain;                ///< Empty for the dialect's default.
     std::string op;
     std::int64_t version = 0;     ///< The operator set in force for this node.
     std::vector<ValueId> inputs;  ///< noValue where one is skipped, as for outputs.
@@ -61,7 +82,12 @@ struct Node {
     bool callsFunction = false;
     /// The node is a stored constant, or only unpacks one. Views fold it into its consumers.
     bool isConstant = false;
+    /// An operand puts the node in training mode, or may do so.
+    bool mayTrain = false;
 
+    /// noValue if it is skipped or past the end.
+    [[nodiscard]] ValueId input(std::size_t index) const { return index < inputs.size() ? inputs[index] : noValue; }
+    [[nodiscard]] ValueId output(std::size_t index) const { return index < outputs.size() ? outputs[index] : noValue; }
     [[nodiscard]] const Attribute* findAttribute(std::string_view attributeName) const;
     /// Its inputs and its bodies' captures, without the skipped ones.
     [[nodiscard]] std::vector<ValueId> dependencies() const;

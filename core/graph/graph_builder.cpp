@@ -4,6 +4,8 @@
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
+#include "core/graph/dialect.h"
+#include "core/graph/value_meaning.h"
 
 namespace graphstep {
 namespace {
@@ -144,6 +146,10 @@ void finishGraph(Graph& graph, std::vector<Diagnostic>& diagnostics) {
             }
         }
     }
+    if (!graph.nodes.empty() && graph.nodes.front().dialect->annotate != nullptr) {
+        graph.nodes.front().dialect->annotate(graph);
+    }
+    spreadMeanings(graph);
 }
 
 }  // namespace graphstep

@@ -26,8 +26,9 @@ private:
 /// Appends a value and returns its id.
 ValueId addValue(Graph& graph, std::string valueName, TypeInfo declared = {}, Weight::Pointer weight = nullptr);
 
-/// The last step of every reader, for each graph: puts nodes in execution order and fills in producers and
-/// consumers. Cycles, values made twice and values that nothing defines become diagnostics; the graph stays drawable.
+/// The last step of every reader, for each graph: puts nodes in execution order and fills in producers,
+/// consumers, and the quantisations and layouts that follow from the nodes. Cycles, values made twice and values that
+/// nothing defines become diagnostics; the graph stays drawable.
 void finishGraph(Graph& graph, std::vector<Diagnostic>& diagnostics);
 
 }  // namespace graphstep

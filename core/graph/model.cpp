@@ -1,21 +1,24 @@
 #include "core/graph/model.h"
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 #include <unordered_set>
 
 #include "core/base/error.h"
+#include "core/graph/dialect.h"
 
 namespace graphstep {
 
 std::string_view name(Severity severity) {
-    constexpr std::array<std::string_view, 3> names{"note", "warning", "error"};
-    return names[std::size_t(severity)];
+    return severity == Severity::Note ? "note" : severity == Severity::Warning ? "warning" : "error";
 }
 
 bool Model::hasErrors() const {
     return std::ranges::find(diagnostics, Severity::Error, &Diagnostic::severity) != diagnostics.end();
+}
+
+bool Model::isTable() const {
+    return dialect->isTable;
 }
 
 NodeLocation findNode(const Model& model, std::string_view nodeName) {
@@ -37,8 +40,8 @@ ModelTotals totals(const Model& model) {
         }
         for (const ValueInfo& value : graph->values) {
             // The constants of a weight table are the model's literals, not its weights.
-            const bool isLiteral = model.dialect == Dialect::Burn && value.producer != noNode &&
-                                   graph->nodes[value.producer].op != "Param";
+            const bool isLiteral = model.isTable() && value.producer != noNode &&
+                                   familyOf(graph->nodes[value.producer]) != Family::Parameter;
             if (value.weight && !isLiteral && seen.insert(value.weight.get()).second) {
                 const auto bytes = std::int64_t(double(value.weight->size()) * bitWidth(value.weight->dtype()) / 8);
                 // A damaged file can claim any size, so the sums stop short of overflow.

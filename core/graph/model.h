@@ -22,8 +22,8 @@ struct Diagnostic {
 /// A file that has opened. Immutable, and shared between threads. Opening promises nothing about running.
 struct Model {
     std::string path;
-    std::string format;  ///< "onnx", "onnx-text", "openvino", "tosa", "hidet" or "burn".
-    Dialect dialect = Dialect::Onnx;
+    std::string format;                ///< Its dialect's name, perhaps with a suffix: "openvino", "onnx-text".
+    const Dialect* dialect = nullptr;  ///< Never null once it has opened.
     Graph graph;
     std::int64_t listedNodeCount = 0;  ///< Top-level operators as the file lists them.
     Metadata metadata;
@@ -36,6 +36,8 @@ struct Model {
     std::vector<std::string> companionFiles;
 
     [[nodiscard]] bool hasErrors() const;
+    /// It lists tensors, and is not a graph that runs.
+    [[nodiscard]] bool isTable() const;
 };
 
 using ModelPointer = std::shared_ptr<const Model>;

@@ -5,6 +5,20 @@
 #include "core/graph/graph_builder.h"
 
 namespace graphstep {
+namespace {
+
+/// Without all that refers to the nodes and values of its graph, which finishGraph() finds again.
+ValueInfo unlinked(ValueInfo value) {
+    value.producer = noNode;
+    value.consumers.clear();
+    if (value.quantization &&
+        (value.quantization->scale.value != noValue || value.quantization->zeroPoint.value != noValue)) {
+        value.quantization.reset();
+    }
+    return value;
+}
+
+}  // namespace
 
 Subgraph cutSubgraph(const Graph& whole, std::span<const NodeId> nodes, std::span<const ValueId> outputs) {
     Subgraph cut{.graph = {.name = whole.name}};
@@ -14,8 +28,7 @@ Subgraph cutSubgraph(const Graph& whole, std::span<const NodeId> nodes, std::spa
             const auto [entry, isNew] = ids.try_emplace(id, ValueId(cut.original.size()));
             if (isNew) {
                 const ValueInfo& info = whole.value(id);
-                cut.graph.values.push_back(
-                    {.names = info.names, .declared = info.declared, .inferred = info.inferred, .weight = info.weight});
+                cut.graph.values.push_back(unlinked(info));
                 cut.original.push_back(id);
                 if (isRead && !info.weight) {
                     cut.graph.inputs.push_back(entry->second);

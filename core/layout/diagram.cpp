@@ -6,6 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/base/parallel.h"
+#include "core/graph/traits.h"
 #include "core/layout/labels.h"
 
 namespace graphstep::layout {
@@ -118,7 +119,7 @@ private:
             const ScopeId closed = outermostClosed[structure_.scopeOf[id]];
             if (closed == rootScope) {
                 diagram_.boxOfNode[id] =
-                    add({.category = node.bodies.empty() ? categoryOf(node.op) : OpCategory::Control,
+                    add({.category = node.bodies.empty() ? traitsOf(node).category : OpCategory::Control,
                          .node = id,
                          .scope = isFocused_ ? rootScope : structure_.scopeOf[id],
                          .title = shortened(node.op, longestTitle),

@@ -5,6 +5,7 @@
 #include <queue>
 
 #include "core/base/text.h"
+#include "core/graph/traits.h"
 
 namespace graphstep::layout {
 namespace {
@@ -16,10 +17,6 @@ constexpr int comfortableBoxCount = 60;
 
 // Shape arithmetic
 
-bool readsOnlyShape(const Node& node) {
-    return node.op == "Shape" || node.op == "ShapeOf" || node.op == "Size";
-}
-
 bool isSmall(const TypeInfo& type) {
     constexpr std::int64_t longestShape = 8;
     return type.dims && (type.dims->empty() || (type.dims->size() == 1 && type.dims->front().isFixed() &&
@@ -27,10 +24,11 @@ bool isSmall(const TypeInfo& type) {
 }
 
 bool couldBeShapeArithmetic(const Graph& graph, const Node& node, const std::vector<NodeRole>& roles) {
-    if (readsOnlyShape(node)) {
+    const OperatorTraits traits = traitsOf(node);
+    if (traits.readsOnlySizes) {
         return true;
     }
-    if (node.inputs.empty() || !node.bodies.empty() || node.op.starts_with("Random")) {
+    if (node.inputs.empty() || !node.bodies.empty() || traits.isRandom) {
         return false;
     }
     bool fromShape = false;
@@ -297,7 +295,7 @@ void summarizeScopes(const Graph& graph, GraphStructure& structure) {
             continue;
         }
         const std::string& op = graph.nodes[id].op;
-        const OpCategory category = categoryOf(op);
+        const OpCategory category = traitsOf(graph.nodes[id]).category;
         scopes[structure.scopeOf[id]].nodes.push_back(id);
         for (ScopeId scope = structure.scopeOf[id]; scope >= 0; scope = scopes[scope].parent) {
             if (scopes[scope].nodeCount++ == 0) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/graph/graph.h"
-#include "core/layout/op_category.h"
+#include "core/graph/op_category.h"
 
 namespace graphstep::layout {
 

@@ -4,9 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/formats/onnx/schemas.h"
-#include "core/formats/openvino/operand_names.h"
-#include "core/formats/tosa/signatures.h"
+#include "core/graph/dialect.h"
 #include "core/tensor/convert.h"
 
 namespace graphstep::layout {
@@ -58,23 +56,14 @@ std::string elementsLabel(const Weight& weight) {
     }
 }
 
-/// For dialects that have no schema to ask.
-std::vector<std::string> conventionalInputNames(const Graph& graph, const Node& node) {
-    if (auto names = openvinoformat::operandNames(node.op); node.dialect == Dialect::OpenVino && !names.empty()) {
-        return names;
-    }
-    if (auto names = node.dialect == Dialect::Tosa ? tosaformat::operandNames(graph, node) : std::vector<std::string>();
-        !names.empty()) {
-        return names;
-    }
-    const OpCategory category = categoryOf(node.op);
-    if (category == OpCategory::Math || toLower(node.op).find("matmul") != std::string::npos) {
+/// For an operator whose dialect names none.
+std::vector<std::string> conventionalInputNames(const Node& node) {
+    const OperatorTraits traits = traitsOf(node);
+    if (traits.category == OpCategory::Math || traits.family == Family::MatMul) {
         return {"A", "B"};
     }
-    if (category == OpCategory::Layer && toLower(node.op).find("conv") != std::string::npos &&
-        node.dialect != Dialect::Onnx) {
-        return node.dialect == Dialect::OpenVino ? std::vector<std::string>{"X", "W"}
-                                                 : std::vector<std::string>{"X", "W", "B"};
+    if ((traits.family == Family::Conv || traits.family == Family::ConvTranspose) && traits.weightInput == 1) {
+        return {"X", "W", "B"};
     }
     return {};
 }
@@ -138,8 +127,10 @@ const std::vector<std::string>& RowWriter::inputNames(const Node& node) {
         inputNames_.try_emplace(text("{} {} {} {}", node.domain, node.op, node.version, node.inputs.size()));
     std::vector<std::string>& names = entry->second;
     if (isNew) {
-        const std::optional<onnxformat::OperatorSchema> schema = onnxformat::operatorSchema(node);
-        names = schema ? schema->inputNames : conventionalInputNames(graph_, node);
+        names = schemaOf(graph_, node).inputNames;
+        if (names.empty()) {
+            names = conventionalInputNames(node);
+        }
         names.resize(node.inputs.size());
         for (std::size_t i = 0; i < names.size(); ++i) {
             names[i] = names[i].empty() ? text("in{}", i) : shortened(names[i], 16);
@@ -157,7 +148,8 @@ std::string RowWriter::foldedText(const ValueInfo& value) const {
         return elements.empty() ? shapeLabel(TypeInfo::of(value.weight->dtype(), value.weight->shape())) : elements;
     }
     if (const Node& producer = graph_.nodes[value.producer]; producer.isConstant) {
-        if (producer.op == "Convert" && producer.inputs.size() == 1 && graph_.value(producer.inputs[0]).weight) {
+        if (familyOf(producer) == Family::Cast && producer.inputs.size() == 1 &&
+            graph_.value(producer.inputs[0]).weight) {
             if (std::string elements = elementsLabel(*graph_.value(producer.inputs[0]).weight); !elements.empty()) {
                 return elements;
             }

@@ -7,6 +7,7 @@
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/base/parallel.h"
+#include "core/formats/registry.h"
 #include "core/graph/graph_builder.h"
 
 namespace graphstep {
@@ -22,7 +23,7 @@ TypeInfo typeOf(const ValueSummary& summary) {
 /// A graph that grows as the steps inside it are met.
 class Draft {
 public:
-    Draft(Dialect dialect, Draft* parent, std::string role)
+    Draft(const Dialect* dialect, Draft* parent, std::string role)
         : dialect_(dialect), parent_(parent), role_(std::move(role)) {}
 
     Draft& body(const FrameRecord& frame) {
@@ -43,7 +44,7 @@ public:
         Node& node = graph_.nodes[nodeNamed(step.node)];
         if (node.op == unknownOp) {
             node.op = step.op;
-            node.isConstant = step.inputs.empty() && (step.op == "Constant" || step.op == "Const");
+            node.isConstant = step.inputs.empty() && familyOf(node) == Family::Constant;
             for (const std::string& input : step.inputs) {
                 node.inputs.push_back(input.empty() ? noValue : use(input));
             }
@@ -88,9 +89,8 @@ private:
         return entry->second;
     }
 
-    /// Only ONNX's control flow sees the names around it; in a function, an equal name is another tensor.
     [[nodiscard]] bool inherits(const std::string& valueName) const {
-        return parent_ != nullptr && dialect_ == Dialect::Onnx && (role_ == "body" || role_.ends_with("_branch")) &&
+        return parent_ != nullptr && dialect_->seesOuterNames != nullptr && dialect_->seesOuterNames(role_) &&
                (parent_->values_.contains(valueName) || parent_->inherits(valueName));
     }
 
@@ -110,7 +110,7 @@ private:
         return id;
     }
 
-    Dialect dialect_;
+    const Dialect* dialect_;
     Draft* parent_;
     std::string role_;
     Graph graph_;
@@ -120,21 +120,12 @@ private:
     std::map<NodeId, std::list<Draft>> bodies_;
 };
 
-Dialect dialectOf(const std::string& format) {
-    for (const Dialect dialect : {Dialect::OpenVino, Dialect::Tosa, Dialect::Hidet, Dialect::Burn}) {
-        if (format == name(dialect)) {
-            return dialect;
-        }
-    }
-    return Dialect::Onnx;
-}
-
 }  // namespace
 
 ModelPointer modelFromSteps(const SavedTrace& trace, const std::string& path) {
     auto model = std::make_shared<Model>(Model{.path = path,
                                                .format = "trace",
-                                               .dialect = dialectOf(trace.modelFormat),
+                                               .dialect = &dialectOfFormat(trace.modelFormat),
                                                .metadata = {{"model", trace.modelPath}},
                                                .cannotRun = "it was rebuilt from the steps of a trace"});
     Draft main(model->dialect, nullptr, {});

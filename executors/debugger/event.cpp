@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/graph/dialect.h"
 
 namespace graphstep {
 
@@ -21,7 +22,7 @@ std::optional<std::int64_t> Activation::innermostIteration() const {
 
 std::string Position::describe() const {
     const std::string outer = graphstep::describe(activation->frames());
-    return text("{}{}{} ({} {})", outer, outer.empty() ? "" : " > ", node->name, name(node->dialect),
+    return text("{}{}{} ({} {})", outer, outer.empty() ? "" : " > ", node->name, node->dialect->name,
                 describeOperator(*node));
 }
 

@@ -5,20 +5,11 @@
 #include <cmath>
 
 #include "core/base/text.h"
+#include "core/graph/traits.h"
 #include "core/tensor/convert.h"
 
 namespace graphstep {
 namespace {
-
-/// Operators of any dialect whose output element depends only on the same element of each broadcast operand.
-constexpr std::string_view elementwiseOps =
-    " abs acos acosh add addscalar asin asinh atan atanh cast castlike ceil celu clamp clip convert convertlike cos "
-    "cosh "
-    "div divide dividescalar elu erf exp floor floormod gelu hardsigmoid hardswish hsigmoid hswish identity leakyrelu "
-    "log "
-    "max maximum mean min minimum mish mod mul multiply multiplyscalar neg negate negative pow power rdividescalar "
-    "reciprocal relu round rsqrt rsubscalar select selu sigmoid sign silu sin sinh softplus softsign sqrt square "
-    "squareddifference sub subscalar subtract sum swish tan tanh where ";
 
 std::string_view nounOf(NonFinite kind) {
     return kind == NonFinite::NaN ? "a NaN" : "an infinity";
@@ -44,7 +35,10 @@ struct Element {
 
 std::optional<Element> firstElement(NonFinite kind, const Value& value) {
     if (!value.isTensor()) {
-        for (const Value& item : value.isAbsent() ? Values() : value.items()) {
+        if (value.isAbsent()) {
+            return std::nullopt;
+        }
+        for (const Value& item : value.items()) {
             if (std::optional<Element> found = firstElement(kind, item)) {
                 return found;
             }
@@ -94,11 +88,11 @@ public:
     /// `node` is null for a value that a loop has cut or joined.
     Inquiry(const Node* node, Values inputs, Element result)
         : node_(node), inputs_(std::move(inputs)), result_(std::move(result)) {
-        if (node == nullptr || elementwiseOps.find(" " + toLower(node->op) + " ") == std::string_view::npos) {
+        const OperatorTraits traits = node != nullptr ? traitsOf(*node) : OperatorTraits();
+        if (!traits.isElementwise) {
             return;
         }
-        // CastLike and its kin read only the type of their second input.
-        const std::size_t read = node->op.ends_with("Like") ? 1 : inputs_.size();
+        const std::size_t read = traits.takesTypeOfSecondInput ? 1 : inputs_.size();
         for (std::size_t i = 0; i < std::min(read, inputs_.size()); ++i) {
             if (const std::optional<Element> paired = pairedElement(inputs_[i], result_)) {
                 operands_.push_back({i, *paired});
@@ -107,7 +101,7 @@ public:
                 return;
             }
         }
-        if (const std::string op = toLower(node->op); operands_.size() == 3 && (op == "where" || op == "select")) {
+        if (operands_.size() == 3 && traits.family == Family::Where) {
             operands_ = {
                 Lead(operands_[elementAs<bool>(operands_[0].element.tensor, operands_[0].element.index) ? 1 : 2])};
         }

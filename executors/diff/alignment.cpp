@@ -5,8 +5,8 @@
 #include <set>
 
 #include "core/base/parallel.h"
+#include "core/graph/traits.h"
 #include "executors/debugger/machine.h"
-#include "executors/diff/operator_families.h"
 
 namespace graphstep::compare {
 namespace {
@@ -283,7 +283,7 @@ void Alignment::visit(NodeId id, bool search) {
     anchors.resize(std::min(anchors.size(), mostAnchors));
 
     // A random node would give other numbers if it ran again.
-    isAsRecorded |= isRandom(node);
+    isAsRecorded |= traitsOf(node).isRandom;
     const Values outputs = isAsRecorded ? Values() : rerun(id);
     for (std::size_t i = 0; i < node.outputs.size(); ++i) {
         const ValueId output = node.outputs[i];
@@ -391,7 +391,7 @@ bool Alignment::dropIfMisnamed(const Link& link) {
         return false;
     }
     const auto familiesAfter = [](const Pass& pass, ValueId id) {
-        std::set<std::string> families;
+        std::set<Family> families;
         std::ranges::for_each(pass.graph->value(id).consumers,
                               [&](NodeId node) { families.insert(familyOf(pass.graph->nodes[node])); });
         return families;

@@ -5,7 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "executors/diff/operator_families.h"
+#include "core/graph/traits.h"
 
 namespace graphstep::compare {
 namespace {
@@ -51,7 +51,7 @@ ValueId quantizedCopy(const Graph& graph, ValueId id) {
     const std::vector<NodeId>& consumers = graph.value(id).consumers;
     const bool isQuantized = !consumers.empty() && std::ranges::all_of(consumers, [&](NodeId consumer) {
         const Node& node = graph.nodes[consumer];
-        return node.op == "QuantizeLinear" && node.inputs[0] == id && !node.outputs.empty();
+        return familyOf(node) == Family::Quantize && node.input(0) == id && node.outputs.size() == 1;
     });
     return isQuantized ? graph.nodes[consumers[0]].outputs[0] : noValue;
 }

@@ -215,7 +215,7 @@ struct Comparison::State {
 
 Counterpart openCounterpart(const Model& a, const std::string& path, const std::string& weightsPath) {
     const ModelPointer model = isDump(path) ? nullptr : readModel(path, {weightsPath});
-    return {path, model && model->dialect == Dialect::Burn ? burnformat::bindTable(*model, a) : model};
+    return {path, model && model->isTable() ? burnformat::bindTable(*model, a) : model};
 }
 
 Comparison::Comparison(const ModelPointer& a, const Counterpart& b, const Feeds& feeds, const CompareOptions& options)

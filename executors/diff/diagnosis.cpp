@@ -5,9 +5,11 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/formats/substitutes.h"
+#include "core/graph/dialect.h"
+#include "core/graph/traits.h"
 #include "core/tensor/convert.h"
 #include "executors/diff/error_pattern.h"
-#include "executors/diff/operator_families.h"
 #include "executors/kernels/movement.h"
 
 namespace graphstep::compare {
@@ -17,10 +19,6 @@ using Nodes = std::vector<const Node*>;
 
 /// Each experiment runs the whole region, so they are tried only on small ones.
 constexpr std::size_t largestForExperiments = 40;
-
-constexpr std::string_view unaryOperators[] = {"Identity", "Relu", "Sigmoid", "Tanh", "Erf",   "Abs", "Neg", "Exp",
-                                               "Log",      "Sqrt", "Floor",   "Ceil", "Round", "Sin", "Cos"};
-constexpr std::string_view binaryOperators[] = {"Add", "Sub", "Mul", "Div", "Max", "Min"};
 
 constexpr std::string_view realAttributes[] = {"eps",    "epsilon", "alpha", "beta", "bias",
                                                "scalar", "scale",   "min",   "max"};
@@ -46,7 +44,7 @@ Nodes working(Nodes nodes) {
     return nodes;
 }
 
-Nodes ofFamily(Nodes nodes, const std::string& family) {
+Nodes ofFamily(Nodes nodes, Family family) {
     std::erase_if(nodes, [&](const Node* node) { return familyOf(*node) != family; });
     return nodes;
 }
@@ -63,7 +61,7 @@ void addMakers(const Pass& pass, ValueId weight, Nodes& nodes) {
     if (maker == nullptr || maker->isConstant || nodes.size() >= longestList || std::ranges::count(nodes, maker) > 0) {
         return;
     }
-    if (!isPlumbing(*maker) || maker->op == "DequantizeLinear") {
+    if (!isPlumbing(*maker) || familyOf(*maker) == Family::Dequantize) {
         nodes.push_back(maker);
     }
     std::ranges::for_each(maker->dependencies(), [&](ValueId input) { addMakers(pass, input, nodes); });
@@ -156,7 +154,7 @@ private:
     }
 
     std::optional<Finding> randomness() {
-        const auto found = std::ranges::find_if(nodesA_, [](const Node* node) { return isRandom(*node); });
+        const auto found = std::ranges::find_if(nodesA_, [](const Node* node) { return traitsOf(*node).isRandom; });
         return found != nodesA_.end()
                    ? std::optional(blaming(*found, "it draws random numbers, which differ from run to run"))
                    : std::nullopt;
@@ -205,10 +203,15 @@ private:
             // Converters move and merge transposes freely, so theirs differ in sound models too.
             const bool isComparable = !other.empty() && (!isPlumbing(*node) || node->dialect == other[0]->dialect ||
                                                          nodesA_.size() + nodesB_.size() == 2);
-            const std::vector<std::string> differences =
-                isComparable ? differingSettings({*a_.graph, *node, [this](ValueId id) { return a_.value(id); }},
-                                                 {*b_.graph, *other[0], [this](ValueId id) { return b_.value(id); }})
-                             : std::vector<std::string>();
+            if (!isComparable) {
+                continue;
+            }
+            std::vector<std::string> differences;
+            for (const SettingDifference& difference :
+                 differingSettings({*a_.graph, *node, [this](ValueId id) { return a_.value(id); }},
+                                   {*b_.graph, *other[0], [this](ValueId id) { return b_.value(id); }})) {
+                differences.push_back(describe(difference));
+            }
             if (!differences.empty()) {
                 return blaming(node, join(differences, ", "));
             }
@@ -377,17 +380,23 @@ private:
     }
 
     std::optional<Finding> gateOrder() {
-        for (const Node* node : ofFamily(nodesA_, "lstm")) {
+        for (const Node* node : ofFamily(nodesA_, Family::Lstm)) {
             const Nodes other = counterpart(node);
             const auto weights = [](const Pass& pass, const Node& lstm) {
-                const std::size_t input = lstm.dialect == Dialect::Onnx ? 1 : 4;
-                return input < lstm.inputs.size() ? pass.value(lstm.inputs[input]) : Value();
+                return pass.value(lstm.input(traitsOf(lstm).weightInput));
             };
-            if (!other.empty() && other[0]->dialect != node->dialect &&
+            const auto gates = [](const Node& lstm) {
+                std::vector<std::string> letters;
+                for (const char letter : traitsOf(lstm).gateOrder) {
+                    letters.emplace_back(1, letter);
+                }
+                return join(letters, ", ");
+            };
+            if (!other.empty() && gates(*other[0]) != gates(*node) &&
                 measure(weights(a_, *node), weights(b_, *other[0])).relative < 1e-3) {
                 return blaming(node,
-                               "the weights are copied as they are, but ONNX orders an LSTM's gates i, o, f, c and "
-                               "OpenVINO f, i, c, o");
+                               text("the weights are copied as they are, but {} orders an LSTM's gates {} and {} {}",
+                                    node->dialect->title, gates(*node), other[0]->dialect->title, gates(*other[0])));
             }
         }
         return std::nullopt;
@@ -396,19 +405,13 @@ private:
     std::optional<Finding> otherOperator() {
         for (std::size_t n = 0; isSmall() && n < nodesA_.size(); ++n) {
             const Node& node = *nodesA_[n];
-            for (const std::string_view op : node.inputs.size() == 2
-                                                 ? std::span<const std::string_view>(binaryOperators)
-                                                 : std::span<const std::string_view>(unaryOperators)) {
+            for (const Node& swapped : substitutesFor(experiment_.cut.graph.nodes[n])) {
                 Experiment changed = experiment_;
-                Node& swapped = changed.cut.graph.nodes[n];
-                swapped = {.name = node.name,
-                           .op = std::string(op),
-                           .version = 17,
-                           .inputs = swapped.inputs,
-                           .outputs = swapped.outputs};
-                if (node.inputs.size() <= 2 && reproduces(changed)) {
-                    return Finding{op == "Identity" ? text("A's {} is missing", node.op)
-                                                    : text("it computes {} where A computes {}", op, node.op),
+                changed.cut.graph.nodes[n] = swapped;
+                if (reproduces(changed)) {
+                    return Finding{familyOf(swapped) == Family::Identity
+                                       ? text("A's {} is missing", node.op)
+                                       : text("it computes {} where A computes {}", swapped.op, node.op),
                                    {&node},
                                    ofFamily(nodesB_, familyOf(swapped))};
                 }

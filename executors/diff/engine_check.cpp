@@ -7,6 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/graph/traits.h"
 #include "executors/diff/judge.h"
 #include "executors/engines/bisection.h"
 #include "executors/engines/engine_run.h"
@@ -55,11 +56,12 @@ private:
 std::vector<ValueId> exposable(const Pass& pass) {
     const Graph& graph = *pass.graph;
     const auto quantizes = [&](NodeId id) {
-        return graph.nodes[id].op == "QuantizeLinear" || graph.nodes[id].op == "FakeQuantize";
+        const Family family = familyOf(graph.nodes[id]);
+        return (family == Family::Quantize && graph.nodes[id].outputs.size() == 1) || family == Family::FakeQuantize;
     };
     std::vector<ValueId> tensors;
     for (const Node& node : graph.nodes) {
-        const bool dequantizes = node.op == "DequantizeLinear";
+        const bool dequantizes = familyOf(node) == Family::Dequantize;
         std::ranges::copy_if(node.outputs, std::back_inserter(tensors), [&](ValueId id) {
             return id != noValue && pass.roles[id] == Role::Data && !dequantizes &&
                    !std::ranges::all_of(graph.value(id).consumers, quantizes) &&
@@ -80,11 +82,15 @@ bool hasAvx2WithoutVnni() {
 }
 
 bool multipliesBytes(const std::vector<const Node*>& region) {
-    const auto has = [&](std::string_view word) {
-        return std::ranges::any_of(region, [&](const Node* node) { return node->op.find(word) != std::string::npos; });
-    };
-    return (has("Conv") || has("MatMul") || has("Gemm")) &&
-           (has("QLinear") || has("QGemm") || has("Integer") || has("Quantize"));
+    bool multiplies = false;
+    bool quantizes = false;
+    for (const Node* node : region) {
+        const OperatorTraits traits = traitsOf(*node);
+        multiplies |=
+            traits.family == Family::Conv || traits.family == Family::ConvTranspose || traits.family == Family::MatMul;
+        quantizes |= traits.multipliesIntegers || isQuantizing(*node);
+    }
+    return multiplies && quantizes;
 }
 
 class Investigation {

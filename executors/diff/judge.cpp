@@ -5,8 +5,8 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/graph/traits.h"
 #include "executors/diff/diagnosis.h"
-#include "executors/diff/operator_families.h"
 #include "executors/diff/rounding_noise.h"
 
 namespace graphstep::compare {
@@ -222,7 +222,7 @@ void Judge::addCulprit(const Alignment& alignment, const Link& link, double tole
     }
     const auto draws = [&](NodeId id) {
         const Node& node = alignment.a().graph->nodes[id];
-        return isRandom(node) || (node.op == "Dropout" && node.inputs.size() > 2);
+        return traitsOf(node).isRandom;
     };
     if (alignment.b().isDump && std::ranges::any_of(alignment.regionA(link.a).nodes, draws)) {
         culprit.reason = "it draws random numbers, which differ from one runtime to another; " + culprit.reason;

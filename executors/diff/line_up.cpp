@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/graph/quantized_operands.h"
+#include "core/graph/value_meaning.h"
 #include "executors/kernels/movement.h"
 
 namespace graphstep::compare {
@@ -76,15 +76,7 @@ std::vector<LineUp> lineUps(const Shape& a, const Shape& b) {
 }
 
 std::optional<kernels::Quantization> quantizationOf(const Pass& pass, ValueId id) {
-    const std::optional<QuantizedOperand> operand = findQuantization(*pass.graph, id);
-    const Value scale = operand ? pass.value(operand->scale) : Value();
-    if (!scale.isTensor()) {
-        return std::nullopt;
-    }
-    const Value zeroPoint = pass.value(operand->zeroPoint);
-    return kernels::Quantization{scale.tensor(),
-                                 zeroPoint.isTensor() ? std::optional(zeroPoint.tensor()) : std::nullopt, operand->axis,
-                                 operand->blockSize};
+    return quantizationOf(pass.graph->value(id), [&](ValueId other) { return pass.value(other); });
 }
 
 }  // namespace graphstep::compare

@@ -5,8 +5,9 @@
 #include <unordered_set>
 
 #include "core/base/error.h"
+#include "core/graph/settings.h"
+#include "core/graph/traits.h"
 #include "core/tensor/convert.h"
-#include "executors/diff/operator_families.h"
 
 namespace graphstep::compare {
 namespace {
@@ -98,9 +99,12 @@ private:
                           : familyOf(*a.node) != familyOf(*b.node)) {
             return {text("operator: {} against {}", describeOperator(*a.node), describeOperator(*b.node))};
         }
-        std::vector<std::string> details =
-            differingSettings({*a.graph, *a.node, [&](ValueId id) { return smallWeight(*a.graph, id); }},
-                              {*b.graph, *b.node, [&](ValueId id) { return smallWeight(*b.graph, id); }});
+        std::vector<std::string> details;
+        for (const SettingDifference& difference :
+             differingSettings({*a.graph, *a.node, [&](ValueId id) { return smallWeight(*a.graph, id); }},
+                               {*b.graph, *b.node, [&](ValueId id) { return smallWeight(*b.graph, id); }})) {
+            details.push_back(describe(difference));
+        }
         for (std::size_t i = 0; isSameDialect && i < std::max(a.node->inputs.size(), b.node->inputs.size()); ++i) {
             const ValueId idA = i < a.node->inputs.size() ? a.node->inputs[i] : noValue;
             const ValueId idB = i < b.node->inputs.size() ? b.node->inputs[i] : noValue;

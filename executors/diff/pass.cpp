@@ -4,29 +4,22 @@
 #include <deque>
 #include <set>
 
-#include "executors/diff/operator_families.h"
+#include "core/graph/traits.h"
 
 namespace graphstep::compare {
 
-std::vector<Role> rolesOf(const Graph& graph, const std::vector<ValueId>& stored) {
-    std::vector<Role> roles(graph.values.size());
-    std::ranges::transform(graph.values, roles.begin(),
-                           [](const ValueInfo& info) { return info.weight ? Role::Stored : Role::Data; });
-    for (const ValueId id : stored) {
-        roles[id] = Role::Stored;
+bool isQuantizing(const Node& node) {
+    const OperatorTraits traits = traitsOf(node);
+    return traits.rounds != Rounding::None && traits.packedBits == 0;
+}
+
+bool isAboutToBeClipped(const Graph& graph, ValueId value) {
+    const std::vector<NodeId>& consumers = graph.value(value).consumers;
+    if (consumers.size() != 1) {
+        return false;
     }
-    for (const Node& node : graph.nodes) {
-        Role role = isRandom(node) || node.op == "ReadValue" ? Role::Data : Role::Stored;
-        for (const ValueId input : node.dependencies()) {
-            role = std::max(role, roles[input]);
-        }
-        for (const ValueId output : node.outputs) {
-            if (output != noValue) {
-                roles[output] = familyOf(node) == "shape" ? std::min(role, Role::Sizes) : role;
-            }
-        }
-    }
-    return roles;
+    const Family family = familyOf(graph.nodes[consumers[0]]);
+    return family == Family::Relu || family == Family::Clip;
 }
 
 const Node* Pass::producer(ValueId id) const {

@@ -3,18 +3,17 @@
 #include <functional>
 #include <vector>
 
+#include "core/graph/roles.h"
 #include "executors/diff/recording.h"
 
 namespace graphstep::compare {
 
-enum class Role : std::uint8_t {
-    Stored,  ///< A weight, or computed from weights alone.
-    Sizes,   ///< Computed from weights and the shapes of other tensors.
-    Data,
-};
+/// It rounds activations to a few bits.
+[[nodiscard]] bool isQuantizing(const Node& node);
 
-/// `stored` are inputs or captures that are known to be weights.
-[[nodiscard]] std::vector<Role> rolesOf(const Graph& graph, const std::vector<ValueId>& stored = {});
+/// Its only consumer is a Relu or a Clip. Quantisers give such a tensor the range of that node's output, and so clip it
+/// early: its quantised copy is not meant to equal it.
+[[nodiscard]] bool isAboutToBeClipped(const Graph& graph, ValueId value);
 
 /// The nodes that compute a value from the paired values before it.
 struct Region {

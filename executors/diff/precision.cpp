@@ -4,9 +4,9 @@
 #include <set>
 
 #include "core/base/error.h"
+#include "core/graph/traits.h"
 #include "core/report/difference.h"
 #include "core/tensor/convert.h"
-#include "executors/diff/operator_families.h"
 
 namespace graphstep::compare {
 namespace {
@@ -40,9 +40,8 @@ DType storedType(const Pass& pass, ValueId root) {
         if (node == nullptr) {
             continue;
         }
-        if (const Attribute* stored = node->isConstant ? node->findAttribute("element_type") : nullptr;
-            stored != nullptr && describe(stored->value) == "f16") {
-            type = coarser(type, DType::F16);  // IR v10 widens them as it reads.
+        if (info.widenedFrom != DType::Unknown) {
+            type = coarser(type, info.widenedFrom);
         }
         type = isQuantizing(*node) ? coarser(type, DType::I8) : type;
         std::ranges::copy_if(node->dependencies(), std::back_inserter(waiting), [&](ValueId id) {
@@ -55,7 +54,7 @@ DType storedType(const Pass& pass, ValueId root) {
 void absorbNode(const Pass& pass, const Node& node, Precision& precision) {
     if (isQuantizing(node)) {
         precision.activations = coarser(precision.activations, DType::I8);
-    } else if (node.op == "MatMulNBits") {
+    } else if (const OperatorTraits traits = traitsOf(node); traits.packedBits > 0 && traits.family == Family::MatMul) {
         precision.weights = coarser(precision.weights, DType::I4);
     }
     for (const Body& body : node.bodies) {

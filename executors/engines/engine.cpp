@@ -1,5 +1,6 @@
 #include "executors/engines/engine.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 
@@ -7,6 +8,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/folders.h"
+#include "core/graph/dialect.h"
 #include "core/trace/json.h"
 
 namespace graphstep {
@@ -37,16 +39,32 @@ Json readSettings() {
 }  // namespace
 
 std::string_view name(EngineKind kind) {
-    return std::array{"reference", "onnxruntime", "openvino"}[std::size_t(kind)];
+    switch (kind) {
+        case EngineKind::Reference:
+            return "reference";
+        case EngineKind::OnnxRuntime:
+            return "onnxruntime";
+        case EngineKind::OpenVino:
+            return "openvino";
+    }
+    return {};
 }
 
 std::string_view title(EngineKind kind) {
-    return std::array{"Reference executor", "ONNX Runtime", "OpenVINO"}[std::size_t(kind)];
+    switch (kind) {
+        case EngineKind::Reference:
+            return "Reference executor";
+        case EngineKind::OnnxRuntime:
+            return "ONNX Runtime";
+        case EngineKind::OpenVino:
+            return "OpenVINO";
+    }
+    return {};
 }
 
-bool runs(EngineKind kind, Dialect dialect) {
-    return kind == EngineKind::Reference || dialect == Dialect::Onnx ||
-           (kind == EngineKind::OpenVino && dialect == Dialect::OpenVino);
+bool runs(EngineKind kind, const Dialect& dialect) {
+    return kind == EngineKind::Reference ||
+           (dialect.engineExport != nullptr && std::ranges::count(dialect.engineExport->engines, name(kind)) > 0);
 }
 
 Engine parseEngine(std::string_view choice) {

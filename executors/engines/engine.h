@@ -18,7 +18,7 @@ inline constexpr std::array allEngines{EngineKind::Reference, EngineKind::OnnxRu
 /// "ONNX Runtime".
 [[nodiscard]] std::string_view title(EngineKind kind);
 
-[[nodiscard]] bool runs(EngineKind kind, Dialect dialect);
+[[nodiscard]] bool runs(EngineKind kind, const Dialect& dialect);
 
 /// What executes a model.
 struct Engine {

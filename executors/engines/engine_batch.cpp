@@ -4,19 +4,19 @@
 
 #include "core/base/error.h"
 #include "core/base/parallel.h"
+#include "core/graph/roles.h"
 #include "core/report/report.h"
-#include "executors/diff/pass.h"
 #include "executors/engines/engine_run.h"
 
 namespace graphstep {
 namespace {
 
 Exposure everyTensor(const Graph& graph) {
-    const std::vector<compare::Role> roles = compare::rolesOf(graph);
+    const std::vector<Role> roles = rolesOf(graph);
     Exposure exposure;
     for (const Node& node : graph.nodes) {
         std::ranges::copy_if(node.outputs, std::back_inserter(exposure.tensors),
-                             [&](ValueId id) { return id != noValue && roles[id] != compare::Role::Stored; });
+                             [&](ValueId id) { return id != noValue && roles[id] != Role::Stored; });
     }
     return exposure;
 }

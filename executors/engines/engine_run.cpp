@@ -9,8 +9,7 @@
 #include "core/base/files.h"
 #include "core/base/parallel.h"
 #include "core/base/text.h"
-#include "core/formats/onnx/graph_writer.h"
-#include "core/formats/openvino/exposed_ir.h"
+#include "core/formats/registry.h"
 #include "core/platform/child_process.h"
 #include "core/report/difference.h"
 #include "core/tensor/packing.h"
@@ -67,43 +66,32 @@ Value decode(const Message& message, const std::shared_ptr<const InputFile>& fil
     return Weight::inFile(type, shape, file, message.at("offset"))->load();
 }
 
-/// Whether an engine that is given the file finds the very weights that were read, which --weights may have replaced.
-bool findsItsOwnWeights(const Model& model, const fs::path& folder) {
-    const std::shared_ptr<const InputFile> file = InputFile::open(model.path);
-    return std::ranges::all_of(model.companionFiles, [&](const std::string& companion) {
-        const std::string relative = fs::absolute(companion).lexically_normal().lexically_relative(folder);
-        return !relative.starts_with("..") && file->bytes().find(relative) != std::string_view::npos;
-    });
-}
-
 std::string labelOf(const Model& model, ValueId id) {
-    return model.dialect == Dialect::OpenVino ? openvinoformat::exposedName(id) : model.graph.value(id).name();
+    return model.dialect->engineExport->label(model.graph, id);
 }
 
 void addModel(Message& request, const Model& model, const std::vector<ValueId>& exposed) {
-    const fs::path folder = fs::absolute(model.path).lexically_normal().parent_path();
-    request["folder"] = folder.string();
-    if (model.dialect == Dialect::OpenVino) {
-        request["model"] = binary(openvinoformat::exposedIr(model, exposed));
-        if (!model.companionFiles.empty()) {
-            request["weights"] = fs::absolute(model.companionFiles.front()).string();
-        }
-        return;
+    const EngineModel given = model.dialect->engineExport->model(model, exposed);
+    request["folder"] = fs::absolute(model.path).lexically_normal().parent_path().string();
+    request["model"] = binary(given.bytes);
+    if (!given.file.empty()) {
+        request["file"] = given.file;
     }
-    const std::string outputs = onnxformat::moreOutputs(model.graph, exposed);
-    if (model.format == "onnx" && findsItsOwnWeights(model, folder)) {
-        request["file"] = fs::absolute(model.path).string();
-        request["model"] = binary(outputs);
-    } else {
-        request["model"] = binary(onnxformat::serializeModel(model.graph) + outputs);
+    if (!given.weights.empty()) {
+        request["weights"] = given.weights;
     }
 }
 
 void requireRunnable(const Engine& engine, const Model& model) {
-    const bool isOpenVino = engine.kind == EngineKind::OpenVino;
-    if (!runs(engine.kind, model.dialect)) {
+    if (!runs(engine.kind, *model.dialect)) {
+        std::vector<std::string> titles;
+        for (const Dialect* dialect : dialects()) {
+            if (runs(engine.kind, *dialect)) {
+                titles.emplace_back(dialect->title);
+            }
+        }
         fail(ErrorKind::Unsupported, "{} runs {}, but {} is in the format '{}'", title(engine.kind),
-             isOpenVino ? "OpenVINO IR and ONNX" : "ONNX", fileName(model.path), model.format);
+             join(titles, " and "), fileName(model.path), model.format);
     }
     if (!model.cannotRun.empty()) {
         throw Error(ErrorKind::Unsupported, model.cannotRun, model.path);

@@ -7,6 +7,7 @@
 #include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/base/text.h"
+#include "core/graph/traits.h"
 #include "core/tensor/convert.h"
 
 namespace graphstep {
@@ -53,21 +54,33 @@ Tensor tabulate(DType type, const Shape& shape, const std::function<double(std::
     return tensor;
 }
 
+constexpr Family keepsIndices[] = {Family::Reshape, Family::Cast, Family::Expand, Family::Identity};
+
+/// A bound on the indices that a gather may take from a table of this shape.
+std::optional<std::int64_t> indexedExtent(const Node& gather, const Shape& table) {
+    if (table.empty()) {
+        return std::nullopt;
+    }
+    if (const std::int8_t axis = traitsOf(gather).indexedAxis; axis >= 0 && axis < std::ssize(table)) {
+        return table[axis];
+    }
+    // Some dialects give the axis as an input; the table's least extent is then a safe bound.
+    const Attribute* axis = gather.findAttribute("axis");
+    const bool isFirstAxis = axis != nullptr ? describe(axis->value) == "0" : gather.inputs.size() == 2;
+    return isFirstAxis ? table[0] : std::ranges::min(table);
+}
+
 /// The rows of the smallest table that the value indexes, looking through nodes that only reshape or cast it.
 std::optional<std::int64_t> indexBound(const Graph& graph, const ValueInfo& value, int depth = 0) {
     std::optional<std::int64_t> bound;
     for (const NodeId consumer : value.consumers) {
         const Node& node = graph.nodes[consumer];
         std::optional<std::int64_t> found;
-        if ((node.op == "Gather" || node.op == "Take") && node.inputs.size() > 1 && node.inputs[0] != noValue &&
+        const OperatorTraits traits = traitsOf(node);
+        if (traits.family == Family::Gather && node.inputs.size() > 1 && node.inputs[0] != noValue &&
             &graph.value(node.inputs[0]) != &value) {
-            // Some dialects give the axis as an input; any extent of the table is then a safe bound.
-            const Attribute* axis = node.findAttribute("axis");
-            const bool isFirstAxis = axis != nullptr ? describe(axis->value) == "0" : node.inputs.size() == 2;
-            const Shape table = graph.value(node.inputs[0]).type().fixedShape().value_or(Shape());
-            found = table.empty() ? std::nullopt : std::optional(isFirstAxis ? table[0] : std::ranges::min(table));
-        } else if (depth < 4 && mentions(node.op, {"reshape", "cast", "convert", "squeeze", "identity", "flatten"}) &&
-                   !node.outputs.empty() && node.outputs[0] != noValue) {
+            found = indexedExtent(node, graph.value(node.inputs[0]).type().fixedShape().value_or(Shape()));
+        } else if (depth < 4 && std::ranges::count(keepsIndices, traits.family) > 0 && node.output(0) != noValue) {
             found = indexBound(graph, graph.value(node.outputs[0]), depth + 1);
         }
         if (found > 0) {

@@ -2,18 +2,12 @@
 
 #include <optional>
 
+#include "core/tensor/quantization.h"
 #include "core/tensor/tensor.h"
 
 namespace graphstep::kernels {
 
-/// real = (stored - zeroPoint) * scale. The two hold a single element, or a vector along `axis`, or with a
-/// `blockSize` have the data's rank and one element for each block of that many along `axis`.
-struct Quantization {
-    Tensor scale;
-    std::optional<Tensor> zeroPoint;
-    std::int64_t axis = 1;
-    std::int64_t blockSize = 0;
-};
+using graphstep::Quantization;
 
 struct QuantizeOptions {
     DType target = DType::U8;

@@ -20,7 +20,7 @@ struct SupportedOperator {
 };
 
 /// Ordered by domain and name.
-[[nodiscard]] std::vector<SupportedOperator> supportedOperators(Dialect dialect);
+[[nodiscard]] std::vector<SupportedOperator> supportedOperators(const Dialect& dialect);
 
 struct UnsupportedOperator {
     std::string op;                  ///< As describeOperator() gives it.

@@ -10,6 +10,7 @@
 #include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/formats/burn/audit.h"
+#include "core/formats/onnx/onnx_dialect.h"
 #include "core/formats/onnx/shape_inference.h"
 #include "core/formats/read_model.h"
 #include "core/formats/tensor_files.h"
@@ -104,7 +105,7 @@ int LLVMFuzzerInitialize(const int* /*count*/, char*** arguments) {
     const std::string first = (*arguments)[1];
     chosen = targets.at(first.substr(first.find('=') + 1));
     setThreadCount(1);
-    static_cast<void>(supportedOperators(Dialect::Onnx));  // Loads ONNX's schemas before anything is timed.
+    static_cast<void>(supportedOperators(onnxformat::dialect));  // Loads ONNX's schemas before anything is timed.
     std::filesystem::create_directory(scratch);
     return std::atexit([] { std::filesystem::remove_all(scratch); });
 }

@@ -1,5 +1,6 @@
 #include "tests/support/graph_sketch.h"
 
+#include "core/formats/onnx/onnx_dialect.h"
 #include "core/graph/graph_builder.h"
 
 namespace graphstep::testing {
@@ -26,7 +27,7 @@ std::string GraphSketch::weight(const std::string& name, Tensor tensor) {
 }
 
 std::string GraphSketch::node(const std::string& name, const std::string& op, const std::vector<std::string>& inputs) {
-    Node added{.name = name, .op = op, .version = 17};
+    Node added{.name = name, .dialect = &onnxformat::dialect, .op = op, .version = 17};
     for (const std::string& input : inputs) {
         added.inputs.push_back(value(input));
     }
@@ -57,6 +58,7 @@ ModelPointer GraphSketch::finish(const std::vector<std::string>& outputs) {
     }
     auto model = std::make_shared<Model>();
     model->path = "sketch.onnx";
+    model->dialect = &onnxformat::dialect;
     model->graph = std::move(graph_);
     finishGraph(model->graph, model->diagnostics);
     return model;

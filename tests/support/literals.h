@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/formats/onnx/onnx_dialect.h"
 #include "core/graph/model.h"
 #include "core/tensor/value.h"
 
@@ -17,7 +18,7 @@ namespace graphstep::testing {
 [[nodiscard]] ModelPointer modelFromText(const std::string& source);
 
 struct NodeSpec {
-    Dialect dialect = Dialect::Onnx;
+    const Dialect* dialect = &onnxformat::dialect;
     std::string op;
     std::int64_t version = 1;
     std::vector<Attribute> attributes;

@@ -142,6 +142,15 @@ private slots:
         QVERIFY(!(Quantization{.scale = tensor("f32[3] {1, 2, 3}"), .axis = 1}.fits(stored)));
     }
 
+    void takesTheChannelsFromTheLayout() {
+        const Tensor image = Tensor::zeros(DType::F32, {1, 5, 6, 7});
+        const auto axes = [](const TensorSlice& slice) {
+            return QList{slice.channelAxis, slice.rowAxis, slice.columnAxis};
+        };
+        QCOMPARE(axes(TensorSlice::of(image)), (QList{1, 2, 3}));
+        QCOMPARE(axes(TensorSlice::of(image, 3)), (QList{3, 1, 2}));
+    }
+
     void binsIntegersByWholeValues() {
         const Tensor values = tensor("i32[6] {1, 1, 2, 4, 4, 4}");
         QCOMPARE(histogram(values, *statistics(values)).counts, (std::vector<std::int64_t>{2, 1, 0, 3}));

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numeric>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/layout/op_category.h"
+#include "core/graph/traits.h"
 
 namespace graphstep {
 namespace {
@@ -30,53 +32,20 @@ Extents extentsOf(const GraphFacts& facts, const Graph& graph, const std::vector
     return extents;
 }
 
-double product(const Extents& extents, std::size_t first = 0) {
-    double result = 1;
-    for (std::size_t i = first; i < extents.size(); ++i) {
-        result *= extents[i];
-    }
-    return result;
-}
-
-double fromEnd(const Extents& extents, std::size_t distance) {
-    return extents.empty() ? unknown : extents[extents.size() - std::min(distance, extents.size())];
-}
-
-bool isSet(const Node& node, std::string_view flag) {
-    const Attribute* attribute = node.findAttribute(flag);
-    const std::string value = attribute != nullptr ? toLower(describe(attribute->value)) : "";
-    return value == "1" || value.find("true") != std::string::npos;
+double product(const Extents& extents) {
+    return std::accumulate(extents.begin(), extents.end(), 1.0, std::multiplies());
 }
 
 /// Two for each multiply-add of a product or convolution, and one for each element of other arithmetic.
 double estimateFlops(const GraphFacts& facts, const Graph& graph, const Node& node) {
     const auto input = [&](std::size_t index) { return extentsOf(facts, graph, node.inputs, index); };
-    const double outputs = product(extentsOf(facts, graph, node.outputs, 0));
-    const std::string op = toLower(node.op);
-    const auto has = [&](std::string_view part) { return op.find(part) != std::string::npos; };
-    switch (categoryOf(node.op)) {
-        case OpCategory::Layer:
-            if (has("matmul") || has("gemm") || op == "linear") {
-                return 2 * outputs * fromEnd(input(0), isSet(node, "transA") || isSet(node, "transpose_a") ? 2 : 1);
-            }
-            if (has("conv")) {
-                const Extents kernel = input(op.starts_with("qlinear") ? 3 : 1);
-                if (kernel.size() < 3) {
-                    return unknown;
-                }
-                const bool isTransposed = has("transpose") || has("backprop");
-                if (node.dialect == Dialect::Tosa && has("depthwise")) {
-                    return 2 * outputs * kernel[0] * kernel[1];
-                }
-                if (node.dialect == Dialect::Tosa && isTransposed) {
-                    return 2 * product(input(0)) * kernel[0] * kernel[1] * kernel[2];
-                }
-                return 2 * (isTransposed ? product(input(0)) : outputs) * product(kernel, has("group") ? 2 : 1);
-            }
-            if (node.dialect == Dialect::Onnx && (op == "lstm" || op == "gru" || op == "rnn")) {
-                return 2 * product(input(0)) / fromEnd(input(0), 1) * (product(input(1)) + product(input(2)));
-            }
-            return unknown;
+    const Extents output = extentsOf(facts, graph, node.outputs, 0);
+    const double outputs = product(output);
+    const OperatorTraits traits = traitsOf(node);
+    if (traits.multiplyAdds != nullptr) {
+        return 2 * traits.multiplyAdds(node, {input, output});
+    }
+    switch (traits.category) {
         case OpCategory::Math:
         case OpCategory::Activation:
         case OpCategory::Normalization:

@@ -4,6 +4,7 @@
 #include <QTreeView>
 
 #include "core/base/text.h"
+#include "core/graph/traits.h"
 #include "core/layout/labels.h"
 #include "viewers/graph/diagram_style.h"
 #include "viewers/graph/graph_navigator.h"
@@ -88,7 +89,7 @@ public:
             return isName ? Theme::colors().accent : Theme::colors().mutedText;
         }
         if (role == Qt::DecorationRole && isName && shown.kind == Entry::Kind::Node) {
-            return swatch(Theme::colors().category(categoryOf(graph_->nodes[shown.id].op)));
+            return swatch(Theme::colors().category(traitsOf(graph_->nodes[shown.id]).category));
         }
         return {};
     }

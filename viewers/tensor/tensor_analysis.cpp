@@ -167,40 +167,6 @@ Tensor withElement(const Tensor& tensor, std::int64_t index, std::string_view wr
     return copy;
 }
 
-bool Quantization::fits(const Tensor& tensor) const {
-    const auto isReal = [](DType type) { return isFloat(type) || isInteger(type); };
-    if (!isReal(tensor.dtype()) || !isReal(scale.dtype()) ||
-        (zeroPoint.size() != 0 && (zeroPoint.size() != scale.size() || !isReal(zeroPoint.dtype())))) {
-        return false;
-    }
-    if (scale.size() == 1) {
-        return true;
-    }
-    if (axis < -tensor.rank() || axis >= tensor.rank() || blockSize < 0) {
-        return false;
-    }
-    if (blockSize == 0) {
-        return scale.size() == tensor.dim(axis);
-    }
-    Shape blocks = tensor.shape();
-    blocks[normalizeAxis(axis, tensor.rank())] = (tensor.dim(axis) - 1) / blockSize + 1;
-    return blocks == scale.shape();
-}
-
-double Quantization::realValue(const Tensor& tensor, std::int64_t index) const {
-    std::int64_t parameter = 0;
-    if (scale.size() != 1) {
-        const std::int64_t extent = tensor.dim(axis);
-        const std::int64_t inner = stridesOf(tensor.shape())[normalizeAxis(axis, tensor.rank())];
-        parameter = index / inner % extent;
-        if (blockSize != 0) {
-            parameter = (index / inner / extent * scale.dim(axis) + parameter / blockSize) * inner + index % inner;
-        }
-    }
-    return (realAt(tensor, index) - (zeroPoint.size() == 0 ? 0 : realAt(zeroPoint, parameter))) *
-           realAt(scale, parameter);
-}
-
 std::string cellsAsText(const TensorSlice& slice, const CellRange& cells) {
     constexpr std::int64_t mostCells = 4'000'000;
     if (const std::int64_t count = (cells.bottom - cells.top + 1) * (cells.right - cells.left + 1); count > mostCells) {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/tensor/quantization.h"
 #include "core/tensor/summary.h"
 #include "viewers/tensor/tensor_slice.h"
 
@@ -46,18 +47,6 @@ struct Histogram {
 
 /// A copy of `tensor` with one element read from text. Fails if the type cannot hold it.
 [[nodiscard]] Tensor withElement(const Tensor& tensor, std::int64_t index, std::string_view written);
-
-/// How stored numbers stand for real ones: (stored - zeroPoint) * scale.
-struct Quantization {
-    Tensor scale;
-    Tensor zeroPoint;            ///< Of the scale's size, or empty for zero.
-    std::int64_t axis = 0;       ///< Along which the scale varies, if it has several elements.
-    std::int64_t blockSize = 0;  ///< If not 0, the scale has the tensor's rank and covers blocks of this along `axis`.
-
-    [[nodiscard]] bool fits(const Tensor& tensor) const;
-    /// The tensor must fit.
-    [[nodiscard]] double realValue(const Tensor& tensor, std::int64_t index) const;
-};
 
 /// A rectangle of a slice's cells, corners included.
 struct CellRange {

@@ -18,8 +18,12 @@ std::vector<int> longAxes(const Tensor& tensor) {
 
 }  // namespace
 
-TensorSlice TensorSlice::of(Tensor tensor) {
-    const std::vector<int> axes = longAxes(tensor);
+TensorSlice TensorSlice::of(Tensor tensor, std::optional<std::int64_t> channels) {
+    std::vector<int> axes = longAxes(tensor);
+    // In a sequence, which has one axis besides its batch and channels, the channels are part of the plane.
+    if (channels && tensor.rank() > 3 && axes.size() > 2 && std::erase(axes, *channels) > 0) {
+        axes.insert(axes.begin() + 2, int(*channels));
+    }
     TensorSlice slice{.index = Shape(tensor.rank(), 0)};
     if (axes.size() == 1) {
         slice.rowAxis = axes[0];

@@ -18,6 +18,7 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/formats/tensor_files.h"
+#include "core/graph/value_meaning.h"
 #include "core/tensor/convert.h"
 #include "viewers/tensor/channel_table.h"
 #include "viewers/tensor/histogram_view.h"
@@ -202,7 +203,8 @@ void TensorViewer::addRow(QWidget* widget) {
     layout_->insertWidget(layout_->indexOf(summary_), widget);
 }
 
-void TensorViewer::setTensor(const Tensor& tensor, const QString& title, std::optional<Quantization> quantization) {
+void TensorViewer::setTensor(const Tensor& tensor, const QString& title, std::optional<Quantization> quantization,
+                             TensorLayout layout) {
     title_ = title;
     type_ = qs(describe(tensor));
     quantization_ = quantization && quantization->fits(tensor) ? std::move(quantization) : std::nullopt;
@@ -215,7 +217,10 @@ void TensorViewer::setTensor(const Tensor& tensor, const QString& title, std::op
         if (sameShape) {
             slice_.tensor = tensor;
         } else {
-            slice_ = view() == View::Rgb ? TensorSlice::of(tensor).asPicture() : TensorSlice::of(tensor);
+            slice_ = TensorSlice::of(tensor, channelAxis(layout, tensor.rank()));
+            if (view() == View::Rgb) {
+                slice_ = slice_.asPicture();
+            }
         }
         const auto summarise = [this, tensor] {
             return [this, stats = statistics(tensor)] {

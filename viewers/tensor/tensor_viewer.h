@@ -3,6 +3,7 @@
 #include <QWidget>
 #include <optional>
 
+#include "core/graph/graph.h"
 #include "viewers/tensor/tensor_analysis.h"
 #include "viewers/work_queue.h"
 
@@ -32,7 +33,8 @@ public:
     explicit TensorViewer(QWidget* parent = nullptr);
 
     /// Keeps the slice and the place in it when the shape is the same as before.
-    void setTensor(const Tensor& tensor, const QString& title, std::optional<Quantization> quantization = {});
+    void setTensor(const Tensor& tensor, const QString& title, std::optional<Quantization> quantization = {},
+                   TensorLayout layout = TensorLayout::Unknown);
     /// Shows a message in place of a tensor.
     void setMessage(const QString& message, const QString& title = {});
     /// Adds a type and statistics to the message, for a tensor whose elements are not at hand.

@@ -11,6 +11,7 @@
 #include "app/gui/debug/debugger.h"
 #include "app/gui/debug/value_lookup.h"
 #include "app/gui/shell/file_choosers.h"
+#include "core/graph/value_meaning.h"
 #include "core/tensor/convert.h"
 #include "executors/inputs/given_values.h"
 #include "viewers/widgets.h"
@@ -90,7 +91,7 @@ struct TensorPanel::Fetched {
         }
         if (result.value.isTensor()) {
             // A scale that is computed may differ between iterations, and only its latest value is at hand.
-            result.quantization = findQuantization(*target.graph, target.value, [&](ValueId id) {
+            result.quantization = quantizationOf(info, [&](ValueId id) {
                 return result.isLatest || target.graph->value(id).weight ? latest(id) : Value();
             });
             const std::optional<Statistics> stats = !all.empty() && all[result.occurrence].summary
@@ -253,7 +254,8 @@ void TensorPanel::presentItem() {
     }
     setSilently(item_, std::min<std::size_t>(item_->value(), tensors.size() - 1), tensors.size());
     itemLabel_->setText(qs(describe(content_)));
-    setTensor(tensors[item_->value()].second, tensors[item_->value()].first, contentQuantization_);
+    setTensor(tensors[item_->value()].second, tensors[item_->value()].first, contentQuantization_,
+              value_.graph->value(value_.value).layout);
 }
 
 void TensorPanel::replaceFromFile(const QString& path) {

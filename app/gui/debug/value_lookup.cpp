@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "core/graph/quantized_operands.h"
-
 namespace graphstep {
 namespace {
 
@@ -45,20 +43,6 @@ GraphSelection findValueNamed(const Model& model, const Snapshot* run, const std
         }
     }
     return {};
-}
-
-std::optional<Quantization> findQuantization(const Graph& graph, ValueId value,
-                                             const std::function<Value(ValueId)>& read) {
-    const std::optional<QuantizedOperand> operand = findQuantization(graph, value);
-    if (!operand) {
-        return {};
-    }
-    const Value scale = operand->scale == noValue ? Value() : read(operand->scale);
-    const Value zeroPoint = operand->zeroPoint == noValue ? Value(Tensor()) : read(operand->zeroPoint);
-    if (!scale.isTensor() || !zeroPoint.isTensor()) {
-        return {};
-    }
-    return Quantization{scale.tensor(), zeroPoint.tensor(), operand->axis, operand->blockSize};
 }
 
 }  // namespace graphstep

@@ -27,7 +27,7 @@ EngineMenu::EngineMenu(Workspace& workspace, QWidget* parent)
         QAction* action = addAction(title.arg(qs(graphstep::title(kind))), this, act);
         action->setEnabled(false);
         connect(&debugger_, &Debugger::modelChanged, action, [this, action, kind] {
-            action->setEnabled(debugger_.canRun() && runs(kind, debugger_.model()->dialect));
+            action->setEnabled(debugger_.canRun() && runs(kind, *debugger_.model()->dialect));
         });
     };
     for (const EngineKind kind : realEngines) {

@@ -49,7 +49,8 @@ std::string_view afterKey(std::string_view header, std::string_view key) {
 Shape shapeOf(std::string_view header) {
     const std::string_view tuple = afterKey(header, "shape");
     Shape shape;
-    for (std::string_view extent : split(tuple.substr(tuple.empty() ? 0 : 1, tuple.find(')') - 1), ',')) {
+    const std::string_view extents = tuple.substr(tuple.empty() ? 0 : 1, tuple.find(')') - 1);
+    for (std::string_view extent : split(extents, ',')) {
         extent.remove_suffix(extent.ends_with('L') ? 1 : 0);
         if (!extent.empty()) {
             shape.push_back(parseInteger(extent).value_or(-1));

@@ -6,7 +6,9 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/formats/burn/burn_dialect.h"
 #include "core/formats/burn/weight_keys.h"
+#include "core/formats/onnx/onnx_dialect.h"
 #include "core/report/difference.h"
 #include "core/tensor/convert.h"
 
@@ -227,7 +229,7 @@ Weight::Pointer boundWeight(const RowBinding& binding, const Graph& graph) {
 }  // namespace
 
 Audit auditTable(const Model& table, const Model& onnx) {
-    if (table.dialect != Dialect::Burn || onnx.dialect != Dialect::Onnx) {
+    if (table.dialect != &dialect || onnx.dialect != &onnxformat::dialect) {
         fail(ErrorKind::InvalidInput, "an audit takes a Burn weight table and its ONNX model, and is given {} and {}",
              table.format, onnx.format);
     }

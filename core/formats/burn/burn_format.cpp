@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/base/text.h"
+#include "core/formats/burn/burn_dialect.h"
 #include "core/formats/burn/row.h"
 #include "core/formats/pasted_text.h"
 #include "core/graph/graph_builder.h"
@@ -266,7 +267,7 @@ std::size_t start(std::string_view text) {
 
 Model read(const Source& source) {
     Model model{.format = "burn",
-                .dialect = Dialect::Burn,
+                .dialect = &dialect,
                 .cannotRun = "a Burn weight table has no graph to run. Compare it with its ONNX model instead"};
     std::vector<std::pair<std::string, ParsedRow>> rows;
     for (Tokens tokens(source.content); !tokens.peek().empty();) {
@@ -275,8 +276,7 @@ Model read(const Source& source) {
             continue;
         }
         throwIfCancelled();
-        ParsedRow row{
-            .node = {.dialect = Dialect::Burn, .op = "Unreadable", .metadata = {{"line", std::to_string(line)}}}};
+        ParsedRow row{.node = {.dialect = &dialect, .op = "Unreadable", .metadata = {{"line", std::to_string(line)}}}};
         try {
             readRow(tokens, row);
         } catch (const Error& error) {

@@ -8,6 +8,7 @@
 #include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/base/text.h"
+#include "core/formats/hidet/hidet_dialect.h"
 #include "core/formats/hidet/task.h"
 #include "core/formats/pasted_text.h"
 #include "core/graph/graph_builder.h"
@@ -112,7 +113,7 @@ private:
 
     Node readNode(const Json& json) {
         const Json& type = member(json, "type");
-        Node node{.dialect = Dialect::Hidet, .op = textOf(type.is_object() ? member(type, "name") : type)};
+        Node node{.dialect = &dialect, .op = textOf(type.is_object() ? member(type, "name") : type)};
         node.name = namer_.claim(textOf(member(json, "name")), "", node.op, graph_.nodes.size());
         node.inputs = values(member(json, "inputs"), node.name);
         node.outputs = values(member(json, "outputs"), node.name);
@@ -178,9 +179,8 @@ Model read(const Source& source) {
         fail(ErrorKind::InvalidFile,
              "this JSON is not Hidet's: it needs a graph in \"graphs\", and \"source\": \"Hidet\"");
     }
-    Model model{.format = "hidet",
-                .dialect = Dialect::Hidet,
-                .metadata = {{"description", textOf(member(json, "description"))}}};
+    Model model{
+        .format = "hidet", .dialect = &dialect, .metadata = {{"description", textOf(member(json, "description"))}}};
     GraphReader(model).read(graphs[0]);
     const auto elided = std::ranges::count_if(model.graph.values, [](const ValueInfo& value) {
         return value.weight && value.weight->availability() == Weight::Availability::Elided;

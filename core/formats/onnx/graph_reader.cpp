@@ -9,6 +9,7 @@
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/base/parallel.h"
+#include "core/formats/onnx/onnx_dialect.h"
 #include "core/formats/onnx/validation.h"
 #include "core/graph/graph_builder.h"
 
@@ -256,6 +257,7 @@ private:
     }
 
     void readNode(Scope& scope, const onnx::NodeProto& proto, const onnx::NodeProto* inferred, Node& node) {
+        node.dialect = &dialect;
         node.domain = plainDomain(proto.domain());
         node.op = proto.op_type();
         for (const std::string& input : proto.input()) {

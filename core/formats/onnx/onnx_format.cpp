@@ -13,6 +13,7 @@
 #include "core/base/text.h"
 #include "core/formats/onnx/graph_reader.h"
 #include "core/formats/onnx/node_count.h"
+#include "core/formats/onnx/onnx_dialect.h"
 #include "core/formats/onnx/shape_inference.h"
 #include "core/formats/onnx/validation.h"
 #include "core/formats/onnx/weight_skipper.h"
@@ -95,7 +96,10 @@ Model modelOf(onnx::ModelProto& proto, const Source& source, const char* format)
              "this ONNX data holds no graph; it may be cut off, or be a tensor rather than a model");
     }
     requireWithinLimits(proto);
-    Model model{.format = format, .listedNodeCount = proto.graph().node_size(), .metadata = metadataOf(proto)};
+    Model model{.format = format,
+                .dialect = &dialect,
+                .listedNodeCount = proto.graph().node_size(),
+                .metadata = metadataOf(proto)};
     checkOpsets(proto, model.diagnostics);
     onnx::GraphProto inferred;
     const bool isInferred = inferShapes(proto, inferred);

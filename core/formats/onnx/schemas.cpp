@@ -7,12 +7,13 @@
 #include "core/base/error.h"
 #include "core/formats/onnx/graph_reader.h"
 #include "core/formats/onnx/graph_writer.h"
+#include "core/formats/onnx/onnx_dialect.h"
 
 namespace graphstep::onnxformat {
 namespace {
 
 const onnx::OpSchema* schemaOf(const Node& node) {
-    if (node.dialect != Dialect::Onnx || node.callsFunction) {
+    if (node.dialect != &dialect || node.callsFunction) {
         return nullptr;
     }
     return onnx::OpSchemaRegistry::Schema(node.op, int(std::clamp<std::int64_t>(node.version, 0, INT32_MAX)),
@@ -77,10 +78,10 @@ onnx::FunctionProto functionOf(const onnx::OpSchema& schema, const onnx::NodePro
 
 }  // namespace
 
-std::optional<OperatorSchema> operatorSchema(const Node& node) {
+OperatorSchema operatorSchema(const Node& node) {
     const onnx::OpSchema* schema = schemaOf(node);
     if (schema == nullptr) {
-        return std::nullopt;
+        return {};
     }
     return OperatorSchema{schema->doc() != nullptr ? schema->doc() : "",
                           parameterNames(schema->inputs(), node.inputs.size()),
@@ -96,7 +97,10 @@ std::vector<Node> definedFunctions() {
     std::vector<Node> nodes;
     for (const onnx::OpSchema& schema : onnx::OpSchemaRegistry::get_all_schemas_with_history()) {
         if (schema.HasFunction() || schema.HasContextDependentFunction()) {
-            nodes.push_back({.domain = schema.domain(), .op = schema.Name(), .version = schema.SinceVersion()});
+            nodes.push_back({.dialect = &dialect,
+                             .domain = schema.domain(),
+                             .op = schema.Name(),
+                             .version = schema.SinceVersion()});
         }
     }
     return nodes;

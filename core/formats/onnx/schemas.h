@@ -1,24 +1,16 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "core/graph/graph.h"
+#include "core/graph/dialect.h"
 
 namespace graphstep::onnxformat {
 
-/// What ONNX's own definition says about a node's operator.
-struct OperatorSchema {
-    std::string documentation;             ///< Markdown.
-    std::vector<std::string> inputNames;   ///< One for each input of the node.
-    std::vector<std::string> outputNames;  ///< One for each output of the node.
-};
-
-/// None for another dialect or an operator that ONNX does not define.
-[[nodiscard]] std::optional<OperatorSchema> operatorSchema(const Node& node);
+/// Empty for an operator that ONNX does not define.
+[[nodiscard]] OperatorSchema operatorSchema(const Node& node);
 
 /// Whether ONNX defines the node's operator as a function of other operators.
 [[nodiscard]] bool hasSchemaFunction(const Node& node);

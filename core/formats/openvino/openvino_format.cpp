@@ -9,6 +9,7 @@
 #include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "core/formats/openvino/bin_file.h"
+#include "core/formats/openvino/openvino_dialect.h"
 #include "core/formats/openvino/port_map.h"
 #include "core/formats/openvino/spellings.h"
 #include "core/formats/pasted_text.h"
@@ -230,7 +231,7 @@ private:
 
     Node readNode(Graph& graph, const Layer& layer, int depth) {
         Node node{.name = layer.name,
-                  .dialect = Dialect::OpenVino,
+                  .dialect = &dialect,
                   .op = std::string(layer.type()),
                   .inputs = layer.inputs,
                   .outputs = layer.outputs};
@@ -285,6 +286,7 @@ private:
         if (computedAs(type) != type && weight->availability() == Weight::Availability::Stored) {
             weight =
                 Weight::computed(DType::F32, *shape, [stored = weight] { return convert(stored->load(), DType::F32); });
+            value.widenedFrom = type;
         }
         value.declared = TypeInfo::of(weight->dtype(), *shape);
         value.weight = std::move(weight);
@@ -292,7 +294,8 @@ private:
 
     /// Before v10 a layer holds its own weights, flat and with no shape.
     void readBlobs(Graph& graph, Xml layer, Node& node) {
-        for (const Xml blob : (layer.child("blobs").empty() ? layer : layer.child("blobs")).children()) {
+        const Xml holder = layer.child("blobs").empty() ? layer : layer.child("blobs");
+        for (const Xml blob : holder.children()) {
             const DType type = typeNamed(valueOf(blob.attribute("precision").empty() ? layer : blob, "precision"));
             if (!blob.attribute("size").empty() && type != DType::Unknown) {
                 const std::int64_t size = integerOf(blob, "size");
@@ -354,7 +357,7 @@ Model read(const Source& source) {
     const int version = net.attribute("version").as_int();
     const auto layers = net.child("layers").children("layer");
     Model model{.format = "openvino",
-                .dialect = Dialect::OpenVino,
+                .dialect = &dialect,
                 .listedNodeCount = std::distance(layers.begin(), layers.end()),
                 .metadata = {{"IR version", std::to_string(version)}, {"name", std::string(valueOf(net, "name"))}}};
     collectMetadata(net.child("rt_info"), "", model.metadata);

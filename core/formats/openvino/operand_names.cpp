@@ -10,6 +10,7 @@ namespace {
 constexpr std::pair<std::string_view, std::string_view> typesAndOperands[] = {
     {"BatchNormInference GroupNormalization", "data scale bias mean variance"},
     {"Broadcast Reshape", "data shape axes"},
+    {"Convolution ConvolutionBackpropData GroupConvolution GroupConvolutionBackpropData", "X W"},
     {"CumSum Split VariadicSplit", "data axis lengths"},
     {"DetectionOutput", "offsets scores priors"},
     {"FakeQuantize", "data in_low in_high out_low out_high"},

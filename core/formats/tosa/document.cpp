@@ -211,7 +211,10 @@ private:
         if (entry.op == "MUL" && entry.inputs.size() == 3 && &layout_ == &candidateLayout()) {
             entry.attributes.clear();  // The shift had become an input, but writers still left an empty table.
         }
-        for (auto& [key, value] : stored ? stored->spelledFields() : Metadata()) {
+        if (!stored) {
+            return entry;
+        }
+        for (auto& [key, value] : stored->spelledFields()) {
             const bool isListed = table != layout_.tableOfOperator.end() && entry.fault.empty() &&
                                   std::ranges::any_of(table->second.fields, [&](const AttributeField& field) {
                                       return field.field.name == key;

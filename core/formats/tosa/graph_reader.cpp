@@ -7,6 +7,7 @@
 #include "core/base/parallel.h"
 #include "core/formats/tosa/document.h"
 #include "core/formats/tosa/operands.h"
+#include "core/formats/tosa/tosa_dialect.h"
 #include "core/graph/graph_builder.h"
 
 namespace graphstep::tosaformat {
@@ -132,7 +133,7 @@ private:
 
     Node readNode(Scope& scope, const OperatorEntry& entry, std::string name) {
         Node node{.name = std::move(name),
-                  .dialect = Dialect::Tosa,
+                  .dialect = &dialect,
                   .op = entry.op,
                   .version = document_.version,
                   .attributes = entry.attributes,

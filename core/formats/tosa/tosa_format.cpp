@@ -8,6 +8,7 @@
 #include "core/formats/arrays/npy.h"
 #include "core/formats/pasted_text.h"
 #include "core/formats/tosa/document.h"
+#include "core/formats/tosa/tosa_dialect.h"
 #include "core/tensor/convert.h"
 
 namespace graphstep::tosaformat {
@@ -18,7 +19,7 @@ bool isFlatbuffer(std::string_view bytes) {
 }
 
 Model readGraph(const Record& root, const Source& source) {
-    Model model{.format = "tosa", .dialect = Dialect::Tosa};
+    Model model{.format = "tosa", .dialect = &dialect};
     buildGraph(readDocument(root, source, model), model);
     return model;
 }
@@ -125,7 +126,8 @@ std::size_t findJson(std::string_view source) {
 
 }  // namespace
 
-const Format flatbuffer{.title = "TOSA flatbuffer", .matches = isFlatbuffer, .read = readFlatbuffer};
+const Format flatbuffer{
+    .title = "TOSA flatbuffer", .matches = isFlatbuffer, .hasMagicNumber = true, .read = readFlatbuffer};
 const Format json{.title = "TOSA JSON or desc.json", .start = findJson, .read = readJson};
 
 }  // namespace graphstep::tosaformat

@@ -1,5 +1,6 @@
 #include "executors/ops/hidet/hidet_ops.h"
 
+#include "core/formats/hidet/hidet_dialect.h"
 #include "executors/kernels/convolution.h"
 #include "executors/kernels/elementwise.h"
 #include "executors/kernels/indexing.h"
@@ -175,14 +176,18 @@ bool isUnsound(const Node& node) {
            says("is_causal", "True") || says("fused_graph", "is_causal=True");
 }
 
-}  // namespace
-
 std::vector<OpFamily> families() {
     return {table};
 }
 
+/// Any other node runs by its own compute expression, where that is sound.
 const OpEntry* expressionOperator(const Node& node) {
     return isUnsound(node) ? nullptr : &expressionEntry;
 }
+
+}  // namespace
+
+constinit const OperatorSet operators{
+    .dialect = &hidetformat::dialect, .families = families, .fallback = expressionOperator};
 
 }  // namespace graphstep::hidetops

@@ -1,6 +1,14 @@
 #include "executors/ops/onnx/onnx_ops.h"
 
+#include <numeric>
+
+#include "core/formats/onnx/onnx_dialect.h"
+#include "core/formats/onnx/schemas.h"
+#include "core/graph/value_type.h"
+#include "executors/ops/control_adapter.h"
+
 namespace graphstep::onnxops {
+namespace {
 
 std::vector<OpFamily> families() {
     return {controlOps(),   castOps(),      elementwiseOps(),   fusedAttentionOps(), fusedLayerOps(),
@@ -8,5 +16,32 @@ std::vector<OpFamily> families() {
             mlModelOps(),   movementOps(),  normalizationOps(), poolingOps(),        quantizedOps(),
             recurrentOps(), reductionOps(), sequenceOps(),      signalOps(),         stringOps()};
 }
+
+ControlPlan callDefinition(const OpCall& op) {
+    std::vector<TypeInfo> types;
+    for (std::size_t i = 0; i < op.inputCount(); ++i) {
+        types.push_back(op.hasInput(i) ? typeOf(op.value(i)) : TypeInfo{});
+    }
+    CallPlan plan{.expansion = onnxformat::expandSchemaFunction(op.node(), types)};
+    plan.inputs.resize(plan.expansion->inputs.size());
+    plan.results.resize(op.outputCount());
+    std::iota(plan.inputs.begin(), plan.inputs.end(), 0);
+    std::iota(plan.results.begin(), plan.results.end(), 0);
+    return plan;
+}
+
+constexpr OpEntry definitionCall{.control = &controlledBy<callDefinition>};
+
+const OpEntry* definedOperator(const Node& node) {
+    return onnxformat::hasSchemaFunction(node) ? &definitionCall : nullptr;
+}
+
+}  // namespace
+
+constinit const OperatorSet operators{.dialect = &onnxformat::dialect,
+                                      .families = families,
+                                      .fallback = definedOperator,
+                                      .definedOperators = onnxformat::definedFunctions,
+                                      .unpackWeight = unpackWeight};
 
 }  // namespace graphstep::onnxops

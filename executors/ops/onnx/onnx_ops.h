@@ -1,13 +1,10 @@
 #pragma once
 
-#include <vector>
-
-#include "executors/ops/op_entry.h"
+#include "executors/ops/operator_set.h"
 
 namespace graphstep::onnxops {
 
-/// The tables of every file in this folder.
-[[nodiscard]] std::vector<OpFamily> families();
+extern const OperatorSet operators;
 
 /// Constant, If, Loop and Scan.
 [[nodiscard]] OpFamily controlOps();
@@ -31,5 +28,8 @@ namespace graphstep::onnxops {
 [[nodiscard]] OpFamily sequenceOps();
 [[nodiscard]] OpFamily signalOps();
 [[nodiscard]] OpFamily stringOps();
+
+/// Of MatMulNBits and GatherBlockQuantized.
+[[nodiscard]] UnpackedWeight unpackWeight(const OpCall& op);
 
 }  // namespace graphstep::onnxops

@@ -1,3 +1,5 @@
+#include <functional>
+
 #include "executors/kernels/convolution.h"
 #include "executors/kernels/indexing.h"
 #include "executors/kernels/matmul.h"
@@ -184,58 +186,80 @@ Tensor fieldsOf(const Tensor& packed, std::int64_t bits, std::int64_t count) {
     return slice(unpackFields(packed, bits), {{-1, 0, count}});
 }
 
-Values matMulNBitsOp(const OpCall& op) {
-    const Tensor& a = floatInput(op, 0);
+// Of a packed weight: its real values, or the distance from each to the next that could be stored.
+enum class Part { Real, Step };
+
+// [N, K]
+Tensor nBitsWeight(const OpCall& op, DType type, Part part) {
     const std::int64_t depth = requireInRange(intAttribute(op, "K"), 1, largestParameter, "K");
     const std::int64_t columns = requireInRange(intAttribute(op, "N"), 1, largestParameter, "N");
     const std::int64_t bits = requireInRange(intAttribute(op, "bits", 4), 2, 8, "bits");
     const std::int64_t block = requireInRange(intAttribute(op, "block_size"), 1, largestParameter, "block_size");
     const std::int64_t blocks = ceilDivide(depth, block);
     const auto perBlock = [&](const Tensor& parameter) { return reshape(widen(parameter), {columns, blocks, 1}); };
-    const Tensor fields = widen(convert(reshape(unpackFields(op.input(1), bits), {columns, blocks, block}), a.dtype()));
-    Tensor scales = perBlock(op.input(2));
+    const Tensor fields = widen(convert(reshape(unpackFields(op.input(1), bits), {columns, blocks, block}), type));
+    const Tensor scales = perBlock(op.input(2));
     Tensor zeros = scalarLike(scales, double(1 << (bits - 1)));
     if (op.hasInput(3)) {
         const Tensor& given = op.input(3);
         const bool packed = given.dtype() == DType::U8;
-        zeros = perBlock(packed ? convert(fieldsOf(reshape(given, {columns, -1}), bits, blocks), a.dtype()) : given);
+        zeros = perBlock(packed ? convert(fieldsOf(reshape(given, {columns, -1}), bits, blocks), type) : given);
     }
     const auto trimmed = [&](const Tensor& x) { return slice(reshape(x, {columns, -1}), {{1, 0, depth}}); };
-    Tensor weights;
-    if (op.hasInput(4)) {
-        const Tensor groups = slice(op.input(4), {{0, 0, depth}});
-        const auto regrouped = [&](const Tensor& x) {
-            return gather(squeeze(broadcastTo(x, scales.shape()), {2}), groups, {.axis = 1});
-        };
-        weights = multiply(subtract(trimmed(fields), regrouped(zeros)), regrouped(scales));
-    } else {
-        weights = trimmed(multiply(subtract(fields, zeros), scales));
+    const auto scaledSteps = [&](const Tensor& stored, const Tensor& zero, const Tensor& scale) {
+        return part == Part::Real ? multiply(subtract(stored, zero), scale) : broadcastTo(scale, stored.shape());
+    };
+    if (!op.hasInput(4)) {
+        return trimmed(scaledSteps(fields, zeros, scales));
     }
+    const Tensor groups = slice(op.input(4), {{0, 0, depth}});
+    const auto regrouped = [&](const Tensor& x) {
+        return gather(squeeze(broadcastTo(x, scales.shape()), {2}), groups, {.axis = 1});
+    };
+    return scaledSteps(trimmed(fields), regrouped(zeros), regrouped(scales));
+}
+
+Values matMulNBitsOp(const OpCall& op) {
+    const Tensor& a = floatInput(op, 0);
+    const Tensor weights = nBitsWeight(op, a.dtype(), Part::Real);
     return {convert(plusOptionalInput(matMul(widen(a), weights, {.transposeB = true}), op, 5), a.dtype())};
 }
 
-Values gatherBlockQuantizedOp(const OpCall& op) {
+// The table of a GatherBlockQuantized, or what `cut` takes from it, which leaves the blocks along `blockAxis`.
+Tensor blockTable(const OpCall& op, const std::function<Tensor(const Tensor&)>& cut, std::int64_t blockAxis,
+                  Part part) {
     const Tensor& stored = op.input(0);
     const Tensor& scales = floatInput(op, 2);
-    const std::int64_t axis = normalizeAxis(intAttribute(op, "gather_axis", 0), stored.rank());
-    const std::int64_t blockAxis = normalizeAxis(intAttribute(op, "quantize_axis", 1), stored.rank());
     const std::int64_t bits = requireInRange(intAttribute(op, "bits", 4), 2, 8, "bits");
     const bool packed = stored.dtype() == DType::U8;
-    // Gathering comes first wherever it can, since the table is far larger than what is taken from it.
-    const bool early = axis != blockAxis && axis != stored.rank() - 1;
-    const auto picked = [&](const Tensor& x) { return gather(x, op.input(1), {.axis = axis}); };
-    const auto operand = [&](const Tensor& x) { return early ? picked(x) : x; };
-    Quantization quantization{.scale = operand(scales),
-                              .axis = blockAxis + (early && blockAxis > axis ? op.input(1).rank() - 1 : 0),
-                              .blockSize = intAttribute(op, "block_size", 128)};
+    const Tensor fields = packed ? unpackFields(cut(stored), bits) : cut(stored);
+    Quantization quantization{
+        .scale = cut(scales), .axis = blockAxis, .blockSize = intAttribute(op, "block_size", 128)};
+    if (part == Part::Step) {
+        return dequantize(Tensor::filled(fields.dtype(), fields.shape(), 1), quantization);
+    }
     if (op.hasInput(3)) {
-        quantization.zeroPoint = packed ? fieldsOf(operand(op.input(3)), bits, scales.dim(-1)) : operand(op.input(3));
+        quantization.zeroPoint = packed ? fieldsOf(cut(op.input(3)), bits, scales.dim(-1)) : cut(op.input(3));
     } else if (packed) {
         quantization.zeroPoint = Tensor::filled(DType::U8, {}, double(1 << (bits - 1)));
     }
-    const Tensor real =
-        dequantize(packed ? unpackFields(operand(stored), bits) : operand(stored), quantization, scales.dtype());
-    return {early ? real : picked(real)};
+    return dequantize(fields, quantization, scales.dtype());
+}
+
+Tensor wholeTable(const OpCall& op, Part part) {
+    return blockTable(op, std::identity(), intAttribute(op, "quantize_axis", 1), part);
+}
+
+Values gatherBlockQuantizedOp(const OpCall& op) {
+    const std::int64_t rank = op.input(0).rank();
+    const std::int64_t axis = normalizeAxis(intAttribute(op, "gather_axis", 0), rank);
+    const std::int64_t blockAxis = normalizeAxis(intAttribute(op, "quantize_axis", 1), rank);
+    const auto picked = [&](const Tensor& x) { return gather(x, op.input(1), {.axis = axis}); };
+    if (axis == blockAxis || axis == rank - 1) {
+        return {picked(wholeTable(op, Part::Real))};
+    }
+    // Gathering comes first wherever it can, since the table is far larger than what is taken from it.
+    return {blockTable(op, picked, blockAxis + (blockAxis > axis ? op.input(1).rank() - 1 : 0), Part::Real)};
 }
 
 constexpr OpEntry table[] = {
@@ -267,6 +291,16 @@ constexpr OpEntry table[] = {
 };
 
 }  // namespace
+
+UnpackedWeight unpackWeight(const OpCall& op) {
+    const auto unpacked = [&](Part part) {
+        const bool isProduct = op.node().op == "MatMulNBits";
+        return convert(isProduct ? transpose(nBitsWeight(op, op.input(2).dtype(), part), {1, 0}) : wholeTable(op, part),
+                       DType::F32);
+    };
+    // A scale may be negative.
+    return {unpacked(Part::Real), unary(Unary::Abs, unpacked(Part::Step))};
+}
 
 OpFamily quantizedOps() {
     return table;

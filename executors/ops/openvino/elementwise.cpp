@@ -134,6 +134,10 @@ Values promoted(const OpCall& op) {
     return {convert(op.input(0), op.declaredOutput(0).dtype), convert(op.input(1), op.declaredOutput(1).dtype)};
 }
 
+double stepCount(const OpCall& op) {
+    return double(requireInRange(op.attribute<std::int64_t>("levels"), 2, std::int64_t{1} << 40, "levels") - 1);
+}
+
 Values fakeQuantize(const OpCall& op) {
     const Tensor x = widen(op.input(0));
     requireFloat(x, "the data");
@@ -142,8 +146,7 @@ Values fakeQuantize(const OpCall& op) {
     const Tensor high = limit(2);
     const Tensor outLow = limit(3);
     const Tensor outHigh = limit(4);
-    const Tensor steps = scalarLike(
-        x, double(requireInRange(op.attribute<std::int64_t>("levels"), 2, std::int64_t{1} << 40, "levels") - 1));
+    const Tensor steps = scalarLike(x, stepCount(op));
     const Tensor level = unary(Unary::RoundHalfEven, multiply(divide(subtract(x, low), subtract(high, low)), steps));
     const Tensor inside = add(multiply(divide(level, steps), subtract(outHigh, outLow)), outLow);
     const Tensor isBelow = compare(Comparison::LessOrEqual, x, binary(Binary::Min, low, high));
@@ -239,6 +242,20 @@ constexpr OpEntry table[] = {
 };
 
 }  // namespace
+
+std::optional<Grid> fakeQuantizeGrid(const OpCall& op) {
+    if (op.node().op != "FakeQuantize") {
+        return std::nullopt;
+    }
+    // A range may be given the wrong way round, to flip the sign.
+    const auto limit = [&](Binary choice, std::size_t first) {
+        return binary(choice, convert(op.input(first), DType::F32), convert(op.input(first + 1), DType::F32));
+    };
+    const Tensor lowest = limit(Binary::Min, 3);
+    const Tensor highest = limit(Binary::Max, 3);
+    return Grid{divide(subtract(highest, lowest), scalarLike(lowest, stepCount(op))), lowest, highest,
+                limit(Binary::Min, 1), limit(Binary::Max, 1)};
+}
 
 OpFamily elementwiseOps() {
     return table;

@@ -1,14 +1,21 @@
 #include "executors/ops/openvino/openvino_ops.h"
 
+#include "core/formats/openvino/openvino_dialect.h"
 #include "core/formats/openvino/spellings.h"
 
 namespace graphstep::openvinoops {
+namespace {
 
 std::vector<OpFamily> families() {
     return {controlOps(),   detectionOps(), elementwiseOps(), indexingOps(), interpolationOps(),
             linearOps(),    movementOps(),  priorOps(),       randomOps(),   recurrentOps(),
             reductionOps(), segmentOps(),   signalOps(),      windowOps()};
 }
+
+}  // namespace
+
+constinit const OperatorSet operators{
+    .dialect = &openvinoformat::dialect, .families = families, .floatGrid = fakeQuantizeGrid};
 
 DType typeAttribute(const OpCall& op, std::string_view name, std::string_view fallback) {
     const auto word =

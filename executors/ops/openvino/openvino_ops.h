@@ -2,12 +2,11 @@
 
 #include <vector>
 
-#include "executors/ops/op_entry.h"
+#include "executors/ops/operator_set.h"
 
 namespace graphstep::openvinoops {
 
-/// The tables of every file in this folder.
-[[nodiscard]] std::vector<OpFamily> families();
+extern const OperatorSet operators;
 
 [[nodiscard]] OpFamily controlOps();
 [[nodiscard]] OpFamily detectionOps();
@@ -23,6 +22,9 @@ namespace graphstep::openvinoops {
 [[nodiscard]] OpFamily segmentOps();
 [[nodiscard]] OpFamily signalOps();
 [[nodiscard]] OpFamily windowOps();
+
+/// None for a FakeConvert, which rounds to 8-bit floats.
+[[nodiscard]] std::optional<Grid> fakeQuantizeGrid(const OpCall& op);
 
 using Integers = std::vector<std::int64_t>;
 

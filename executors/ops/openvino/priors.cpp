@@ -70,7 +70,8 @@ std::vector<Prior> densePriors(const OpCall& op) {
         const std::int64_t density = requireInRange(toExtent(densities[i], "a density"), 1, 64, "a density");
         const float spacing = std::trunc(sizes[i] / float(density));
         const auto shift = [&](std::int64_t k) { return (float(k) + 0.5F) * spacing - std::trunc(sizes[i] / 2); };
-        for (const float ratio : fixedRatios.empty() ? aspectRatios(op) : fixedRatios) {
+        const auto ratios = fixedRatios.empty() ? aspectRatios(op) : fixedRatios;
+        for (const float ratio : ratios) {
             const Prior size = stretched(sizes[i], ratio);
             requireInRange(std::ssize(priors), 0, 1 << 20, "the number of boxes in a cell");
             for (std::int64_t k = 0; k < density * density; ++k) {

@@ -85,11 +85,13 @@ Values localResponse(const OpCall& op) {
     const std::int64_t reach = (size - 1) / 2;
     auto alpha = op.attribute<double>("alpha");
     Tensor sums = multiply(x, x);
-    for (const std::int64_t axis : x.size() > 0 ? axesOf(op, 1) : Shape()) {
-        const AxisSplit parts = splitAt(x.shape(), axis);
-        sums = sumPool(sums.reshaped({parts.outer, 1, parts.extent, parts.inner}),
-                       {.kernel = {2 * reach + 1, 1}, .padsBegin = {reach, 0}, .padsEnd = {reach, 0}});
-        alpha /= double(size);
+    if (x.size() > 0) {
+        for (const std::int64_t axis : axesOf(op, 1)) {
+            const AxisSplit parts = splitAt(x.shape(), axis);
+            sums = sumPool(sums.reshaped({parts.outer, 1, parts.extent, parts.inner}),
+                           {.kernel = {2 * reach + 1, 1}, .padsBegin = {reach, 0}, .padsEnd = {reach, 0}});
+            alpha /= double(size);
+        }
     }
     const Tensor base = unary(Unary::Affine, sums.reshaped(x.shape()), alpha, op.attribute<double>("bias"));
     return {convert(divide(x, binary(Binary::Power, base, scalarLike(base, op.attribute<double>("beta")))),

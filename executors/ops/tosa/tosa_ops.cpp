@@ -1,12 +1,18 @@
 #include "executors/ops/tosa/tosa_ops.h"
 
+#include "core/formats/tosa/tosa_dialect.h"
 #include "executors/kernels/elementwise.h"
 
 namespace graphstep::tosaops {
+namespace {
 
 std::vector<OpFamily> families() {
     return {controlOps(), elementwiseOps(), layerOps(), movementOps()};
 }
+
+}  // namespace
+
+constinit const OperatorSet operators{.dialect = &tosaformat::dialect, .families = families};
 
 Values runChecked(const OpCall& op, Adapter adapter) {
     Values inputs;

@@ -3,12 +3,11 @@
 #include <vector>
 
 #include "core/formats/tosa/operands.h"
-#include "executors/ops/op_entry.h"
+#include "executors/ops/operator_set.h"
 
 namespace graphstep::tosaops {
 
-/// The tables of every file in this folder.
-[[nodiscard]] std::vector<OpFamily> families();
+extern const OperatorSet operators;
 
 [[nodiscard]] OpFamily controlOps();
 [[nodiscard]] OpFamily elementwiseOps();

@@ -288,18 +288,6 @@ private slots:
     }
 
     void shorteningKeepsWholeCharacters() { QCOMPARE(shortened("αβγδεζηθ", 5), "αβ…ηθ"); }
-
-    void categoriesSpanDialects() {
-        for (const char* op :
-             {"Conv", "GroupConvolution", "DEPTHWISE_CONV2D", "conv2d", "QLinearMatMul", "batch_matmul"}) {
-            QCOMPARE(categoryOf(op), OpCategory::Layer);
-        }
-        for (const char* op : {"Convert", "CAST", "DequantizeLinear", "FakeQuantize"}) {
-            QCOMPARE(categoryOf(op), OpCategory::Quantization);
-        }
-        QCOMPARE(categoryOf("WHILE_LOOP"), OpCategory::Control);
-        QCOMPARE(categoryOf("Frobnicate"), OpCategory::Other);
-    }
 };
 
 GRAPHSTEP_TEST(TestLayout)

@@ -37,7 +37,7 @@ void row(const char* name, const char* op, std::int64_t version, const QStringLi
 
 std::vector<const OpEntry*> allEntries() {
     std::vector<const OpEntry*> entries;
-    for (const OpFamily family : onnxops::families()) {
+    for (const OpFamily family : onnxops::operators.families()) {
         for (const OpEntry& entry : family) {
             entries.push_back(&entry);
         }

@@ -1,5 +1,6 @@
 #include <QTest>
 
+#include "core/formats/openvino/openvino_dialect.h"
 #include "core/tensor/convert.h"
 #include "tests/support/literals.h"
 #include "tests/support/test_registry.h"
@@ -25,7 +26,7 @@ Values runRow(std::size_t outputs) {
     QFETCH(QString, inputs);
     const QStringList op = QString(QTest::currentDataTag()).section(' ', 0, 0).split('-');
     NodeSpec node{
-        .dialect = Dialect::OpenVino, .op = op[0].toStdString(), .version = op[1].toInt(), .outputs = outputs};
+        .dialect = &openvinoformat::dialect, .op = op[0].toStdString(), .version = op[1].toInt(), .outputs = outputs};
     for (const QString& pair : attributes.split(' ', Qt::SkipEmptyParts)) {
         node.attributes.push_back({pair.section('=', 0, 0).toStdString(), pair.section('=', 1).toStdString()});
     }
@@ -136,8 +137,9 @@ private slots:
     }
 
     void eightBitFloatsDoNotSaturate() {
-        const NodeSpec node{
-            .dialect = Dialect::OpenVino, .op = "Convert", .attributes = {{"destination_type", std::string("f8e5m2")}}};
+        const NodeSpec node{.dialect = &openvinoformat::dialect,
+                            .op = "Convert",
+                            .attributes = {{"destination_type", std::string("f8e5m2")}}};
         QCOMPARE(literal(runNode(node, {tensor("f32[1] {1e6}")}).at(0)), "f8e5m2[1] {inf}");
     }
 

@@ -5,7 +5,7 @@
 
 namespace graphstep {
 
-/// The families of operators that a drawing tells apart by colour.
+/// The kinds of operator that a drawing tells apart by colour.
 enum class OpCategory : std::uint8_t {
     Layer,
     Attention,
@@ -24,9 +24,7 @@ enum class OpCategory : std::uint8_t {
 
 inline constexpr int opCategoryCount = int(OpCategory::Other) + 1;
 
-/// The family of an operator of any dialect, whatever the case and underscores of its name.
-[[nodiscard]] OpCategory categoryOf(std::string_view op);
-/// The family as a legend names it.
+/// The category as a legend names it.
 [[nodiscard]] std::string_view name(OpCategory category);
 
 }  // namespace graphstep

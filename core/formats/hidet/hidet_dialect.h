@@ -1,0 +1,9 @@
+#pragma once
+
+#include "core/graph/dialect.h"
+
+namespace graphstep::hidetformat {
+
+extern const Dialect dialect;
+
+}  // namespace graphstep::hidetformat

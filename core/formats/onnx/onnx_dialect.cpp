@@ -1,0 +1,94 @@
+#include "core/formats/onnx/onnx_dialect.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/base/error.h"
+#include "core/base/files.h"
+#include "core/formats/onnx/graph_writer.h"
+#include "core/formats/onnx/onnx_format.h"
+#include "core/formats/onnx/schemas.h"
+#include "core/formats/onnx/value_files.h"
+#include "core/tensor/convert.h"
+
+namespace graphstep::onnxformat {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool isStoredFalse(const ValueInfo& flag) {
+    try {
+        return flag.weight && flag.weight->size() == 1 && toScalar<std::int64_t>(flag.weight->load()) == 0;
+    } catch (const Error&) {
+        return false;  // A run reports what is wrong with it.
+    }
+}
+
+void annotate(Graph& graph) {
+    constexpr std::size_t trainingMode = 2;
+    for (Node& node : graph.nodes) {
+        node.mayTrain = node.op == "Dropout" && node.input(trainingMode) != noValue &&
+                        !isStoredFalse(graph.value(node.input(trainingMode)));
+    }
+    markQuantizedValues(graph);
+}
+
+/// Control flow does; in a function, an equal name is another tensor.
+bool seesOuterNames(std::string_view role) {
+    return role == "body" || role.ends_with("_branch");
+}
+
+std::string writeReproducer(const std::string& folder, const Reproducer& reproducer) {
+    const Graph& graph = reproducer.graph;
+    requireNotModelFile(reproducer.source, folder + "/model.onnx");
+    const std::string bytes = serializeModel(graph);
+    writeTestData(folder + "/test_data_set_0", "input", graph, graph.inputs, reproducer.inputs);
+    writeTestData(folder + "/test_data_set_0", "output", graph, graph.outputs, reproducer.outputs);
+    writeFile(folder + "/model.onnx", bytes);
+    return "model.onnx and test_data_set_0";
+}
+
+/// Whether an engine that is given the file finds the very weights that were read, which --weights may have replaced.
+bool findsItsOwnWeights(const Model& model) {
+    const fs::path folder = fs::absolute(model.path).lexically_normal().parent_path();
+    const std::shared_ptr<const InputFile> file = InputFile::open(model.path);
+    return std::ranges::all_of(model.companionFiles, [&](const std::string& companion) {
+        const std::string relative = fs::absolute(companion).lexically_normal().lexically_relative(folder).string();
+        return !relative.starts_with("..") && file->bytes().find(relative) != std::string_view::npos;
+    });
+}
+
+EngineModel engineModel(const Model& model, const std::vector<ValueId>& exposed) {
+    const std::string outputs = moreOutputs(model.graph, exposed);
+    if (model.format == "onnx" && findsItsOwnWeights(model)) {
+        return {.file = fs::absolute(model.path).string(), .bytes = outputs};
+    }
+    return {.bytes = serializeModel(model.graph) + outputs};
+}
+
+constexpr std::string_view engines[] = {"onnxruntime", "openvino"};
+constexpr EngineExport engineExport{
+    .engines = engines,
+    .model = engineModel,
+    .label = [](const Graph& graph, ValueId value) { return graph.value(value).name(); },
+};
+
+constexpr const Format* formats[] = {&binary, &protobufText, &textualSyntax};
+
+}  // namespace
+
+constinit const Dialect dialect{
+    .name = "onnx",
+    .title = "ONNX",
+    .formats = formats,
+    .extensions = "onnx onnxtxt onnxtext pbtxt prototxt textproto",
+    .traits = operatorTraits,
+    .schema = [](const Graph& /*graph*/, const Node& node) { return operatorSchema(node); },
+    .settings = commonSettings,
+    .annotate = annotate,
+    .seesOuterNames = seesOuterNames,
+    .writeReproducer = writeReproducer,
+    .engineExport = &engineExport,
+};
+
+}  // namespace graphstep::onnxformat

@@ -1,0 +1,13 @@
+#include "core/graph/dialect.h"
+
+namespace graphstep {
+
+OperatorSchema schemaOf(const Graph& graph, const Node& node) {
+    return node.dialect->schema != nullptr ? node.dialect->schema(graph, node) : OperatorSchema();
+}
+
+std::string versionText(const Dialect& dialect, std::int64_t version) {
+    return dialect.versionText != nullptr ? dialect.versionText(version) : std::to_string(version);
+}
+
+}  // namespace graphstep
