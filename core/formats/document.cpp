@@ -1,6 +1,10 @@
 #include "core/formats/document.h"
 
-#include "core/formats/burn/burn_format.h"
+#include <algorithm>
+
+#include "core/base/error.h"
+#include "core/formats/identify.h"
+#include "core/formats/registry.h"
 
 namespace graphstep {
 
@@ -9,7 +13,15 @@ DocumentKind kindOf(const Model& model) {
 }
 
 DocumentKind kindOfFile(const std::string& path) {
-    return burnformat::isWeightTable(path) ? DocumentKind::WeightTable : DocumentKind::Graph;
+    try {
+        const Format* format = identify(path).format;
+        const bool isTable = std::ranges::any_of(dialects(), [&](const Dialect* dialect) {
+            return dialect->isTable && std::ranges::count(dialect->formats, format) > 0;
+        });
+        return isTable ? DocumentKind::WeightTable : DocumentKind::Graph;
+    } catch (const Error&) {
+        return DocumentKind::Graph;
+    }
 }
 
 }  // namespace graphstep

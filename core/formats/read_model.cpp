@@ -5,6 +5,7 @@
 #include "core/base/parse_file.h"
 #include "core/base/text.h"
 #include "core/formats/format.h"
+#include "core/formats/identify.h"
 #include "core/formats/pasted_text.h"
 #include "core/formats/registry.h"
 
@@ -13,59 +14,40 @@ namespace {
 
 constexpr std::int64_t textFileBytes = std::int64_t{1} << 30;
 
-[[noreturn]] void failUnknown(std::string_view bytes) {
+[[noreturn]] void failNotAModel(const FileIdentity& identity) {
     std::vector<std::string> titles;
     for (const Format* format : modelFormats()) {
         titles.emplace_back(format->title);
     }
-    std::string_view what = "this is not a model of a known format";
-    if (bytes.empty()) {
-        what = "the file is empty";
-    } else if (bytes.starts_with("version https://git-lfs")) {
-        what = "this is a Git LFS pointer, not the model; fetch the model with 'git lfs pull'";
-    } else if (bytes.starts_with("PK\x03\x04")) {
-        what = "this is a zip archive (a PyTorch checkpoint or .npz, perhaps), not a model of a known format";
-    }
-    fail(ErrorKind::InvalidFile, "{}. graphstep reads: {}", what, join(titles, ", "));
+    fail(ErrorKind::InvalidFile, "{}. graphstep reads: {}", identity.insteadOf("a model of a known format"),
+         join(titles, ", "));
 }
 
-Model readText(Source source) {
-    const std::string_view head = source.content.substr(0, 4096);
-    const bool isWide = head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff");
-    if (!isWide && head.find('\0') != std::string_view::npos) {
-        failUnknown(head);
-    }
+Model readText(const Format& format, Source source) {
     if (source.file->size() > textFileBytes) {
         fail(ErrorKind::Limit, "a text file of {} is above the limit of {}", byteSize(source.file->size()),
              byteSize(textFileBytes));
     }
     std::vector<Diagnostic> notes;
     std::string content = unwrapListing(decodeText(source.content), notes);
-    const Format* earliest = nullptr;
-    std::size_t start = std::string::npos;
-    for (const Format* format : modelFormats()) {
-        if (const std::size_t at = format->start != nullptr ? format->start(content) : start; at < start) {
-            start = at;
-            earliest = format;
-        }
-    }
-    if (earliest == nullptr) {
-        failUnknown(head);
+    const std::size_t start = format.start(content);
+    if (start == std::string::npos) {
+        failNotAModel({});
     }
     dropSurroundings(content, start, notes);
     source.content = content;
-    Model model = earliest->read(source);
+    Model model = format.read(source);
     model.diagnostics.insert(model.diagnostics.begin(), notes.begin(), notes.end());
     return model;
 }
 
 Model readAny(const Source& source) {
-    for (const Format* format : modelFormats()) {
-        if (format->matches != nullptr && format->matches(source.content)) {
-            return format->read(source);
-        }
+    const FileIdentity identity = identify(*source.file);
+    if (identity.kind != FileKind::Model) {
+        failNotAModel(identity);
     }
-    return readText(source);
+    const Format& format = *identity.format;
+    return format.start != nullptr ? readText(format, source) : format.read(source);
 }
 
 }  // namespace

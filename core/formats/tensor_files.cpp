@@ -6,31 +6,35 @@
 #include "core/formats/arrays/npy.h"
 #include "core/formats/arrays/npz.h"
 #include "core/formats/arrays/safetensors.h"
+#include "core/formats/identify.h"
 #include "core/formats/onnx/value_files.h"
 
 namespace graphstep {
 namespace {
 
-std::vector<NamedValue> readTensors(std::string_view bytes, const std::string& path) {
-    if (bytes.starts_with(arrays::npyMagic)) {
-        return {{.value = arrays::parseNpy(bytes)}};
+std::vector<NamedValue> readArchive(const std::string& path) {
+    const arrays::NpzReader archive(path);
+    std::vector<NamedValue> values;
+    for (std::size_t i = 0; i < archive.keys().size(); ++i) {
+        values.push_back({archive.keys()[i], archive.read(i)});
     }
-    if (arrays::isSafetensors(bytes)) {
-        return arrays::parseSafetensors(bytes);
+    return values;
+}
+
+std::vector<NamedValue> readTensors(const InputFile& file) {
+    const FileIdentity identity = identify(file);
+    switch (identity.store) {
+        case TensorStore::Npy:
+            return {{.value = arrays::parseNpy(file.bytes())}};
+        case TensorStore::Npz:
+            return readArchive(file.path());
+        case TensorStore::Safetensors:
+            return arrays::parseSafetensors(file.bytes());
+        case TensorStore::OnnxProto:
+            return {onnxformat::parseValue(file.bytes(), ValueKind::Tensor)};
+        default:
+            throw Error(ErrorKind::InvalidFile, identity.insteadOf("a .npy, .npz, .safetensors or ONNX .pb file"));
     }
-    if (bytes.starts_with("PK")) {
-        const arrays::NpzReader archive(path);
-        std::vector<NamedValue> values;
-        for (std::size_t i = 0; i < archive.keys().size(); ++i) {
-            values.push_back({archive.keys()[i], archive.read(i)});
-        }
-        return values;
-    }
-    // A TensorProto starts with its dimensions, plain or packed, or with its type.
-    if (bytes.empty() || (bytes[0] != 0x08 && bytes[0] != 0x0a && bytes[0] != 0x10)) {
-        fail(ErrorKind::InvalidFile, "this is not a .npy, .npz, .safetensors or ONNX .pb file");
-    }
-    return {onnxformat::parseValue(bytes, ValueKind::Tensor)};
 }
 
 }  // namespace
@@ -38,15 +42,18 @@ std::vector<NamedValue> readTensors(std::string_view bytes, const std::string& p
 std::vector<NamedValue> readTensorFile(const std::string& path) {
     const std::shared_ptr<const InputFile> file = InputFile::open(path);
     try {
-        return parseFile(*file, [&](std::string_view bytes) { return readTensors(bytes, path); });
+        return parseFile(*file, [&](std::string_view) { return readTensors(*file); });
     } catch (const Error& error) {
         throw error.kind() == ErrorKind::Io ? error : error.within(path);
     }
 }
 
 bool isTensorArchive(const std::string& path) {
-    const std::shared_ptr<const InputFile> file = InputFile::open(path);
-    return file->bytes().starts_with("PK\x03\x04") || arrays::isSafetensors(file->bytes());
+    const FileIdentity identity = identify(*InputFile::open(path));
+    if (identity.kind == FileKind::Foreign) {
+        throw Error(ErrorKind::InvalidFile, identity.insteadOf("weights that graphstep reads"), path);
+    }
+    return identity.store == TensorStore::Npz || identity.store == TensorStore::Safetensors;
 }
 
 void writeNpy(const std::string& path, const Tensor& tensor) {

@@ -15,7 +15,8 @@ struct NamedValue {
 /// The tensors of a .npy, .npz, .safetensors or ONNX .pb file, told apart by content.
 [[nodiscard]] std::vector<NamedValue> readTensorFile(const std::string& path);
 
-/// Whether the file is a .npz or a .safetensors, by content.
+/// Whether a file of weights is a .npz or a .safetensors rather than raw bytes. Fails on a foreign file, whose bytes
+/// would otherwise be taken for numbers.
 [[nodiscard]] bool isTensorArchive(const std::string& path);
 
 /// Types that NumPy lacks are widened: bf16 and the 8- and 4-bit floats to f32, narrow integers to 8 bits.

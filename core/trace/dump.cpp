@@ -9,6 +9,7 @@
 #include "core/base/parse_file.h"
 #include "core/formats/arrays/npy.h"
 #include "core/formats/arrays/npz.h"
+#include "core/formats/identify.h"
 #include "core/trace/json.h"
 #include "core/trace/tensor_keys.h"
 #include "core/trace/trace_reader.h"
@@ -17,10 +18,6 @@ namespace graphstep {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool isPolygraphy(std::string_view bytes) {
-    return bytes.substr(0, 64).find("\"lst\"") != std::string_view::npos;
-}
 
 void addValues(Dump& dump, const std::string& path, const std::string& fallbackName) {
     for (NamedValue& named : readTensorFile(path)) {
@@ -91,27 +88,19 @@ Dump fromTrace(const SavedTrace& trace) {
 
 }  // namespace
 
-bool isDump(const std::string& path) {
-    if (fs::is_directory(path) || isTensorArchive(path)) {
-        return true;
-    }
-    const std::shared_ptr<const InputFile> file = InputFile::open(path);
-    return isTrace(file->bytes()) || isPolygraphy(file->bytes()) || file->bytes().starts_with(arrays::npyMagic);
-}
-
 Dump readDump(const std::string& path) {
-    if (fs::is_directory(path)) {
-        return fromFolder(path);
-    }
-    const std::shared_ptr<const InputFile> file = InputFile::open(path);
-    if (file->bytes().starts_with("PK")) {
-        return fromNpz(path);
-    }
-    if (isTrace(file->bytes())) {
+    const FileIdentity identity = identify(path);
+    if (identity.kind == FileKind::Trace) {
         return fromTrace(readTrace(path));
     }
-    if (isPolygraphy(file->bytes())) {
-        return parseFile(*file, [&](std::string_view bytes) { return fromPolygraphy(bytes, path); });
+    if (identity.store == TensorStore::Folder) {
+        return fromFolder(path);
+    }
+    if (identity.store == TensorStore::Npz) {
+        return fromNpz(path);
+    }
+    if (identity.store == TensorStore::Polygraphy) {
+        return parseFile(*InputFile::open(path), [&](std::string_view bytes) { return fromPolygraphy(bytes, path); });
     }
     Dump dump;
     addValues(dump, path, fs::path(path).stem());

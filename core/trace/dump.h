@@ -20,8 +20,7 @@ struct Dump {
     std::map<std::string, Entry> entries;
 };
 
-/// Whether the path is a .npz, .npy, .safetensors, a folder, Polygraphy's saved outputs or a trace.
-[[nodiscard]] bool isDump(const std::string& path);
+/// Reads whatever identify() calls a dump.
 /// A folder holds .npy or .pb files. A file with no name inside it goes by its stem.
 [[nodiscard]] Dump readDump(const std::string& path);
 

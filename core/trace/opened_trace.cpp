@@ -10,11 +10,6 @@
 
 namespace graphstep {
 
-bool isTraceFile(const std::string& path) {
-    std::error_code ignored;
-    return std::filesystem::is_regular_file(path, ignored) && isTrace(InputFile::open(path)->bytes());
-}
-
 OpenedTrace openTrace(const std::string& path, const std::string& modelPath) {
     const auto trace = std::make_shared<const SavedTrace>(readTrace(path));
     OpenedTrace opened{.origin = {.recordedModelPath = trace->modelPath, .engine = trace->engine}};

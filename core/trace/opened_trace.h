@@ -22,8 +22,6 @@ struct OpenedTrace {
     TraceOrigin origin;
 };
 
-[[nodiscard]] bool isTraceFile(const std::string& path);
-
 /// Lays a trace over the model at `modelPath`, and fails if that does not fit. Without one, it takes the model at the
 /// recorded path or beside the trace if one fits, and otherwise rebuilds a graph from the steps.
 [[nodiscard]] OpenedTrace openTrace(const std::string& path, const std::string& modelPath = {});

@@ -114,10 +114,6 @@ SavedTrace parseTrace(std::string_view bytes, const std::string& path) {
 
 }  // namespace
 
-bool isTrace(std::string_view bytes) {
-    return bytes.substr(0, 256).find("\"graphstep-trace/") != std::string_view::npos;
-}
-
 SavedTrace readTrace(const std::string& path) {
     const std::shared_ptr<const InputFile> file = InputFile::open(path);
     try {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "core/trace/snapshot.h"
@@ -25,8 +24,6 @@ struct SavedTrace {
     std::string engine;  ///< Empty for the reference executor.
 };
 
-/// Judges by the start of a file.
-[[nodiscard]] bool isTrace(std::string_view bytes);
 [[nodiscard]] SavedTrace readTrace(const std::string& path);
 
 }  // namespace graphstep

@@ -7,6 +7,7 @@
 #include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "core/formats/burn/audit.h"
+#include "core/formats/identify.h"
 #include "core/formats/read_model.h"
 #include "executors/diff/engine_check.h"
 #include "executors/diff/judge.h"
@@ -214,7 +215,7 @@ struct Comparison::State {
 };
 
 Counterpart openCounterpart(const Model& a, const std::string& path, const std::string& weightsPath) {
-    const ModelPointer model = isDump(path) ? nullptr : readModel(path, {weightsPath});
+    const ModelPointer model = identify(path).isDump() ? nullptr : readModel(path, {weightsPath});
     return {path, model && model->isTable() ? burnformat::bindTable(*model, a) : model};
 }
 

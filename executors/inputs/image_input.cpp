@@ -8,6 +8,7 @@
 #include "core/base/files.h"
 #include "core/base/parse_file.h"
 #include "core/formats/arrays/image.h"
+#include "core/formats/identify.h"
 #include "core/tensor/convert.h"
 #include "executors/inputs/input_names.h"
 
@@ -76,7 +77,7 @@ Shape settledShape(const ValueInfo& input, const Feeds& feeds) {
 }  // namespace
 
 bool isImageFile(const std::string& path) {
-    return arrays::isImage(InputFile::open(path)->bytes());
+    return identify(path).kind == FileKind::Picture;
 }
 
 void feedImage(Feeds& feeds, const Model& model, const std::string& inputName, const std::string& path,

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/parallel.h"
+#include "core/formats/identify.h"
 #include "core/formats/read_model.h"
 #include "viewers/widgets.h"
 
@@ -149,7 +150,7 @@ void Debugger::open(const QString& path, const QString& companion) {
     interrupt();
     const QString absolute = QFileInfo(path).absoluteFilePath();
     const auto read = [this, absolute, companion](Task& task) -> Reply {
-        if (isTraceFile(absolute.toStdString())) {
+        if (identify(absolute.toStdString()).kind == FileKind::Trace) {
             return readTrace(absolute, companion, task);
         }
         ModelSettings remembered = settings::forModel(absolute);

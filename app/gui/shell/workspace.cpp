@@ -8,19 +8,23 @@
 
 #include "app/gui/shell/examples.h"
 #include "core/formats/document.h"
-#include "core/trace/dump.h"
+#include "core/formats/identify.h"
 #include "viewers/widgets.h"
 
 namespace graphstep {
 namespace {
 
-/// Whether it holds only numbers, and so cannot be the A of a comparison.
-bool isData(const QString& path) {
+FileIdentity identityOf(const QString& path) {
     try {
-        return path.endsWith(".bin") || path.endsWith("data") || isDump(path.toStdString());
+        return identify(path.toStdString());
     } catch (const Error&) {
-        return false;  // Opening it gives the reason.
+        return {};  // Opening it gives the reason.
     }
+}
+
+/// Whether it holds only numbers, and so cannot be the A of a comparison. Raw weights are known only by their name.
+bool isData(const QString& path) {
+    return path.endsWith(".bin") || path.endsWith("data") || identityOf(path).isDump();
 }
 
 bool isPartOf(const Model& model, const QString& path) {
@@ -57,8 +61,8 @@ void Workspace::open(const QStringList& paths) {
     if (paths.isEmpty()) {
         return;
     }
-    const QString suffix = QFileInfo(paths.front()).suffix().toLower();
-    if (paths.size() == 1 && debugger_.canRun() && (suffix == "npz" || suffix == "safetensors")) {
+    const TensorStore store = identityOf(paths.front()).store;
+    if (paths.size() == 1 && debugger_.canRun() && (store == TensorStore::Npz || store == TensorStore::Safetensors)) {
         useAsInputs(paths.front());
         return;
     }

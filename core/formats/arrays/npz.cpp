@@ -27,6 +27,15 @@ Archive openArchive(const std::string& path, int flags) {
     return archive;
 }
 
+std::vector<std::string> entryNames(zip_t* archive) {
+    std::vector<std::string> names;
+    for (zip_int64_t entry = 0; entry < zip_get_num_entries(archive, 0); ++entry) {
+        const char* name = zip_get_name(archive, entry, ZIP_FL_ENC_GUESS);
+        names.emplace_back(name != nullptr ? name : "");
+    }
+    return names;
+}
+
 void requireModestExpansion(zip_t* archive, const std::string& path) {
     const auto stored = std::int64_t(std::filesystem::file_size(path));
     const std::int64_t most = limits::archiveBytes + limits::archiveRatio * stored;
@@ -45,18 +54,26 @@ void requireModestExpansion(zip_t* archive, const std::string& path) {
 
 }  // namespace
 
+std::optional<std::vector<std::string>> zipEntries(const std::string& path) {
+    const Archive archive(zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard);
+    return archive ? std::optional(entryNames(archive.get())) : std::nullopt;
+}
+
+bool isArrayEntry(std::string_view name) {
+    return name.ends_with(".npy") && !name.starts_with("__MACOSX/");
+}
+
 NpzReader::NpzReader(const std::string& path) : archive_(openArchive(path, ZIP_RDONLY)) {
     auto* archive = static_cast<zip_t*>(archive_.get());
     requireModestExpansion(archive, path);
-    for (zip_int64_t entry = 0; entry < zip_get_num_entries(archive, 0); ++entry) {
-        const char* stored = zip_get_name(archive, entry, ZIP_FL_ENC_GUESS);
-        const std::string_view name = stored != nullptr ? stored : "";
-        if (name.ends_with(".npy") && !name.starts_with("__MACOSX/")) {
+    const std::vector<std::string> names = entryNames(archive);
+    for (std::size_t entry = 0; entry < names.size(); ++entry) {
+        if (const std::string_view name = names[entry]; isArrayEntry(name)) {
             keys_.emplace_back(name.substr(0, name.size() - 4));
             entries_.push_back(entry);
         }
     }
-    if (keys_.empty() && zip_get_num_entries(archive, 0) > 0) {
+    if (keys_.empty() && !names.empty()) {
         fail(ErrorKind::InvalidFile, "{} is a zip archive with no .npy arrays in it", path);
     }
 }

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <unordered_set>
 #include <vector>
 
@@ -10,6 +12,11 @@
 #include "core/platform/open_files.h"
 
 namespace graphstep::arrays {
+
+/// The names of all that a zip archive holds, or none if it cannot be opened.
+[[nodiscard]] std::optional<std::vector<std::string>> zipEntries(const std::string& path);
+/// Whether an entry of that name is one of a .npz's arrays.
+[[nodiscard]] bool isArrayEntry(std::string_view name);
 
 /// An archive whose arrays are read when they are asked for. For one thread at a time.
 class NpzReader {

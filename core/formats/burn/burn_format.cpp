@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/base/encoding.h"
 #include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/base/text.h"
@@ -305,16 +304,6 @@ Model read(const Source& source) {
 }
 
 }  // namespace
-
-bool isWeightTable(const std::string& path) {
-    try {
-        const std::shared_ptr<const InputFile> file = InputFile::open(path);
-        std::vector<Diagnostic> notes;
-        return start(unwrapListing(decodeText(file->bytes().substr(0, 1 << 16)), notes)) != npos;
-    } catch (const Error&) {
-        return false;  // Opening it gives the reason.
-    }
-}
 
 const Format weightTable{.title = "Burn weight tables", .start = start, .read = read};
 

@@ -7,7 +7,4 @@ namespace graphstep::burnformat {
 /// A weight table has no graph. Its model has a node for each row, in numeric order of their paths, and no edges.
 extern const Format weightTable;
 
-/// Looks only at the head of the file.
-[[nodiscard]] bool isWeightTable(const std::string& path);
-
 }  // namespace graphstep::burnformat

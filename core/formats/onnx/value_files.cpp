@@ -1,7 +1,11 @@
 #include "core/formats/onnx/value_files.h"
 
+#include <google/protobuf/io/coded_stream.h>
 #include <onnx/onnx-data.pb.h>
 #include <onnx/onnx_pb.h>
+
+#include <algorithm>
+#include <cstdint>
 
 #include "core/base/error.h"
 #include "core/base/files.h"
@@ -126,6 +130,23 @@ std::string serializeValue(const NamedValue& named, ValueKind declared) {
 }
 
 }  // namespace
+
+bool isTensorProto(std::string_view bytes) {
+    // Field 1 is a tensor's dimensions or a model's IR version. Field 2 is a number only in a tensor: its type.
+    enum Tag : std::uint8_t { Dimension = 0x08, PackedDimensions = 0x0a, DataType = 0x10 };
+    google::protobuf::io::CodedInputStream stream(reinterpret_cast<const std::uint8_t*>(bytes.data()),
+                                                  int(std::min<std::size_t>(bytes.size(), 4096)));
+    while (true) {
+        const std::uint32_t tag = stream.ReadTag();
+        std::uint64_t number = 0;
+        if (!stream.ReadVarint64(&number) || (tag == PackedDimensions && !stream.Skip(int(number)))) {
+            return false;
+        }
+        if (tag != Dimension && tag != PackedDimensions) {
+            return tag == DataType && number != 0;
+        }
+    }
+}
 
 NamedValue parseValue(std::string_view bytes, ValueKind kind) {
     switch (kind) {

@@ -10,6 +10,8 @@ namespace graphstep::onnxformat {
 
 // The .pb files of ONNX test folders. They do not say which kind of value they hold; the model's type does.
 
+/// Whether the bytes start as a TensorProto does and a ModelProto does not.
+[[nodiscard]] bool isTensorProto(std::string_view bytes);
 [[nodiscard]] NamedValue parseValue(std::string_view bytes, ValueKind kind);
 /// Writes `folder`/`role`_N.pb for each of `values`, which belong to `ids` of `graph`.
 void writeTestData(const std::string& folder, std::string_view role, const Graph& graph,
