@@ -14,6 +14,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # A worker starts many times, so it must load no library that only its neighbours in an archive need.
 add_link_options(LINKER:--as-needed)
+# RPATH rather than RUNPATH: it also serves the libraries' own dependencies, and LD_LIBRARY_PATH cannot override it.
+add_link_options(LINKER:--disable-new-dtags)
 
 find_package(Threads REQUIRED)
 # The compiler may see the header of GNU libiconv even though the C library has iconv too.
