@@ -1,6 +1,7 @@
 #include "core/formats/burn/audit.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -9,11 +10,31 @@
 #include "core/formats/burn/burn_dialect.h"
 #include "core/formats/burn/weight_keys.h"
 #include "core/formats/onnx/onnx_dialect.h"
-#include "core/report/difference.h"
 #include "core/tensor/convert.h"
 
 namespace graphstep::burnformat {
 namespace {
+
+/// Of two tensors of one size, whatever their shapes and types. A table holds no strings and no complex numbers.
+bool haveSameNumbers(const Tensor& a, const Tensor& b) {
+    const auto isReal = [](const Tensor& tensor) {
+        return tensor.dtype() != DType::String && !isComplex(tensor.dtype());
+    };
+    if (!isReal(a) || !isReal(b)) {
+        return false;
+    }
+    const bool areWhole = isInteger(a.dtype()) && isInteger(b.dtype());
+    for (std::int64_t i = 0; i < a.size(); ++i) {
+        const auto x = elementAs<double>(a, i);
+        const auto y = elementAs<double>(b, i);
+        const bool areSame = x == y || (std::isnan(x) && std::isnan(y));
+        // A double rounds the largest integers.
+        if (!areSame || (areWhole && elementAs<std::int64_t>(a, i) != elementAs<std::int64_t>(b, i))) {
+            return false;
+        }
+    }
+    return true;
+}
 
 /// The generator writes the values of a Constant node up to this size into the table.
 constexpr std::int64_t largestEmbedded = 64;
@@ -127,7 +148,7 @@ private:
         const auto isStored = [](const Weight& weight) {
             return weight.availability() == Weight::Availability::Stored;
         };
-        return a.size() == b.size() && isStored(a) && isStored(b) && measure(a.load(), b.load()).relative == 0;
+        return a.size() == b.size() && isStored(a) && isStored(b) && haveSameNumbers(a.load(), b.load());
     }
 
     /// The generator matches tensors by content, so one that equals a bound tensor or a constant row needs no row.
