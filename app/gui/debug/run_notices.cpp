@@ -63,7 +63,7 @@ void RunNotices::showModel() {
 
 void RunNotices::showTrace(const TraceOrigin& trace) {
     const auto locate = [this, path = debugger_.facts().path] {
-        if (const QString model = chooseFile(this, "Locate the Model", modelFiles); !model.isEmpty()) {
+        if (const QString model = chooseFile(this, "Locate the Model", modelFiles()); !model.isEmpty()) {
             debugger_.open(path, model);
         }
     };

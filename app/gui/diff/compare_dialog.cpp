@@ -40,7 +40,7 @@ private:
 
 CompareDialog::CompareDialog(const CompareRequest& now, QWidget* parent)
     : QDialog(parent),
-      counterpart_(pathField(now.b, "A model, a dump of tensors or a trace", counterpartFiles)),
+      counterpart_(pathField(now.b, "A model, a dump of tensors or a trace", counterpartFiles())),
       map_(pathField(now.map, "Seldom needed", "Maps (*.json);;All files (*)")) {
     setWindowTitle("Compare");
     counterpart_->setObjectName("counterpart");
@@ -92,18 +92,18 @@ CompareDialog::CompareDialog(const CompareRequest& now, QWidget* parent)
 }
 
 void askForBothSides(Workspace& workspace, QWidget* parent) {
-    const QString a = chooseFile(parent, "Choose A, the Reference Model", modelFiles);
+    const QString a = chooseFile(parent, "Choose A, the Reference Model", modelFiles());
     if (a.isEmpty()) {
         return;
     }
-    if (const QString b = chooseFile(parent, "Choose B, to Compare with It", counterpartFiles); !b.isEmpty()) {
+    if (const QString b = chooseFile(parent, "Choose B, to Compare with It", counterpartFiles()); !b.isEmpty()) {
         workspace.open({a, b});
     }
 }
 
 void askForModelOfTable(Workspace& workspace, QWidget* parent) {
     const ModelPointer table = workspace.debugger().model();
-    const QString path = chooseFile(parent, "Choose the Table's ONNX Model", modelFiles);
+    const QString path = chooseFile(parent, "Choose the Table's ONNX Model", modelFiles());
     if (!path.isEmpty() && table == workspace.debugger().model()) {
         workspace.compareWith({path});
     }

@@ -6,9 +6,28 @@
 
 #include "app/gui/shell/settings.h"
 #include "app/gui/shell/workspace.h"
+#include "core/base/text.h"
+#include "core/formats/registry.h"
 #include "viewers/theme.h"
+#include "viewers/widgets.h"
 
 namespace graphstep {
+namespace {
+
+/// Those of traces are among them.
+QString modelPatterns() {
+    return "*." + qs(join(modelExtensions(), " *."));
+}
+
+}  // namespace
+
+QString modelFiles() {
+    return "Models and traces (" + modelPatterns() + ");;All files (*)";
+}
+
+QString counterpartFiles() {
+    return "Models, dumps and traces (" + modelPatterns() + " *.npz *.npy *.safetensors);;All files (*)";
+}
 
 QString chooseFile(QWidget* parent, const QString& title, const QString& filter) {
     const QString path = QFileDialog::getOpenFileName(parent, title, settings::value("folder").toString(), filter);
@@ -19,7 +38,7 @@ QString chooseFile(QWidget* parent, const QString& title, const QString& filter)
 }
 
 void askToOpen(Workspace& workspace, QWidget* parent) {
-    if (const QString path = chooseFile(parent, "Open a Model or a Trace", modelFiles); !path.isEmpty()) {
+    if (const QString path = chooseFile(parent, "Open a Model or a Trace", modelFiles()); !path.isEmpty()) {
         workspace.open({path});
     }
 }

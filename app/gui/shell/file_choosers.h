@@ -9,13 +9,8 @@ namespace graphstep {
 
 class Workspace;
 
-inline constexpr auto modelFiles =
-    "Models and traces (*.onnx *.onnxtxt *.onnxtext *.pbtxt *.prototxt *.textproto *.xml *.tosa *.json *.mlir "
-    "*.txt *.rs);;All files (*)";
-inline constexpr auto counterpartFiles =
-    "Models, dumps and traces (*.onnx *.onnxtxt *.xml *.tosa *.json *.mlir *.txt *.rs *.npz *.npy *.safetensors);;All "
-    "files "
-    "(*)";
+[[nodiscard]] QString modelFiles();
+[[nodiscard]] QString counterpartFiles();
 inline constexpr auto tensorFiles = "Tensors (*.npy *.npz *.pb *.safetensors);;All files (*)";
 
 /// Asks for an existing file, starting where the user last chose one. Empty if they cancel.

@@ -10,6 +10,7 @@
 #include "app/gui/shell/file_choosers.h"
 #include "app/gui/shell/settings.h"
 #include "app/gui/shell/workspace.h"
+#include "core/formats/registry.h"
 #include "viewers/notice_bar.h"
 #include "viewers/widgets.h"
 
@@ -78,9 +79,12 @@ StartPage::StartPage(Workspace& workspace, const Commands& usual)
                        1, 1);
     heading->setColumnStretch(1, 1);
 
+    QStringList formats;
+    for (const Dialect* dialect : dialects()) {
+        formats << qs(dialect->title);
+    }
     auto* open =
-        new Card("open", "Open a model…",
-                 "Or drop one here, or two to compare: ONNX, OpenVINO IR, TOSA, Hidet, a Burn table or a trace");
+        new Card("open", "Open a model…", "Or drop one here, or two to compare: " + formats.join(", ") + " or a trace");
     connect(open, &Card::clicked, this, [this] { askToOpen(workspace_, window()); });
 
     auto* tryOut = new QVBoxLayout;
