@@ -110,14 +110,42 @@ QPalette paletteOf(const ThemeColors& colors) {
     return palette;
 }
 
+QRgb fillOf(OpCategory category) {
+    switch (category) {
+        case OpCategory::Layer:
+            return 0x2F5C9E;
+        case OpCategory::Attention:
+            return 0x7A3E9D;
+        case OpCategory::Activation:
+            return 0xA8402F;
+        case OpCategory::Pool:
+            return 0x2E7345;
+        case OpCategory::Normalization:
+            return 0x14737A;
+        case OpCategory::Math:
+            return 0x475262;
+        case OpCategory::Reduction:
+            return 0x8F3A68;
+        case OpCategory::Shape:
+            return 0x80613F;
+        case OpCategory::Tensor:
+            return 0x6B6A25;
+        case OpCategory::Quantization:
+            return 0x5A52A8;
+        case OpCategory::Control:
+            return 0xA35A0C;
+        case OpCategory::Constant:
+            return 0x6E7580;
+        case OpCategory::Other:
+            return 0x33373E;
+    }
+    return {};
+}
+
 }  // namespace
 
 QColor ThemeColors::category(OpCategory category) const {
-    // In the order of OpCategory.
-    constexpr std::array<QRgb, opCategoryCount> fills{0x2F5C9E, 0x7A3E9D, 0xA8402F, 0x2E7345, 0x14737A,
-                                                      0x475262, 0x8F3A68, 0x80613F, 0x6B6A25, 0x5A52A8,
-                                                      0xA35A0C, 0x6E7580, 0x33373E};
-    const QColor fill(fills[int(category)]);
+    const QColor fill(fillOf(category));
     return dark ? fill.lighter(category == OpCategory::Other ? 150 : 112) : fill;
 }
 

@@ -13,8 +13,25 @@ namespace graphstep::layout {
 namespace {
 
 std::string_view kindName(BoxKind kind) {
-    constexpr std::string_view names[] = {"node", "group", "input", "output", "outer", "undefined", "stub", "stub"};
-    return names[int(kind)];
+    switch (kind) {
+        case BoxKind::Node:
+            return "node";
+        case BoxKind::Group:
+            return "group";
+        case BoxKind::Input:
+            return "input";
+        case BoxKind::Output:
+            return "output";
+        case BoxKind::Outer:
+            return "outer";
+        case BoxKind::Undefined:
+            return "undefined";
+        case BoxKind::StubIn:
+            return "stub";
+        case BoxKind::StubOut:
+            return "stub";
+    }
+    return {};
 }
 
 std::string jsonString(const std::string& raw) {

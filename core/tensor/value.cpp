@@ -1,7 +1,5 @@
 #include "core/tensor/value.h"
 
-#include <array>
-
 #include "core/base/error.h"
 
 namespace graphstep {
@@ -46,8 +44,19 @@ std::int64_t Value::byteSize() const {
 }
 
 std::string_view name(ValueKind kind) {
-    constexpr std::array<std::string_view, 5> names{"absent", "tensor", "sequence", "optional", "map"};
-    return names[std::size_t(kind)];
+    switch (kind) {
+        case ValueKind::Absent:
+            return "absent";
+        case ValueKind::Tensor:
+            return "tensor";
+        case ValueKind::Sequence:
+            return "sequence";
+        case ValueKind::Optional:
+            return "optional";
+        case ValueKind::Map:
+            return "map";
+    }
+    return {};
 }
 
 std::string describe(const Value& value) {

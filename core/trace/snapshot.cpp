@@ -1,13 +1,29 @@
 #include "core/trace/snapshot.h"
 
-#include <array>
-
 namespace graphstep {
 
 std::string_view name(StopReason reason) {
-    constexpr std::array<std::string_view, 9> names{"start",  "step",  "breakpoint",  "nan",     "inf",
-                                                    "paused", "error", "unsupported", "finished"};
-    return names[std::size_t(reason)];
+    switch (reason) {
+        case StopReason::Start:
+            return "start";
+        case StopReason::Step:
+            return "step";
+        case StopReason::Breakpoint:
+            return "breakpoint";
+        case StopReason::NaN:
+            return "nan";
+        case StopReason::Inf:
+            return "inf";
+        case StopReason::Paused:
+            return "paused";
+        case StopReason::Error:
+            return "error";
+        case StopReason::Unsupported:
+            return "unsupported";
+        case StopReason::Finished:
+            return "finished";
+    }
+    return {};
 }
 
 NodeProgress Snapshot::progress(const Graph& graph, NodeId node) const {

@@ -1,7 +1,7 @@
 #include "executors/debugger/breakpoint.h"
 
 #include <algorithm>
-#include <array>
+#include <limits>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -11,23 +11,67 @@ namespace graphstep {
 namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
-constexpr std::array<std::string_view, 8> figureNames{"min", "max", "absmax", "mean", "std", "nan", "inf", "zeros"};
-constexpr std::array<std::string_view, 6> relationNames{"<", "<=", "==", "!=", ">=", ">"};
+using Figure = Condition::Figure;
+using Relation = Condition::Relation;
+
+struct FigureRow {
+    Figure figure;
+    std::string_view name;
+    double (*of)(const Statistics&);
+};
+
+/// An infinity is larger than any threshold, and "absmax > 65504" is how users look for one.
+double largestMagnitude(const Statistics& stats) {
+    return stats.inf > 0 ? std::numeric_limits<double>::infinity() : stats.absMax();
+}
+
+constexpr FigureRow figures[] = {
+    {Figure::Min, "min", [](const Statistics& stats) { return stats.min; }},
+    {Figure::Max, "max", [](const Statistics& stats) { return stats.max; }},
+    {Figure::AbsMax, "absmax", largestMagnitude},
+    {Figure::Mean, "mean", [](const Statistics& stats) { return stats.mean; }},
+    {Figure::Deviation, "std", [](const Statistics& stats) { return stats.deviation; }},
+    {Figure::NaN, "nan", [](const Statistics& stats) { return double(stats.nan); }},
+    {Figure::Inf, "inf", [](const Statistics& stats) { return double(stats.inf); }},
+    {Figure::Zeros, "zeros", [](const Statistics& stats) { return double(stats.zeros); }},
+};
+
+struct RelationRow {
+    Relation relation;
+    std::string_view name;
+    bool (*holds)(double, double);
+};
+
+constexpr RelationRow relations[] = {
+    {Relation::Less, "<", [](double a, double b) { return a < b; }},
+    {Relation::LessEqual, "<=", [](double a, double b) { return a <= b; }},
+    {Relation::Equal, "==", [](double a, double b) { return a == b; }},
+    {Relation::NotEqual, "!=", [](double a, double b) { return a != b; }},
+    {Relation::GreaterEqual, ">=", [](double a, double b) { return a >= b; }},
+    {Relation::Greater, ">", [](double a, double b) { return a > b; }},
+};
+
+const FigureRow& rowOf(Figure figure) {
+    return *std::ranges::find(figures, figure, &FigureRow::figure);
+}
+
+const RelationRow& rowOf(Relation relation) {
+    return *std::ranges::find(relations, relation, &RelationRow::relation);
+}
 
 void addClause(std::string_view clause, Breakpoint& breakpoint) {
     const std::size_t begin = std::min(clause.find_first_of("<>=!"), clause.size());
     const std::size_t end = std::min(clause.find_first_not_of("<>=!", begin), clause.size());
     const std::string_view word = trim(clause.substr(0, begin));
-    const auto* relation = std::ranges::find(relationNames, clause.substr(begin, end - begin));
-    const auto* figure = std::ranges::find(figureNames, word);
+    const auto* relation = std::ranges::find(relations, clause.substr(begin, end - begin), &RelationRow::name);
+    const auto* figure = std::ranges::find(figures, word, &FigureRow::name);
     const std::optional<double> threshold = parseReal(clause.substr(end));
     const std::optional<std::int64_t> count = parseInteger(clause.substr(end));
-    if (word == "iteration" && relation != relationNames.end() && *relation == "==" && count >= 0 &&
+    if (word == "iteration" && relation != std::end(relations) && relation->relation == Relation::Equal && count >= 0 &&
         !breakpoint.iteration) {
         breakpoint.iteration = count;
-    } else if (figure != figureNames.end() && relation != relationNames.end() && threshold && !breakpoint.condition) {
-        breakpoint.condition = {Condition::Figure(figure - figureNames.begin()),
-                                Condition::Relation(relation - relationNames.begin()), *threshold};
+    } else if (figure != std::end(figures) && relation != std::end(relations) && threshold && !breakpoint.condition) {
+        breakpoint.condition = {figure->figure, relation->relation, *threshold};
     } else {
         fail(ErrorKind::InvalidInput,
              "'{}' cannot be used as a condition. A breakpoint takes one 'iteration == N' and one test such as 'absmax "
@@ -45,15 +89,7 @@ bool needsQuotes(std::string_view node) {
 }  // namespace
 
 bool Condition::holds(const Statistics& stats) const {
-    // An infinity is larger than any threshold, and "absmax > 65504" is how users look for one.
-    const double absMax = stats.inf > 0 ? std::numeric_limits<double>::infinity() : stats.absMax();
-    const std::array figures{stats.min,         stats.max,          absMax,
-                             stats.mean,        stats.deviation,    double(stats.nan),
-                             double(stats.inf), double(stats.zeros)};
-    const double x = figures[std::size_t(figure)];
-    const std::array outcomes{(x < threshold), x <= threshold, x == threshold,
-                              x != threshold,  x >= threshold, (x > threshold)};
-    return outcomes[std::size_t(relation)];
+    return rowOf(relation).holds(rowOf(figure).of(stats), threshold);
 }
 
 Breakpoint parseBreakpoint(std::string_view source) {
@@ -72,7 +108,7 @@ Breakpoint parseBreakpoint(std::string_view source) {
         } else if (target.starts_with("op:")) {
             breakpoint.op = trim(target.substr(3));
         } else if (target.find_first_of("<>") != npos &&
-                   std::ranges::count(figureNames, trim(target.substr(0, target.find_first_of("<>"))))) {
+                   std::ranges::count(figures, trim(target.substr(0, target.find_first_of("<>"))), &FigureRow::name)) {
             addClause(target, breakpoint);
         } else {
             breakpoint.node = target;
@@ -106,9 +142,8 @@ std::string describe(const Breakpoint& breakpoint) {
         words.push_back(text("if iteration == {}", *breakpoint.iteration));
     }
     if (const std::optional<Condition>& condition = breakpoint.condition) {
-        words.push_back(text("{} {} {} {}", breakpoint.iteration ? "and" : "if",
-                             figureNames[std::size_t(condition->figure)],
-                             relationNames[std::size_t(condition->relation)], condition->threshold));
+        words.push_back(text("{} {} {} {}", breakpoint.iteration ? "and" : "if", rowOf(condition->figure).name,
+                             rowOf(condition->relation).name, condition->threshold));
     }
     return join(words, " ");
 }

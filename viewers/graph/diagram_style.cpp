@@ -105,13 +105,31 @@ QColor blend(const QColor& bottom, const QColor& top, double amount) {
 }
 
 QColor statusColor(DiffStatus status, const ThemeColors& colors) {
-    const std::array<QColor, 4> byStatus{colors.success, colors.unchecked, colors.current, colors.error};
-    return byStatus[int(status)];
+    switch (status) {
+        case DiffStatus::Match:
+            return colors.success;
+        case DiffStatus::Unchecked:
+            return colors.unchecked;
+        case DiffStatus::Inherited:
+            return colors.current;
+        case DiffStatus::Culprit:
+            return colors.error;
+    }
+    return {};
 }
 
 QColor flagColor(Flag::Kind kind, const ThemeColors& colors) {
-    const std::array<QColor, 4> byKind{colors.current, colors.error, colors.nan, colors.warning};
-    return byKind[int(kind)];
+    switch (kind) {
+        case Flag::Kind::Current:
+            return colors.current;
+        case Flag::Kind::Failed:
+            return colors.error;
+        case Flag::Kind::NaN:
+            return colors.nan;
+        case Flag::Kind::Inf:
+            return colors.warning;
+    }
+    return {};
 }
 
 QColor titleFill(const layout::Box& box, const BoxMarks& state, const DiagramMarks& marks, const ThemeColors& colors) {

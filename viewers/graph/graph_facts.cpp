@@ -101,15 +101,41 @@ std::string withPrefix(double value) {
 }  // namespace
 
 std::string_view name(Coloring coloring) {
-    constexpr std::string_view names[coloringCount] = {"Operator",          "Diff status", "Time",
-                                                       "Output size",       "FLOPs",       "Parameters",
-                                                       "Largest magnitude", "NaN and Inf", "Diff error"};
-    return names[int(coloring)];
+    switch (coloring) {
+        case Coloring::Operator:
+            return "Operator";
+        case Coloring::DiffStatus:
+            return "Diff status";
+        case Coloring::Time:
+            return "Time";
+        case Coloring::OutputSize:
+            return "Output size";
+        case Coloring::Flops:
+            return "FLOPs";
+        case Coloring::Parameters:
+            return "Parameters";
+        case Coloring::Magnitude:
+            return "Largest magnitude";
+        case Coloring::NonFinite:
+            return "NaN and Inf";
+        case Coloring::DiffError:
+            return "Diff error";
+    }
+    return {};
 }
 
 std::string_view name(DiffStatus status) {
-    constexpr std::string_view names[] = {"match", "unchecked", "inherited", "culprit"};
-    return names[int(status)];
+    switch (status) {
+        case DiffStatus::Match:
+            return "match";
+        case DiffStatus::Unchecked:
+            return "unchecked";
+        case DiffStatus::Inherited:
+            return "inherited";
+        case DiffStatus::Culprit:
+            return "culprit";
+    }
+    return {};
 }
 
 std::string figureText(Coloring figure, double value) {

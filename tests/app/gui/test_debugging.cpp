@@ -6,6 +6,7 @@
 #include "app/gui/debug/tensor_panel.h"
 #include "app/gui/shell/examples.h"
 #include "tests/app/gui/window_driver.h"
+#include "tests/support/ir_text.h"
 #include "tests/support/test_registry.h"
 #include "viewers/notice_bar.h"
 #include "viewers/tensor/tensor_grid.h"
@@ -190,6 +191,23 @@ private slots:
         startRunning(ui);
         ui.enter("breakpoints", "again");
         QCOMPARE(ui.status(), "Stopped before again, at breakpoint again.");
+    }
+
+    void showsTheRealMeaningOfACompressedOpenVinoWeight() {
+        WindowDriver ui;
+        const QString layers = irLayer(0, "Const", 0, 1, "element_type='i8' shape='2,2' offset='0' size='4'") +
+                               irLayer(1, "Convert", 1, 1, "destination_type='f32'")
+                                   .replace("<port id='1'/>", "<port id='1' precision='FP32'/>") +
+                               irLayer(2, "Const", 0, 1, "element_type='f32' shape='2,1' offset='4' size='8'") +
+                               irLayer(3, "Multiply", 2, 1) + irResult(4);
+        ui.write("model.bin", QByteArray::fromHex("01020304"
+                                                  "0000003f"
+                                                  "00000040"));  // The scales are 0.5 and 2.
+        ui.open(ui.write("model.xml", "<net version='11'>" +
+                                          irGraph(layers, "0:0>1:0 1:1>3:0 2:0>3:1 3:2>4:0").toUtf8() + "</net>"));
+        ui.selectValue("Const_0");
+        QCOMPARE(ui.tensorPanel().findChild<TensorGrid*>()->cellText(0, 1), "2 (1)");
+        QCOMPARE(ui.tensorPanel().findChild<TensorGrid*>()->cellText(1, 1), "4 (8)");
     }
 
     void opensAnotherModelOrClosesInTheMiddleOfARun() {
