@@ -16,6 +16,7 @@ namespace graphstep {
 struct OpenedSides {
     ModelPointer a;
     Counterpart b;
+    bool isReversed = false;  ///< The user named a dump first, and it is `b` here.
 };
 
 /// `weights` serves the side that lacks its file. It is A's if both do, or if `weightsOfB` is given.

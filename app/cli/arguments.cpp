@@ -161,6 +161,10 @@ void addDiff(Commands& commands, Arguments& arguments) {
     command.add_option("--html", arguments.html, "Write a self-contained report")->option_text("F.html");
     command.add_option("--map", arguments.map, "Pairs to trust first: {\"tensor of A\": \"tensor of B\"}")
         ->option_text("F.json");
+    command.add_option("--outputs", arguments.outputs, "The outputs of A that matter; B may lack the others")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->option_text("NAME,...");
     command
         .add_option("--rtol", arguments.rtol,
                     "With --atol, replaces the automatic tolerances: |b - a| <= atol + rtol * |a|")

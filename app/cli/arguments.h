@@ -45,6 +45,7 @@ struct Arguments {
 
     std::string otherWeights;
     std::string map;
+    std::vector<std::string> outputs;
     std::string html;
     std::optional<double> rtol;
     std::optional<double> atol;

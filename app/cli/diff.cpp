@@ -52,10 +52,10 @@ void printCulprits(const DiffReport& report, bool isVerbose) {
         }
         if (culprit.pair) {
             const TensorPair& pair = report.pairs[*culprit.pair];
-            rows.push_back(
-                {"", "tensor",
-                 text("{} {}: local error {} (tolerance {}), total {}", pair.a.tensor, pair.a.type,
-                      errorText(pair.local->relative), errorText(pair.tolerance), errorText(pair.total.relative))});
+            rows.push_back({"", "tensor",
+                            text("{} {}: local error {} (tolerance {}), total {}", pair.a.tensor, pair.a.type,
+                                 pair.local ? errorText(pair.local->relative) : "unknown", errorText(pair.tolerance),
+                                 errorText(pair.total.relative))});
         }
     }
     printList(report.culprits.size() > 1 ? "Faults, in order" : "Fault", rows, true);
@@ -83,6 +83,26 @@ void printChanges(const DiffReport& report, bool isVerbose) {
     }
 }
 
+void printCost(const DiffReport& report, bool isVerbose) {
+    Rows rows{{"", "relative error", "largest difference", "cosine", "top-1 agreement"}};
+    for (const OutputComparison& output : report.outputs) {
+        rows.push_back({output.a, errorText(output.relativeError), text("{:.3g}", output.maxAbsError),
+                        text("{:.6f}", output.cosine), output.top1Agreement ? percentText(*output.top1Agreement) : ""});
+    }
+    if (std::ranges::any_of(report.outputs, [](const OutputComparison& output) { return output.relativeError != 0; })) {
+        printList("Outputs", rows, isVerbose);
+    }
+    rows = {{"effect", "local", "type", "region"}};
+    for (const std::size_t index : report.precisionRanking) {
+        const TensorPair& pair = report.pairs[index];
+        rows.push_back({percentText(*pair.effect), text("{:.1f} dB", decibels(pair.local->relative)), pair.precision,
+                        regionName(report.a.model ? pair.a : pair.b)});
+    }
+    if (rows.size() > 1) {
+        printList("Regions whose rounding costs the outputs most (keep the first in a wider type)", rows, isVerbose);
+    }
+}
+
 void printReport(const DiffReport& report, bool isVerbose) {
     print(text("{}: {}", name(report.verdict), report.summary));
     print(report.coverageText());
@@ -93,16 +113,9 @@ void printReport(const DiffReport& report, bool isVerbose) {
     }
     printCulprits(report, isVerbose);
 
+    printCost(report, isVerbose);
+
     Rows rows;
-    for (const std::size_t index : report.precisionRanking()) {
-        const TensorPair& pair = report.pairs[index];
-        rows.push_back({text("{:5.1f} dB", decibels(pair.local->relative)), pair.precision, regionName(pair.a)});
-    }
-    if (isVerbose || report.culprits.empty() ||
-        std::ranges::any_of(rows, [](const auto& row) { return row[1].starts_with("int"); })) {
-        printList("Regions that lose most to low precision (signal to noise; keep the first in a wider type)", rows,
-                  isVerbose);
-    }
     if (isVerbose) {
         rows = {{"status", "total", "local", "paired by", "tensor of A", "tensor of B"}};
         for (const TensorPair& pair : report.pairs) {
@@ -118,7 +131,7 @@ void printReport(const DiffReport& report, bool isVerbose) {
         }
         printList("Unchecked tensors", rows, true);
     }
-    if (report.b.model && report.b.model != report.a.model) {
+    if (report.a.model && report.b.model && report.b.model != report.a.model) {
         printChanges(report, isVerbose);
     }
 }
@@ -154,8 +167,10 @@ ExitCode diff(const Arguments& arguments) {
     CompareOptions options{
         .map = arguments.map.empty() ? std::map<std::string, std::string>() : readTensorMap(arguments.map),
         .memoryBudget = arguments.feeds.memory,
-        .engineA = engineOf(arguments.engine, arguments),
-        .engineB = engineOf(arguments.otherEngine, arguments)};
+        .outputs = arguments.outputs,
+        .isReversed = sides.isReversed,
+        .engineA = engineOf(sides.isReversed ? arguments.otherEngine : arguments.engine, arguments),
+        .engineB = engineOf(sides.isReversed ? arguments.engine : arguments.otherEngine, arguments)};
     if (arguments.rtol || arguments.atol) {
         options.tolerance = {arguments.rtol.value_or(0), arguments.atol.value_or(0)};
     }

@@ -61,8 +61,4 @@ std::vector<SettingDifference> differingSettings(const NodeView& a, const NodeVi
     return differences;
 }
 
-std::string describe(const SettingDifference& difference) {
-    return text("{}: {} against {}", difference.name, difference.a.value, difference.b.value);
-}
-
 }  // namespace graphstep

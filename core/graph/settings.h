@@ -31,7 +31,4 @@ struct SettingDifference {
 /// Where two nodes of one family differ. Across operators, only settings that both can express are compared.
 [[nodiscard]] std::vector<SettingDifference> differingSettings(const NodeView& a, const NodeView& b);
 
-/// "axis: 3 against 2".
-[[nodiscard]] std::string describe(const SettingDifference& difference);
-
 }  // namespace graphstep

@@ -15,16 +15,6 @@ namespace {
 constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr std::int64_t chunkElements = 1024;
 constexpr std::int64_t tileElements = 32 * chunkElements;
-/// Exporters mask with -1e4, -65504, -1e9, the lowest float or minus infinity.
-constexpr double maskLevel = -9000;
-
-constexpr double halfRounding = 2e-3;
-
-bool areBothMasks(double a, double b) {
-    const auto [low, high] = std::minmax(a, b);
-    // Minus infinity against a moderate number is an overflow, not a mask.
-    return low <= -1e30 && high <= (std::isinf(low) ? -1e8 : maskLevel);
-}
 
 struct Norms {
     long double error = 0;  // Squares of large doubles would overflow.
@@ -42,6 +32,12 @@ struct Norms {
     }
     [[nodiscard]] double relative() const {
         return error == 0 ? 0 : double(std::sqrt(error / (reference > 0 ? reference : other)));
+    }
+    [[nodiscard]] double cosine() const {
+        const long double lengths = std::sqrt(reference) * std::sqrt(other);
+        return error == 0     ? 1
+               : lengths == 0 ? 0
+                              : std::clamp(double((reference + other - error) / 2 / lengths), -1.0, 1.0);
     }
     [[nodiscard]] double worstRelative() const { return worst == 0 ? 0 : largest > 0 ? worst / largest : 1; }
 };
@@ -68,8 +64,13 @@ public:
 
     [[nodiscard]] Difference finish() const {
         Difference result = counts_;
-        result.relative = std::max(ordinary_.relative(), masked_.relative());
-        result.worstRelative = std::max(ordinary_.worstRelative(), masked_.worstRelative());
+        const long double count = std::max<std::int64_t>(result.count, 1);
+        result.relative = norms_.relative();
+        result.signal = double(std::sqrt(norms_.reference / count));
+        result.error = double(std::sqrt(norms_.error / count));
+        result.largest = norms_.largest;
+        result.cosine = result.sizesDiffer || result.nonFinite > 0 ? std::nan("") : norms_.cosine();
+        result.worstRelative = norms_.worstRelative();
         result.worstIndex = firstNonFinite_ >= 0 ? firstNonFinite_ : result.worstIndex;
         if (result.sizesDiffer || result.nonFinite > 0) {
             result.relative = infinity;
@@ -85,6 +86,7 @@ private:
         if (a.size() != b.size() || kindOf(a.dtype()) != kindOf(b.dtype())) {
             counts_.sizesDiffer = true;
         } else if (a.dtype() == DType::String) {
+            counts_.count += a.size();
             for (std::int64_t i = 0; i < a.size(); ++i) {
                 addElement(1, a.data<StringHandle>()[i] == b.data<StringHandle>()[i] ? 1 : 0, i);
             }
@@ -133,37 +135,30 @@ private:
         double error = 0;
         double reference = 0;
         double other = 0;
-        double lowest = 0;
         Norms norms;
         std::int64_t unequal = 0;
-        std::int64_t moved = 0;
         for (std::int64_t i = 0; i < count; ++i) {
             const double gap = std::abs(xs[i] - ys[i]);
             error += gap * gap;
             reference += xs[i] * xs[i];
             other += ys[i] * ys[i];
-            lowest = std::min(lowest, xs[i]);
             norms.largest = std::max(norms.largest, std::abs(xs[i]));
             norms.worst = std::max(norms.worst, gap);
             unequal += gap > 0 ? 1 : 0;
-            moved += gap > halfRounding * std::abs(xs[i]) ? 1 : 0;
         }
-        if (tolerance_ || !std::isfinite(error + reference + other) || lowest <= maskLevel ||
-            (unequal > 0 && error < 1e-200)) {
+        if (tolerance_ || !std::isfinite(error + reference + other) || (unequal > 0 && error < 1e-200)) {
             return false;
         }
         for (std::int64_t i = 0; norms.worst > counts_.worst; ++i) {
             noteWorst(std::abs(xs[i] - ys[i]), begin + i);
         }
-        ordinary_.merge({error, reference, other, norms.largest, norms.worst});
+        norms_.merge({error, reference, other, norms.largest, norms.worst});
         counts_.unequal += unequal;
-        counts_.moved += moved;
         return true;
     }
 
     void addElement(double a, double b, std::int64_t index) {
-        if ((std::isnan(a) && std::isnan(b)) || (std::isinf(a) && a == b) ||
-            (!std::isnan(a + b) && areBothMasks(a, b))) {
+        if ((std::isnan(a) && std::isnan(b)) || (std::isinf(a) && a == b)) {
             return;
         }
         counts_.unequal += a == b ? 0 : 1;
@@ -173,11 +168,9 @@ private:
             return;
         }
         const long double gap = std::abs(static_cast<long double>(a) - b);
-        (a <= maskLevel && b <= maskLevel ? masked_ : ordinary_)
-            .merge({gap * gap, static_cast<long double>(a) * a, static_cast<long double>(b) * b, std::abs(a),
-                    double(gap)});
+        norms_.merge(
+            {gap * gap, static_cast<long double>(a) * a, static_cast<long double>(b) * b, std::abs(a), double(gap)});
         counts_.outside += tolerance_ && gap > tolerance_->atol + tolerance_->rtol * std::abs(a) ? 1 : 0;
-        counts_.moved += gap > halfRounding * std::abs(a) ? 1 : 0;
         noteWorst(double(gap), index);
     }
 
@@ -189,20 +182,17 @@ private:
     }
 
     void merge(const Tally& tile) {
-        ordinary_.merge(tile.ordinary_);
-        masked_.merge(tile.masked_);
+        norms_.merge(tile.norms_);
         counts_.worstIndex = counts_.worstIndex < 0 ? tile.counts_.worstIndex : counts_.worstIndex;
         noteWorst(tile.counts_.worst, tile.counts_.worstIndex);
         counts_.unequal += tile.counts_.unequal;
-        counts_.moved += tile.counts_.moved;
         counts_.nonFinite += tile.counts_.nonFinite;
         counts_.outside += tile.counts_.outside;
         firstNonFinite_ = firstNonFinite_ < 0 ? tile.firstNonFinite_ : firstNonFinite_;
     }
 
     std::optional<ElementTolerance> tolerance_;
-    Norms ordinary_;
-    Norms masked_;
+    Norms norms_;
     Difference counts_;
     std::int64_t firstNonFinite_ = -1;
 };

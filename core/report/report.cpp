@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <set>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -12,6 +11,10 @@ namespace graphstep {
 
 std::string_view name(Verdict verdict) {
     return std::array{"match", "diverge", "inconclusive"}[std::size_t(verdict)];
+}
+
+std::string_view name(Cause cause) {
+    return std::array{"fault", "precision", "interface", "engine"}[std::size_t(cause)];
 }
 
 std::string_view name(PairStatus status) {
@@ -27,27 +30,15 @@ std::string_view name(NodeChange::Kind kind) {
 }
 
 std::string DiffReport::coverageText() const {
-    const auto of = [](std::int64_t part, std::int64_t whole) {
-        return groupedDigits(part) + " of " + groupedDigits(whole);
+    const auto covered = [](const ComparedSide& side) {
+        const Coverage& coverage = side.coverage;
+        return side.model
+                   ? text("{} of {}", groupedDigits(coverage.checkedNodes), counted(coverage.nodes, "node"))
+                   : text("{} of {}", groupedDigits(coverage.pairedTensors), counted(coverage.tensors, "tensor"));
     };
-    const std::string inB = b.model ? text("{} in B", of(b.coverage.checkedNodes, b.coverage.nodes))
-                                    : text("using {} in B", of(b.coverage.pairedTensors, b.coverage.tensors));
-    return text("Compared {} tensors of A, covering {} nodes in A and {}",
-                of(a.coverage.pairedTensors, a.coverage.tensors), of(a.coverage.checkedNodes, a.coverage.nodes), inB);
-}
-
-std::vector<std::size_t> DiffReport::precisionRanking() const {
-    std::vector<std::size_t> ranked;
-    for (std::size_t i = 0; i < pairs.size(); ++i) {
-        if (pairs[i].precision != "f32" && pairs[i].local && pairs[i].local->relative > 0) {
-            ranked.push_back(i);
-        }
-    }
-    std::ranges::stable_sort(ranked, std::greater(), [this](std::size_t i) { return pairs[i].local->relative; });
-    // A region in a loop is ranked by its worst iteration.
-    std::set<std::pair<const Graph*, ValueId>> seen;
-    std::erase_if(ranked, [&](std::size_t i) { return !seen.emplace(pairs[i].a.graph, pairs[i].a.value).second; });
-    return ranked;
+    const std::int64_t unchecked = std::ssize(a.coverage.unchecked) + std::ssize(b.coverage.unchecked);
+    return text("Compared {}, covering {} in A and {} in B; {} unchecked", counted(std::ssize(pairs), "pair"),
+                covered(a), covered(b), counted(unchecked, "tensor") + (unchecked == 1 ? " is" : " are"));
 }
 
 std::string regionName(const PairSide& side) {
@@ -70,6 +61,10 @@ std::string regionName(const PairSide& side) {
         }
     }
     return best != nullptr ? best->name : side.tensor;
+}
+
+std::string percentText(double share) {
+    return share >= 0.1 ? text("{:.0f}%", 100 * share) : text("{:.2g}%", 100 * share);
 }
 
 std::string errorText(double relativeError) {

@@ -12,6 +12,13 @@
 namespace graphstep {
 
 enum class Verdict : std::uint8_t { Match, Diverge, Inconclusive };
+/// Why B diverges.
+enum class Cause : std::uint8_t {
+    Fault,      ///< It computes another function.
+    Precision,  ///< It computes the same one, in types that ruin the result.
+    Interface,  ///< It lacks an output, or gives one in another shape or place.
+    Engine,     ///< The file is sound, and the engine that runs it is not.
+};
 enum class PairStatus : std::uint8_t {
     Match,
     Culprit,    ///< The nodes that compute it go wrong on their own.
@@ -21,6 +28,7 @@ enum class PairStatus : std::uint8_t {
 enum class MatchedBy : std::uint8_t { Map, Input, Output, Name, Structure, Values };
 
 [[nodiscard]] std::string_view name(Verdict verdict);
+[[nodiscard]] std::string_view name(Cause cause);
 [[nodiscard]] std::string_view name(PairStatus status);
 [[nodiscard]] std::string_view name(MatchedBy how);
 
@@ -47,7 +55,18 @@ struct TensorPair {
     double tolerance = 0;   ///< The local error that rounding explains.
     std::string precision;  ///< The coarsest type in the region: "f32", "f16", "f16 weights", "int8"...
     bool isOutput = false;
-    std::string note;  ///< How B's tensor was lined up with A's, if it had to be.
+    std::string note;              ///< How B's tensor was lined up with A's, if it had to be.
+    std::optional<double> effect;  ///< The damage that this region's rounding alone does to the outputs, from 0 to 1.
+};
+
+/// An output as a user of the model would judge it.
+struct OutputComparison {
+    std::string a;
+    std::string b;
+    double relativeError = 0;
+    double maxAbsError = 0;
+    double cosine = 1;
+    std::optional<double> top1Agreement;  ///< Over the rows of scores, if it has such.
 };
 
 struct Culprit {
@@ -55,6 +74,7 @@ struct Culprit {
     std::vector<std::string> a;       ///< The fewest nodes that can be blamed.
     std::vector<std::string> b;  ///< For a dump, the tensor. Empty if the fault is that of A's engine, or has no place.
     std::string reason;
+    Cause cause = Cause::Fault;
 };
 
 struct NodeChange {
@@ -64,7 +84,7 @@ struct NodeChange {
     std::string a;  ///< Node names; empty on the side that lacks it.
     std::string b;
     std::string op;
-    std::vector<std::string> details;  ///< "axis: 3 against 2".
+    std::vector<std::string> details;  ///< "axis is 3 in A and 2 in B".
 };
 
 [[nodiscard]] std::string_view name(NodeChange::Kind kind);
@@ -91,22 +111,26 @@ struct DiffReport {
     ComparedSide a;
     ComparedSide b;
     Verdict verdict = Verdict::Inconclusive;
+    std::optional<Cause> cause;     ///< None unless it diverges.
     std::string summary;            ///< One sentence that gives the verdict and its ground.
     std::vector<Culprit> culprits;  ///< In order of execution.
     std::vector<TensorPair> pairs;  ///< In A's order of execution.
+    std::vector<OutputComparison> outputs;
+    std::vector<std::size_t> precisionRanking;  ///< The pairs that have an effect, the largest first.
     std::vector<NodeChange> changes;
     std::vector<std::string> notes;
 
-    /// "Compared 31 of 36 tensors of A..., covering ...".
+    /// "Compared 31 pairs of tensors, which cover ...; 5 tensors are unchecked".
     [[nodiscard]] std::string coverageText() const;
-    /// Pairs computed in less than 32 bits, the largest local error first.
-    [[nodiscard]] std::vector<std::size_t> precisionRanking() const;
 };
 
 /// The name by which a pair's region is known: its node with the largest weight, or else its tensor.
 [[nodiscard]] std::string regionName(const PairSide& side);
 /// "0", "3.1e-04" or "inf".
 [[nodiscard]] std::string errorText(double relativeError);
+
+/// "12%", "0.34%".
+[[nodiscard]] std::string percentText(double share);
 
 [[nodiscard]] std::string toJsonText(const DiffReport& report);
 /// One page with no script and no link.

@@ -106,13 +106,22 @@ std::string toHtml(const DiffReport& report) {
     html += table("Faults, in order", {"In B", "In A", "Why"}, rows) + (report.pairs.empty() ? "" : plot(report));
 
     rows.clear();
-    const std::vector<std::size_t> ranking = report.precisionRanking();
-    for (const std::size_t i : std::span(ranking).first(std::min<std::size_t>(ranking.size(), 20))) {
-        const TensorPair& pair = report.pairs[i];
-        rows += row({text("{:.1f} dB", decibels(pair.local->relative)), regionName(pair.b), regionName(pair.a),
-                     pair.precision});
+    for (const OutputComparison& output : report.outputs) {
+        rows += row({output.a, output.b, errorText(output.relativeError), text("{:.3g}", output.maxAbsError),
+                     text("{:.6f}", output.cosine), output.top1Agreement ? percentText(*output.top1Agreement) : ""});
     }
-    html += table("Regions that lose most to low precision", {"Signal to noise", "In B", "In A", "Precision"}, rows);
+    html +=
+        table("Outputs", {"In A", "In B", "Relative error", "Largest difference", "Cosine", "Top-1 agreement"}, rows);
+
+    rows.clear();
+    const std::span<const std::size_t> ranking = report.precisionRanking;
+    for (const std::size_t i : ranking.first(std::min<std::size_t>(ranking.size(), 20))) {
+        const TensorPair& pair = report.pairs[i];
+        rows += row({percentText(*pair.effect), text("{:.1f} dB", decibels(pair.local->relative)), regionName(pair.b),
+                     regionName(pair.a), pair.precision});
+    }
+    html += table("Regions whose rounding costs the outputs most",
+                  {"Effect on the outputs", "Local signal to noise", "In B", "In A", "Precision"}, rows);
 
     rows.clear();
     for (const TensorPair& pair : report.pairs) {

@@ -34,6 +34,7 @@ Json toJson(const TensorPair& pair) {
     json["worst_difference"] = jsonNumber(pair.total.worst);
     json["tolerance"] = jsonNumber(pair.tolerance);
     json["precision"] = pair.precision;
+    json["effect"] = pair.effect ? jsonNumber(*pair.effect) : Json();
     json["is_output"] = pair.isOutput;
     json["lined_up"] = pair.note;
     json["types"] = {{"a", pair.a.type}, {"b", pair.b.type}};
@@ -52,17 +53,29 @@ Json toJson(const Coverage& coverage) {
 }  // namespace
 
 std::string toJsonText(const DiffReport& report) {
-    Json json{{"verdict", name(report.verdict)}, {"summary", report.summary}, {"culprit", nullptr}};
-    for (const char* list : {"culprits", "pairs", "changes"}) {
+    Json json{{"verdict", name(report.verdict)},
+              {"cause", report.cause ? Json(name(*report.cause)) : Json()},
+              {"summary", report.summary},
+              {"culprit", nullptr}};
+    for (const char* list : {"culprits", "outputs", "pairs", "changes"}) {
         json[list] = Json::array();
     }
     for (const Culprit& culprit : report.culprits) {
         json["culprits"].push_back({{"a", culprit.a},
                                     {"b", culprit.b},
                                     {"reason", culprit.reason},
+                                    {"cause", name(culprit.cause)},
                                     {"pair", culprit.pair ? Json(*culprit.pair) : Json()}});
     }
     json["culprit"] = report.culprits.empty() ? Json() : json["culprits"][0];
+    for (const OutputComparison& output : report.outputs) {
+        json["outputs"].push_back({{"a", output.a},
+                                   {"b", output.b},
+                                   {"relative_error", jsonNumber(output.relativeError)},
+                                   {"max_abs_error", jsonNumber(output.maxAbsError)},
+                                   {"cosine", jsonNumber(output.cosine)},
+                                   {"top1_agreement", output.top1Agreement ? Json(*output.top1Agreement) : Json()}});
+    }
     std::ranges::for_each(report.pairs, [&](const TensorPair& pair) { json["pairs"].push_back(toJson(pair)); });
     for (const NodeChange& change : report.changes) {
         const auto orNull = [](const std::string& node) { return node.empty() ? Json() : Json(node); };
@@ -79,7 +92,7 @@ std::string toJsonText(const DiffReport& report) {
         json["unchecked"][key] = side->coverage.unchecked;
         json["synthetic"][key] = side->synthetic;
     }
-    json["precision_ranking"] = report.precisionRanking();
+    json["precision_ranking"] = report.precisionRanking;
     json["notes"] = report.notes;
     return jsonText(json, 2);
 }

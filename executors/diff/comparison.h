@@ -16,6 +16,10 @@ struct CompareOptions {
     std::map<std::string, std::string> map;             ///< From a tensor of A to a tensor of B.
     std::optional<ElementTolerance> tolerance;          ///< Replaces the tolerances that come from the types.
     std::int64_t memoryBudget = std::int64_t{2} << 30;  ///< For both sides together.
+    std::vector<std::string> outputs;                   ///< Those of the first side that matter. Empty for all.
+    /// The user's A is the counterpart, a dump, and their B the model. The report and the options above are as they
+    /// see it; the engines, the sessions and tensors() go by the order of the arguments.
+    bool isReversed = false;
     Engine engineA;
     Engine engineB;
     /// Called on the working thread with what is being done and the share of the whole that is finished.
@@ -36,8 +40,8 @@ struct Counterpart {
 /// Like a session, it is for one thread at a time; the report is immutable.
 class Comparison {
 public:
-    /// `feeds` go by the names of either side. Fails if the inputs cannot be matched or used. A side that cannot run
-    /// is no failure: the report says so.
+    /// `feeds` go by the names of either side. Fails if the inputs cannot be matched or used, or a file cannot be read.
+    /// A side that cannot run is no failure: the report says so.
     Comparison(const ModelPointer& a, const Counterpart& b, const Feeds& feeds, const CompareOptions& options = {});
     ~Comparison();
 

@@ -9,10 +9,12 @@
 #include "core/base/text.h"
 #include "core/graph/traits.h"
 #include "executors/diff/judge.h"
+#include "executors/diff/policy/outputs.h"
+#include "executors/diff/policy/thresholds.h"
 #include "executors/engines/bisection.h"
 #include "executors/engines/engine_run.h"
 
-namespace graphstep::compare {
+namespace graphstep::diff {
 namespace {
 
 /// What the engine did not give has no summary, and so is never paired. Its value is the reference's, for reruns.
@@ -88,22 +90,22 @@ bool multipliesBytes(const std::vector<const Node*>& region) {
         const OperatorTraits traits = traitsOf(*node);
         multiplies |=
             traits.family == Family::Conv || traits.family == Family::ConvTranspose || traits.family == Family::MatMul;
-        quantizes |= traits.multipliesIntegers || isQuantizing(*node);
+        quantizes |= traits.multipliesIntegers || traits.rounds != Rounding::None;
     }
     return multiplies && quantizes;
 }
 
 class Investigation {
 public:
-    Investigation(const Engine& engine, Session& reference, std::optional<ElementTolerance> tolerance,
+    Investigation(const Engine& engine, Session& reference, const Brief& brief,
                   const std::function<void(std::string_view)>& onStage)
         : engine_(engine),
           session_(reference),
           graph_(reference.model().graph),
           recording_(recordingOf(reference)),
-          pass_{recording_.get(), &graph_, {}, rolesOf(graph_)},
+          pass_(Pass::ofMain(*recording_, graph_)),
           tensors_(exposable(pass_)),
-          tolerance_(tolerance),
+          brief_{.tolerance = brief.tolerance, .outputs = brief.outputs, .ranksSites = false},
           onStage_(onStage) {}
 
     EngineCheck conclude() {
@@ -115,27 +117,28 @@ public:
         if (!exposed.isFinished()) {
             EngineCheck check = plain.isFinished() ? judged(plain) : failed(plain);
             if (plain.isFinished()) {
-                check.report.notes.push_back("only the outputs are compared: with its tensors exposed, " +
-                                             exposed.message);
+                check.findings.report.notes.push_back("only the outputs are compared: with its tensors exposed, " +
+                                                      exposed.message);
             }
             return check;
         }
         const double change = outputDistance(graph_, exposed, plain);
-        const Precision precision = wholePrecision();
+        const Coarseness coarseness = wholePrecision().coarseness();
+        const double drift = policy::driftLimit(coarseness);
         // In float32 a fusion changes next to nothing. In narrow types it skips roundings, as it may.
-        const double limit = precision.label() == "f32" ? precision.tolerance() : precision.driftTolerance();
+        const double limit = coarseness == Coarseness::Wide ? policy::floatSlack : drift;
         if (change <= limit) {
             return judged(exposed);
         }
         if (plain.isFinished() && distanceFromReference(plain) < distanceFromReference(exposed) / 2) {
             EngineCheck check = judged(exposed);
-            check.report.notes.push_back(text(
+            check.findings.report.notes.push_back(text(
                 "exposing its tensors changes the outputs of {} by {}; with none exposed they are within {} of the "
                 "reference, so an optimisation steers around the fault",
                 plain.engine, errorText(change), errorText(distanceFromReference(plain))));
             return check;
         }
-        return blameOptimisation(plain, exposed, limit, change > precision.driftTolerance());
+        return blameOptimisation(plain, exposed, limit, change > drift);
     }
 
 private:
@@ -145,10 +148,10 @@ private:
     }
 
     [[nodiscard]] Precision wholePrecision() const {
-        Region all{.nodes = std::vector<NodeId>(graph_.nodes.size())};
-        std::iota(all.nodes.begin(), all.nodes.end(), 0);
-        std::erase_if(all.nodes, [&](NodeId id) { return graph_.nodes[id].isConstant; });
-        return precisionOf(pass_, all);
+        std::vector<NodeId> all(graph_.nodes.size());
+        std::iota(all.begin(), all.end(), 0);
+        // The engine has the same weights, so theirs is no rounding.
+        return {.activations = precisionOf(pass_, all).activations};
     }
 
     [[nodiscard]] double distanceFromReference(const EngineRun& run) const {
@@ -162,22 +165,21 @@ private:
     [[nodiscard]] EngineCheck judged(const EngineRun& run) const {
         onStage_("Comparing");
         EngineCheck check{std::make_unique<EngineRecording>(run, session_)};
-        check.report.b.engine = run.engine;
+        check.findings.report.b.engine = run.engine;
         ValuePairs inputs;
         std::ranges::for_each(graph_.requiredInputs(), [&](ValueId id) { inputs.emplace_back(id, id); });
-        const TensorMap noMap;
-        Judge(check.report, noMap, tolerance_)
-            .judgeMain(pass_, {check.recording.get(), &graph_, {}, pass_.roles, true}, inputs);
-        for (TensorPair& pair : check.report.pairs) {
+        compareRuns(pass_, Pass::ofMain(*check.recording, graph_, Origin::Engine), inputs, brief_, check.findings);
+        for (TensorPair& pair : check.findings.report.pairs) {
             pair.b.nodes = pair.a.nodes;
         }
-        for (Culprit& culprit : check.report.culprits) {
+        for (Culprit& culprit : check.findings.report.culprits) {
             culprit.b = culprit.a;
+            culprit.cause = Cause::Engine;
         }
-        const std::vector<Culprit>& culprits = check.report.culprits;
-        if (!culprits.empty() && culprits[0].pair && multipliesBytes(check.report.pairs[*culprits[0].pair].a.nodes) &&
-            hasAvx2WithoutVnni()) {
-            check.report.notes.emplace_back(
+        const std::vector<Culprit>& culprits = check.findings.report.culprits;
+        if (!culprits.empty() && culprits[0].pair &&
+            multipliesBytes(check.findings.report.pairs[*culprits[0].pair].a.nodes) && hasAvx2WithoutVnni()) {
+            check.findings.report.notes.emplace_back(
                 "this processor has AVX2 without VNNI, where 8-bit kernels add pairs of products in 16 bits and can "
                 "saturate; "
                 "weights of 7 bits (reduce_range) avoid that");
@@ -188,10 +190,11 @@ private:
     /// A refusal says nothing about the numbers. Any other failure is a fault, if the reference gets through.
     [[nodiscard]] EngineCheck failed(const EngineRun& run) const {
         EngineCheck check{.obstacle = run.message};
-        check.report.b.engine = run.engine;
+        check.findings.report.b.engine = run.engine;
         const auto isKnown = [this](ValueId id) { return !pass_.value(id).isAbsent(); };
         if (run.ending != EngineRun::Ending::Refused && std::ranges::all_of(graph_.outputs, isKnown)) {
-            Culprit& culprit = check.report.culprits.emplace_back(Culprit{.reason = run.message});
+            Culprit& culprit =
+                check.findings.report.culprits.emplace_back(Culprit{.reason = run.message, .cause = Cause::Engine});
             for (const Node& node : graph_.nodes) {
                 if (run.message.find("'" + node.name + "'") != std::string::npos) {
                     culprit.a = culprit.b = {node.name};
@@ -220,10 +223,10 @@ private:
         const HiddenRange hidden = bisect(tensors_, goesWrong);
         const EngineRun narrowed = run("Running {} with the fault narrowed down", {hidden.othersOf(tensors_)});
         EngineCheck check = judged(narrowed.isFinished() ? narrowed : exposed);
-        std::vector<Culprit>& culprits = check.report.culprits;
+        std::vector<Culprit>& culprits = check.findings.report.culprits;
         const ValueInfo& cure = graph_.value(tensors_[hidden.last]);
         const auto hidesCure = [&](const Culprit& culprit) {
-            const std::vector<const Node*>& region = check.report.pairs[*culprit.pair].a.nodes;
+            const std::vector<const Node*>& region = check.findings.report.pairs[*culprit.pair].a.nodes;
             return narrowed.isFinished() && std::ranges::count(region, &graph_.nodes[cure.producer]) > 0;
         };
         auto blamed = std::ranges::find_if(culprits, hidesCure);
@@ -234,14 +237,14 @@ private:
             const std::string effect =
                 plain.isFinished() ? text("the outputs move by {}", errorText(outputDistance(graph_, exposed, plain)))
                                    : plain.message;
-            blamed = culprits.insert(culprits.begin(), {.reason = effect});
+            blamed = culprits.insert(culprits.begin(), {.reason = effect, .cause = Cause::Engine});
         }
         blamed->a = blamed->b = nodesAround(hidden);
         blamed->reason = text("a graph optimisation of {} is at fault, since exposing '{}' cures it; {}", plain.engine,
                               cure.name(), blamed->reason);
         if (hidden.last + 1 < tensors_.size() &&
             goesWrong({tensors_.begin(), tensors_.begin() + std::ptrdiff_t(hidden.last) + 1})) {
-            check.report.notes.push_back(text("optimisations after '{}' change the outputs too", cure.name()));
+            check.findings.report.notes.push_back(text("optimisations after '{}' change the outputs too", cure.name()));
         }
         return check;
     }
@@ -252,25 +255,25 @@ private:
     std::unique_ptr<Recording> recording_;
     Pass pass_;
     std::vector<ValueId> tensors_;
-    std::optional<ElementTolerance> tolerance_;
+    Brief brief_;
     const std::function<void(std::string_view)>& onStage_;
 };
 
 }  // namespace
 
-EngineCheck checkEngine(const Engine& engine, Session& reference, std::optional<ElementTolerance> tolerance,
+EngineCheck checkEngine(const Engine& engine, Session& reference, const Brief& brief,
                         const std::function<void(std::string_view stage)>& onStage) {
-    return Investigation(engine, reference, tolerance, onStage).conclude();
+    return Investigation(engine, reference, brief, onStage).conclude();
 }
 
 void mergeEngineCheck(DiffReport& report, const EngineCheck& check, bool isSideA) {
     const std::string_view side = isSideA ? "A" : "B";
     const auto pairSide = isSideA ? &TensorPair::a : &TensorPair::b;
     const auto nodes = isSideA ? &Culprit::a : &Culprit::b;
-    std::ranges::copy(check.report.notes, std::back_inserter(report.notes));
-    for (const Culprit& found : check.report.culprits) {
+    std::ranges::copy(check.findings.report.notes, std::back_inserter(report.notes));
+    for (const Culprit& found : check.findings.report.culprits) {
         const std::string reason = text("the engine of {}, not its file: {}", side, found.reason);
-        const ValueId value = found.pair ? check.report.pairs[*found.pair].a.value : noValue;
+        const ValueId value = found.pair ? check.findings.report.pairs[*found.pair].a.value : noValue;
         const auto pair = std::ranges::find_if(report.pairs, [&](const TensorPair& each) {
             return (each.*pairSide).value == value && (each.*pairSide).frames.empty();
         });
@@ -286,8 +289,9 @@ void mergeEngineCheck(DiffReport& report, const EngineCheck& check, bool isSideA
         } else if (same != report.culprits.end()) {
             (*same).*nodes = found.a;
             same->reason = reason;
+            same->cause = Cause::Engine;
         } else {
-            Culprit& added = report.culprits.emplace_back(Culprit{.reason = reason});
+            Culprit& added = report.culprits.emplace_back(Culprit{.reason = reason, .cause = Cause::Engine});
             added.*nodes = found.a;
             if (pair != report.pairs.end() && pair->local) {
                 pair->status = PairStatus::Culprit;
@@ -299,4 +303,4 @@ void mergeEngineCheck(DiffReport& report, const EngineCheck& check, bool isSideA
                              [&](const Culprit& culprit) { return culprit.pair.value_or(report.pairs.size()); });
 }
 
-}  // namespace graphstep::compare
+}  // namespace graphstep::diff

@@ -1,43 +1,70 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <vector>
 
-#include "executors/diff/anchors.h"
+#include "executors/diff/assessor.h"
+#include "executors/diff/findings.h"
 
-namespace graphstep::compare {
+namespace graphstep::diff {
 
-/// Gives each linked pair its status and adds it to a report, going into the bodies of nodes that both sides have.
-class Judge {
-public:
-    Judge(DiffReport& report, const TensorMap& map, std::optional<ElementTolerance> tolerance)
-        : report_(report), map_(map), tolerance_(tolerance) {}
+/// Compares two recorded runs of main graphs, whose `inputs` are paired.
+void compareRuns(const Pass& a, const Pass& b, const ValuePairs& inputs, const Brief& brief, Findings& findings);
 
-    void judgeMain(const Pass& a, const Pass& b, const ValuePairs& inputs);
-
-    /// For each pair of the report.
-    [[nodiscard]] const std::vector<LineUp>& lineUps() const { return lineUps_; }
-
-private:
-    /// What has happened before a value.
-    struct History {
-        bool hasFault = false;
-        Precision precision;
-    };
-
-    /// Gives whether it found a culprit.
-    bool judge(const Alignment& alignment, const History& before);
-    bool judgeBodies(const Alignment& outer, const Region& regionA, const Region& regionB, const History& before);
-    bool judgePasses(const Alignment& outer, const Node& nodeA, const Node& nodeB, const History& before);
-    bool judgeInlined(const Alignment& outer, const Node& call, const History& before);
-    [[nodiscard]] double allowedError(const Alignment& alignment, const Link& link, const Precision& precision) const;
-    void addCulprit(const Alignment& alignment, const Link& link, double tolerance);
-
-    DiffReport& report_;
-    const TensorMap& map_;
-    std::optional<ElementTolerance> tolerance_;
-    std::vector<LineUp> lineUps_;
-    std::set<const ValueInfo*> blamed_;  ///< A fault in a loop is listed for its first iteration only.
+/// What has happened before a value.
+struct History {
+    bool hasFault = false;
+    Precision precision;
 };
 
-}  // namespace graphstep::compare
+/// A link, once it has its place in the report.
+struct Judged {
+    History history;
+    Assessment assessment;
+    std::size_t pair = 0;
+    bool hasDeparted = false;
+};
+
+/// By value of A.
+using Judgement = std::map<ValueId, Judged>;
+
+/// Gives each linked pair its status and adds it to the report, going into the bodies of nodes that both sides have.
+class Judge {
+public:
+    Judge(const Brief& brief, Findings& findings) : brief_(brief), findings_(findings) {}
+
+    /// Solves the alignment first. Only values for which `matters` holds are judged, unless it is empty.
+    Judgement judge(Alignment& alignment, const History& before, const std::vector<bool>& matters = {});
+
+private:
+    struct Case {
+        const Alignment& alignment;
+        const Link& link;
+        Region regionA;
+        Region regionB;
+    };
+
+    // judge.cpp
+    [[nodiscard]] bool isIsolated(const Case& one, const Judgement& judgement, History& history) const;
+    [[nodiscard]] bool isWrong(const Link& link, const Assessment& assessment) const;
+    [[nodiscard]] bool hasDrifted(const Link& link, const Judged& judged) const;
+    void noteUntested(const Case& one, Judged& judged);
+    void addPair(const Case& one, const Judged& judged, PairStatus status);
+    void addCulprit(const Case& one, Culprit culprit);
+
+    // bodies.cpp
+    /// Gives whether it found a fault.
+    bool judgeBodies(const Case& one, const History& before);
+    void judgePasses(const Alignment& outer, const Node& nodeA, const Node& nodeB, const History& before);
+    void judgeInlined(const Alignment& outer, const Node& call, const History& before);
+
+    const Brief& brief_;
+    Findings& findings_;
+    std::set<const ValueInfo*> blamed_;  ///< A fault in a loop is listed for its first iteration only.
+    std::set<const ValueInfo*> noted_;
+    std::size_t faults_ = 0;
+    bool listsMatches_ = true;  ///< Of a long loop, only the first iterations fill the report.
+};
+
+}  // namespace graphstep::diff

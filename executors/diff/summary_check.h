@@ -1,12 +1,11 @@
 #pragma once
 
-#include "core/report/report.h"
-#include "executors/diff/pass.h"
+#include "executors/diff/findings.h"
 
-namespace graphstep::compare {
+namespace graphstep::diff {
 
-/// Compares the main graph with a trace that holds no tensors. Equal hashes prove a match and distant statistics a
-/// difference; a tensor for which neither holds stays unchecked. A node is a culprit only if all that it reads matches.
-void judgeBySummaries(const Pass& a, const Pass& b, DiffReport& report);
+/// Compares a run with a trace that holds no tensors. Equal hashes prove a match and distant statistics a difference.
+/// A tensor for which neither holds leaves the verdict open. A node is a culprit only if all that it reads matches.
+void judgeBySummaries(const Pass& a, const Pass& b, Findings& findings);
 
-}  // namespace graphstep::compare
+}  // namespace graphstep::diff

@@ -62,7 +62,7 @@ def without_channel(weight):
 
 
 FAULTS = {
-    "attribute": (network(("axis = -1", "axis = 0")), "soft", "axis: 1 against 0"),
+    "attribute": (network(("axis = -1", "axis = 0")), "soft", "axis is 1 in A and 0 in B"),
     "border": (network(("strides = [2, 2]", "strides = [2, 2], count_include_pad = 1")), "pool", "only the border"),
     "transposed": (network(square=WEIGHTS["square"].T.copy()), "mix", "'square' [16,16] is transposed"),
     "swapped": (network(("Sub(c2, r)", "Sub(r, c2)")), "skip", "are swapped"),
@@ -107,8 +107,9 @@ def test_one_wrong_element_in_a_large_tensor_is_no_match(tmp_path):
 def test_float16_matches_until_it_overflows(tmp_path):
     half = convert_float_to_float16(network(), keep_io_types=True)
     result = diff(tmp_path, half, code=0)
-    errors = [result["pairs"][index]["local_error"] for index in result["precision_ranking"]]
-    assert errors == sorted(errors, reverse=True) and 1e-4 < errors[0] < 2e-3
+    ranked = [result["pairs"][index] for index in result["precision_ranking"]]
+    effects = [pair["effect"] for pair in ranked]
+    assert effects == sorted(effects, reverse=True) and 1e-4 < max(pair["local_error"] for pair in ranked) < 2e-3
     assert diff(tmp_path, half, "--rtol", 1e-6, "--atol", 1e-7)["verdict"] == "diverge"
     culprit = diff(tmp_path, half, x=X * 15000)["culprit"]
     assert "float16 overflow" in culprit["reason"] and culprit["b"][0].startswith("conv")
@@ -189,8 +190,8 @@ def test_without_numbers_there_is_no_match(tmp_path):
     )
     assert result["verdict"] == "inconclusive"
     assert [change["details"] for change in result["changes"]] == [
-        ["operator: Conv-17 against custom Conv-1"],
-        ["axis: -1 against 0"],
+        ["the operator is Conv-17 in A and custom Conv-1 in B"],
+        ["axis is -1 in A and 0 in B"],
     ]
     np.savez(tmp_path / "dump.npz", unrelated=X)
     assert diff(tmp_path, tmp_path / "dump.npz", code=3)["unchecked"]["b"] == ["unrelated"]

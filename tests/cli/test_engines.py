@@ -103,9 +103,12 @@ def test_the_stored_setting_of_each_version_chooses_the_library(tmp_path):
 def test_narrow_types_pass_to_and_from_the_engine(case):
     folder = Path(onnx.__file__).parent / f"backend/test/data/node/test_cast_{case}"
     model = folder / "model.onnx"
-    graphstep("diff", model, model, "--inputs", folder / "test_data_set_0", "--engine-b", "onnxruntime")
+    # The float case holds a NaN, and a NaN on both sides is no match.
+    feeds, code = ["--inputs", folder / "test_data_set_0"], 3 * ("FLOAT8" in case)
+    result = report("diff", model, model, *feeds, "--engine-b", "onnxruntime", code=code)
+    assert [output["relative_error"] for output in result["outputs"]] == [0]
 
 
 def test_random_numbers_are_named_as_the_reason(tmp_path):
     model = save(tmp_path, "g (float[9] x) => (float[9] y) { y = RandomNormalLike(x) }")
-    assert "draws random numbers" in report("diff", model, model, "--engine-b", "onnxruntime", code=1)["summary"]
+    assert "draws random numbers" in report("diff", model, model, "--engine-b", "onnxruntime", code=3)["summary"]

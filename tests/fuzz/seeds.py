@@ -59,9 +59,21 @@ def textual(data: bytes, case: Path | None = None) -> Seeds:
         for port in model.graph.output:
             port.type.tensor_type.ClearField("shape")
         model.ClearField("producer_name")
-        yield "onnx-text", onnx.printer.to_text(model).encode()
+        written = onnx.printer.to_text(model).encode()
+        yield "onnx-text", written
+        yield "diff", written + SEPARATOR + written
     except Exception:  # The tests write damaged models too.
         return
+
+
+def pair_seeds(paths: list[Path]) -> Seeds:
+    """The two sides of a diff, as text so that mutations keep them readable."""
+    for path in paths:
+        if path.name == "a.onnx" and path.with_name("b.onnx").exists():
+            sides = [
+                dict(textual(side.read_bytes())).get("onnx-text", b"") for side in (path, path.with_name("b.onnx"))
+            ]
+            yield "diff", SEPARATOR.join(sides)
 
 
 def conformance_seeds() -> Seeds:
@@ -79,7 +91,7 @@ def conformance_seeds() -> Seeds:
 def main(output: str, *folders: str) -> None:
     paths = [path for folder in folders for path in Path(folder).rglob("*") if path.is_file()]
     found = [seed for path in paths if path.stat().st_size <= 4 * LARGEST for seed in file_seeds(path)]
-    for target, data in [*found, *conformance_seeds()]:
+    for target, data in [*found, *pair_seeds(paths), *conformance_seeds()]:
         if len(data) <= LARGEST:
             Path(output, target).mkdir(parents=True, exist_ok=True)
             Path(output, target, hashlib.sha1(data).hexdigest()).write_bytes(data)

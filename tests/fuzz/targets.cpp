@@ -16,6 +16,7 @@
 #include "core/formats/tensor_files.h"
 #include "core/trace/trace_model.h"
 #include "core/trace/trace_replay.h"
+#include "executors/diff/comparison.h"
 #include "executors/ops/op_table.h"
 #include "tests/fuzz/exercise.h"
 #include "tests/fuzz/mutation.h"
@@ -76,6 +77,16 @@ void useTrace(std::string_view file, std::string_view traced) {
     }
 }
 
+void useDiff(std::string_view first, std::string_view second) {
+    const ModelPointer a = readModel(saved("a", first));
+    Comparison comparison(a, openCounterpart(*a, saved("b", second)), {});
+    const std::shared_ptr<const DiffReport> report = comparison.report();
+    static_cast<void>(toJsonText(*report) + toHtml(*report));
+    if (!report->pairs.empty()) {
+        static_cast<void>(comparison.tensors(report->pairs.size() - 1));
+    }
+}
+
 struct Target {
     void (*use)(std::string_view file, std::string_view second);
     unsigned tokenTurns;  ///< Of every eight mutations, how many keep the syntax.
@@ -83,9 +94,9 @@ struct Target {
 
 /// A file's content chooses its reader, so the targets for models differ in their seeds.
 const std::map<std::string, Target> targets{
-    {"onnx", {useModel, 0}},     {"onnx-text", {useModel, 7}}, {"paste", {useModel, 1}},
-    {"openvino", {useModel, 7}}, {"tosa", {useModel, 4}},      {"hidet", {useModel, 5}},
-    {"burn", {useTable, 4}},     {"arrays", {useArrays, 0}},   {"trace", {useTrace, 6}},
+    {"onnx", {useModel, 0}},  {"onnx-text", {useModel, 7}}, {"paste", {useModel, 1}}, {"openvino", {useModel, 7}},
+    {"tosa", {useModel, 4}},  {"hidet", {useModel, 5}},     {"burn", {useTable, 4}},  {"arrays", {useArrays, 0}},
+    {"trace", {useTrace, 6}}, {"diff", {useDiff, 7}},
 };
 Target chosen;
 

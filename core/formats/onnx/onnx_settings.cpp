@@ -67,6 +67,10 @@ void readFamily(SettingsReader& reader, Family family) {
             break;
         case Family::Resize:
             reader.readResize(node.version >= 11);
+            if (node.version < 11) {
+                // What the operator did before it had these attributes.
+                reader.set("coordinate_transformation_mode", "asymmetric", true);
+            }
             break;
         case Family::Lstm:
         case Family::Gru:

@@ -3,7 +3,6 @@
 
 #include "core/formats/onnx/onnx_dialect.h"
 #include "core/formats/registry.h"
-#include "core/formats/substitutes.h"
 #include "core/formats/tosa/tosa_dialect.h"
 #include "executors/ops/op_table.h"
 #include "executors/ops/operator_set.h"
@@ -91,16 +90,6 @@ private slots:
         node.attributes = {{"bits", std::int64_t{8}}, {"accuracy_level", std::int64_t{4}}};
         QVERIFY(traitsOf(node).rounds == Rounding::Operand);
         QCOMPARE(int(traitsOf(node).packedBits), 8);
-    }
-
-    void substitutesRun() {
-        for (const std::vector<ValueId>& inputs : {std::vector{0}, {0, 1}}) {
-            const std::vector<Node> substitutes = substitutesFor({.dialect = &tosaformat::dialect, .inputs = inputs});
-            QVERIFY(!substitutes.empty());
-            for (const Node& node : substitutes) {
-                QVERIFY2(findOperator(node) != nullptr && node.inputs == inputs, node.op.c_str());
-            }
-        }
     }
 };
 

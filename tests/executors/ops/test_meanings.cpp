@@ -75,7 +75,9 @@ struct Draft {
 QString differences(const Graph& a, const Graph& b) {
     QStringList lines;
     for (const SettingDifference& difference : differingSettings(lastNode(a), lastNode(b))) {
-        lines << QString::fromStdString(describe(difference)) + (difference.a.isDefault ? " (A's default)" : "") +
+        lines << QString::fromStdString(difference.name + ": " + difference.a.value + " against " +
+                                        difference.b.value) +
+                     (difference.a.isDefault ? " (A's default)" : "") +
                      (difference.b.isDefault ? " (B's default)" : "");
     }
     return lines.join(", ");

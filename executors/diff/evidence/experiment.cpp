@@ -1,0 +1,84 @@
+#include "executors/diff/evidence/experiment.h"
+
+#include <algorithm>
+
+#include "core/base/error.h"
+#include "core/base/parallel.h"
+#include "executors/debugger/machine.h"
+
+namespace graphstep::diff {
+namespace {
+
+/// Given other values than its own, a loop may never end. This leaves it room for a few times the whole run so far.
+std::int64_t stepAllowance(const Pass& pass, std::span<const ValueId> results) {
+    std::int64_t recorded = 0;
+    for (const ValueId id : results) {
+        recorded =
+            id != noValue ? std::max(recorded, pass.recording->step(pass.graph->value(id), pass.frames)) : recorded;
+    }
+    return 4 * recorded + 2000;
+}
+
+void offer(const Event& event, TensorCache& cache, const Experiment::Hook& hook) {
+    Values outputs = cache.get(event.outputs);
+    const auto input = [&](std::size_t i) {
+        return i < event.inputs.size() && event.inputs[i] ? cache.get(event.inputs[i].get()) : Value();
+    };
+    hook({event.graph(), event.node(), input, outputs, event.position.activation->depth == 0});
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+        if (event.outputs[i]) {
+            event.outputs[i]->value = std::move(outputs[i]);
+        }
+    }
+}
+
+}  // namespace
+
+Experiment Experiment::on(const Pass& pass, std::span<const NodeId> nodes, std::span<const ValueId> results,
+                          const ValueReader& valueOf) {
+    Experiment experiment{.cut = cutSubgraph(*pass.graph, nodes, results), .mostSteps = stepAllowance(pass, results)};
+    for (ValueId id = 0; id < std::ssize(experiment.cut.original); ++id) {
+        if (experiment.cut.graph.value(id).producer == noNode) {
+            experiment.given[id] = valueOf(experiment.cut.original[id]);
+        }
+    }
+    return experiment;
+}
+
+Values Experiment::runAll(const Hook& hook) const {
+    std::map<const ValueInfo*, Value> values = inBodies;
+    for (const auto& [id, value] : given) {
+        values[&cut.graph.value(id)] = value;
+    }
+    try {
+        TensorCache cache(std::nullopt);
+        Machine machine(cut.graph, values, cache, 0);
+        for (std::int64_t steps = 0; !machine.isFinished() && steps < mostSteps; ++steps) {
+            throwIfCancelled();
+            if (const Event event = machine.step(); hook && event.isStep() && !event.node().isConstant) {
+                offer(event, cache, hook);
+            }
+        }
+        return machine.isFinished() ? cache.get(machine.results()) : Values(cut.graph.outputs.size());
+    } catch (const Error& error) {
+        if (error.kind() == ErrorKind::Cancelled || error.kind() == ErrorKind::Io) {
+            throw;
+        }
+        return Values(cut.graph.outputs.size());  // One side's values need not suit the other's nodes.
+    }
+}
+
+ValueId Experiment::idOf(ValueId original) const {
+    const auto found = std::ranges::find(cut.original, original);
+    return found != cut.original.end() ? ValueId(found - cut.original.begin()) : noValue;
+}
+
+Experiment Experiment::with(ValueId original, Value value) const {
+    Experiment changed = *this;
+    if (const auto entry = changed.given.find(idOf(original)); entry != changed.given.end()) {
+        entry->second = std::move(value);
+    }
+    return changed;
+}
+
+}  // namespace graphstep::diff

@@ -1,0 +1,147 @@
+#include "executors/diff/evidence/weights.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/graph/traits.h"
+#include "core/tensor/convert.h"
+#include "executors/diff/policy/thresholds.h"
+#include "executors/kernels/elementwise.h"
+#include "executors/kernels/quantize.h"
+
+namespace graphstep::diff {
+namespace {
+
+/// A table may be dequantised only after its rows are picked.
+std::optional<Quantization> meaningOf(const Pass& pass, ValueId id) {
+    std::optional<Quantization> meaning = pass.quantization(id);
+    for (const NodeId consumer : pass.graph->value(id).consumers) {
+        const Node& node = pass.graph->nodes[consumer];
+        if (!meaning && node.input(0) == id && node.output(0) != noValue &&
+            traitsOf(node).movement != Movement::Computes) {
+            meaning = pass.quantization(node.output(0));
+            meaning = meaning && meaning->scale.size() == 1 ? meaning : std::nullopt;
+        }
+    }
+    return meaning;
+}
+
+Tensor realOf(const Pass& pass, ValueId id, const Tensor& stored) {
+    const std::optional<Quantization> meaning = meaningOf(pass, id);
+    return meaning ? kernels::dequantize(stored, *meaning) : stored;
+}
+
+/// For each element, the distance to the next value that B could have stored.
+Tensor stepsOf(const Pass& b, const WeightOfB& weight) {
+    if (weight.step) {
+        return *weight.step;
+    }
+    const Experiment makers = Experiment::on(b, withMakers(b, {.stored = {weight.id}}), {&weight.id, 1},
+                                             [&](ValueId id) { return b.value(id); });
+    const Value moved = runDisturbed(b, makers, {});
+    return !isNumeric(moved)
+               ? Tensor::zeros(DType::F32, weight.real.shape())
+               : kernels::unary(kernels::Unary::Abs,
+                                kernels::subtract(convert(realOf(b, weight.id, moved.tensor()), DType::F32),
+                                                  convert(weight.real, DType::F32)));
+}
+
+/// Holds for a transposed copy too, and costs no transposition.
+bool haveSameValues(const Tensor& a, const Tensor& b) {
+    if (a.shape() == b.shape()) {
+        return a.dtype() == b.dtype() &&
+               std::ranges::equal(std::span(a.bytes(), a.byteSize()), std::span(b.bytes(), b.byteSize()));
+    }
+    const Statistics first = *statistics(a);
+    const Statistics second = *statistics(b);
+    return first.min == second.min && first.max == second.max && first.zeros == second.zeros &&
+           std::hypot(first.mean - second.mean, first.deviation - second.deviation) <= 1e-10 * first.deviation;
+}
+
+void findStrays(const Pass& b, const WeightOfB& weight, const LineUp& lineUp, bool isThorough, WeightPair& pair) {
+    const Difference difference = measure(pair.own, pair.other);
+    const double slack = policy::weightSlack * difference.signal;
+    if (!isThorough && difference.worst <= slack && difference.nonFinite == 0) {
+        return;
+    }
+    const Tensor steps = lineUp.rearranged(stepsOf(b, weight));
+    const Tensor own = convert(pair.own, DType::F32);
+    const Tensor other = convert(pair.other, DType::F32);
+    Tensor mixed = Tensor::fromBytes(DType::F32, own.shape(), {own.bytes(), std::size_t(own.byteSize())});
+    const std::span<float> values = mixed.mutableData<float>();
+    const std::span<const float> others = other.data<float>();
+    const std::span<const float> step = steps.data<float>();
+    pair.isRoundedCopy = true;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        pair.isRoundedCopy &= std::abs(values[i] - others[i]) <=
+                              policy::roundedCopySteps * step[i] + policy::plainRounding * difference.signal;
+        const double limit = policy::weightSteps * step[i] + slack + policy::partSlack * std::abs(values[i]);
+        if (std::isfinite(values[i]) && !(std::abs(values[i] - others[i]) <= limit)) {
+            values[i] = others[i];
+            ++pair.strays;
+        }
+    }
+    pair.withStrays = pair.strays > 0 ? std::optional(convert(mixed, pair.own.dtype())) : std::nullopt;
+}
+
+}  // namespace
+
+std::vector<WeightOfB> weightsOfB(const Pass& b, const Region& region) {
+    std::vector<WeightOfB> all;
+    for (const Node* node : b.nodesOf(region)) {
+        const OperatorTraits traits = traitsOf(*node);
+        if (const auto unpacked = traits.packedBits > 0 ? unpackedWeightOf(b.view(*node)) : std::nullopt) {
+            all.push_back({node->input(std::max<int>(traits.weightInput, 0)), unpacked->real, unpacked->step});
+        }
+    }
+    for (const ValueId id : b.weightsOf(region)) {
+        if (const Value value = b.value(id); isNumeric(value) && std::ranges::count(all, id, &WeightOfB::id) == 0) {
+            all.push_back({id, realOf(b, id, value.tensor())});
+        }
+    }
+    return all;
+}
+
+std::vector<LineUp> weightLineUps(const Shape& a, const Shape& b) {
+    std::vector<LineUp> options = lineUps(a, b);
+    if (a.size() == 2 && a == b && a[0] == a[1] && a[0] > 1) {
+        options.push_back({.permutation = {1, 0}});
+    }
+    return options;
+}
+
+std::vector<WeightPair> pairWeights(const Alignment& alignment, const Region& regionA, const Region& regionB,
+                                    bool isThorough) {
+    const Pass& a = alignment.a();
+    const Pass& b = alignment.b();
+    std::vector<WeightPair> pairs;
+    const std::vector<WeightOfB> others = regionA.stored.empty() ? std::vector<WeightOfB>() : weightsOfB(b, regionB);
+    for (const ValueId id : regionA.stored) {
+        const Value own = others.empty() || a.masks[id] ? Value() : a.value(id);
+        if (!own.isTensor() || !isFloat(own.tensor().dtype())) {
+            continue;
+        }
+        const Likeness likeness(own.tensor(), false);
+        const WeightOfB* nearest = nullptr;
+        LineUp form;
+        double least = policy::alikeWeights;
+        for (const WeightOfB& other : others) {
+            for (const LineUp& lineUp : weightLineUps(own.tensor().shape(), other.real.shape())) {
+                const double unlikeness = isFloat(other.real.dtype()) ? likeness.unlikeness(other.real, lineUp) : 1;
+                if (unlikeness < least) {
+                    least = unlikeness;
+                    nearest = &other;
+                    form = lineUp;
+                }
+            }
+        }
+        if (nearest != nullptr && (least > 0 || !haveSameValues(own.tensor(), nearest->real))) {
+            WeightPair& pair = pairs.emplace_back(WeightPair{
+                id, nearest->id, own.tensor(), convert(form.rearranged(nearest->real), own.tensor().dtype())});
+            findStrays(b, *nearest, form, isThorough, pair);
+        }
+    }
+    return pairs;
+}
+
+}  // namespace graphstep::diff

@@ -1,0 +1,194 @@
+#include "executors/diff/interface.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "core/base/error.h"
+#include "core/base/parallel.h"
+#include "core/base/text.h"
+#include "executors/diff/explain/diagnosis.h"
+#include "executors/diff/policy/thresholds.h"
+
+namespace graphstep::diff {
+namespace {
+
+constexpr std::size_t mostListed = 4;
+
+std::vector<std::string> makersOf(const Pass& pass, const std::vector<ValueId>& ids) {
+    std::vector<std::string> names;
+    for (const ValueId id : ids) {
+        names.push_back(pass.producer(id) != nullptr ? pass.producer(id)->name : pass.label(id));
+    }
+    return names;
+}
+
+}  // namespace
+
+Interface::Interface(Alignment& alignment, const Brief& brief, Findings& findings)
+    : alignment_(alignment), a_(alignment.a()), b_(alignment.b()), brief_(brief), findings_(findings) {
+    const auto matters = [&](ValueId id) { return brief.outputs.empty() || std::ranges::count(brief.outputs, id) > 0; };
+    Ends ends(*a_.graph, a_.graph->outputs, *b_.graph, b_.graph->outputs, b_.hasOwnGraph() ? brief.map : TensorMap());
+    const bool haveFinished = findings.evidence.obstacle.empty();
+    if (b_.hasOwnGraph()) {
+        undoExchanges(ends.pairs);
+        pairByValues(ends);
+    }
+    for (const auto& [a, b] : ends.pairs) {
+        if (matters(a)) {
+            link(a, b);
+        }
+    }
+    for (const ValueId id : ends.leftA) {
+        if (matters(id) && haveFinished) {
+            findings.report.culprits.push_back(
+                {.a = makersOf(a_, {id}),
+                 .reason = wording({Reason::Kind::MissingOutput, a_.label(id)}, brief.sides),
+                 .cause = Cause::Interface});
+        }
+    }
+}
+
+double Interface::unlikeness(ValueId a, ValueId b) const {
+    const Value own = a_.value(a);
+    if (!isNumeric(own)) {
+        return own.isAbsent() ? 1 : std::min(1.0, measure(own, b_.value(b)).relative);
+    }
+    const std::vector<LineUp> options = lineUps(a_, a, own.tensor().shape(), b_, b);
+    double least = 1;
+    if (!options.empty()) {
+        const Likeness likeness(own.tensor(), false);
+        std::ranges::for_each(
+            options, [&](const LineUp& one) { least = std::min(least, likeness.unlikeness(b_.value(b), one)); });
+    }
+    return least;
+}
+
+void Interface::pairByValues(Ends& ends) const {
+    const auto positionOf = [](const Pass& pass, ValueId id) {
+        return std::ranges::find(pass.graph->outputs, id) - pass.graph->outputs.begin();
+    };
+    const std::size_t named = ends.pairs.size();
+    const std::vector<ValueId> leftA = ends.leftA;
+    const std::vector<ValueId> leftB = ends.leftB;
+    // Nearly always they are in order, which saves trying each with each.
+    for (std::size_t i = 0; i < std::min(leftA.size(), leftB.size()); ++i) {
+        if (unlikeness(leftA[i], leftB[i]) <= policy::sameValues) {
+            ends.take(leftA[i], leftB[i]);
+        }
+    }
+    // What is wrong looks like nothing, and goes by its shape and then by its position.
+    std::vector<std::tuple<double, bool, std::size_t, ValueId, ValueId>> options;
+    for (std::size_t i = 0; i < ends.leftA.size(); ++i) {
+        for (std::size_t j = 0; j < ends.leftB.size(); ++j) {
+            throwIfCancelled();
+            const auto own = a_.summary(ends.leftA[i]);
+            const auto other = b_.summary(ends.leftB[j]);
+            const double gap = unlikeness(ends.leftA[i], ends.leftB[j]);
+            const bool hasShape = own && other && own->shape == other->shape;
+            if (gap <= policy::alikeValues || hasShape || ends.leftA.size() <= ends.leftB.size()) {
+                options.emplace_back(gap <= policy::alikeValues ? gap : 1, !hasShape, std::max(i, j) - std::min(i, j),
+                                     ends.leftA[i], ends.leftB[j]);
+            }
+        }
+    }
+    std::ranges::sort(options);
+    for (const auto& [gap, lacksShape, apart, a, b] : options) {
+        if (std::ranges::count(ends.leftA, a) > 0 && std::ranges::count(ends.leftB, b) > 0) {
+            ends.take(a, b);
+        }
+    }
+    std::vector<std::string> renamed;
+    bool isReordered = false;
+    for (const auto& [a, b] : std::span(ends.pairs).subspan(named)) {
+        isReordered |= positionOf(a_, a) != positionOf(b_, b);
+        if (renamed.size() < mostListed) {
+            renamed.push_back(text("'{}' with '{}'", a_.label(a), b_.label(b)));
+        }
+    }
+    if (!renamed.empty()) {
+        (isReordered ? findings_.adjustments : findings_.report.notes)
+            .push_back(text("the outputs have other names{} in B, and are paired by their values: {}{}",
+                            isReordered ? " and places" : "", join(renamed, ", "),
+                            ends.pairs.size() - named > mostListed ? " and so on" : ""));
+    }
+}
+
+/// They are paired as their values say, so that what leads to them is still checked.
+void Interface::undoExchanges(ValuePairs& pairs) const {
+    std::vector<std::pair<std::size_t, double>> unlike;
+    for (std::size_t i = 0; i < pairs.size() && pairs.size() > 1; ++i) {
+        if (const double gap = unlikeness(pairs[i].first, pairs[i].second); gap > policy::alikeValues) {
+            unlike.emplace_back(i, gap);
+        }
+    }
+    constexpr std::size_t mostTried = 64;
+    unlike.resize(std::min(unlike.size(), mostTried));
+    for (auto& [i, gap] : unlike) {
+        for (auto& [j, otherGap] : unlike) {
+            const double limit = std::min(policy::alikeValues, std::min(gap, otherGap) * policy::explainedShare);
+            if (i >= j || limit == 0 || unlikeness(pairs[i].first, pairs[j].second) > limit ||
+                unlikeness(pairs[j].first, pairs[i].second) > limit) {
+                continue;
+            }
+            const Reason reason{Reason::Kind::ExchangedOutputs, {}, a_.label(pairs[i].first), a_.label(pairs[j].first)};
+            findings_.report.culprits.push_back({.a = makersOf(a_, {pairs[i].first, pairs[j].first}),
+                                                 .b = makersOf(b_, {pairs[i].second, pairs[j].second}),
+                                                 .reason = wording(reason, brief_.sides),
+                                                 .cause = Cause::Interface});
+            std::swap(pairs[i].second, pairs[j].second);
+            gap = otherGap = 0;
+        }
+    }
+}
+
+void Interface::link(ValueId a, ValueId b) {
+    const Value own = a_.value(a);
+    const Value other = b_.value(b);
+    // A dump is often saved flat, and says nothing about an interface.
+    const bool differs =
+        b_.hasOwnGraph() && own.isTensor() && other.isTensor() && own.tensor().shape() != other.tensor().shape();
+    const std::optional<LineUp> move =
+        differs ? channelMove(own.tensor().shape(), other.tensor().shape()) : std::nullopt;
+    if (!alignment_.link(a, b, MatchedBy::Output, move)) {
+        return;
+    }
+    outputs_.push_back(a);
+    if (move) {
+        findings_.adjustments.push_back(
+            text("the output '{}' has its channels in another place: it is {} in A and {} in B", a_.label(a),
+                 describe(own.tensor().shape()), describe(other.tensor().shape())));
+    } else if (differs) {
+        misshapen_.push_back(a);
+    }
+}
+
+void Interface::blameShapes(const Judgement& judgement) const {
+    DiffReport& report = findings_.report;
+    for (const ValueId id : misshapen_) {
+        const Link& link = *alignment_.linkOfA(id);
+        const Judged& judged = judgement.at(id);
+        if (judged.history.hasFault && link.total.sizesDiffer) {
+            continue;
+        }
+        // The node to blame is the last that changes the shape.
+        ValueId made = link.b;
+        const auto keepsShape = [&](const Node* node) {
+            const auto given = node != nullptr ? b_.summary(node->input(0)) : nullptr;
+            return given && given->shape == b_.summary(made)->shape && b_.roles[node->input(0)] == Role::Data;
+        };
+        while (keepsShape(b_.producer(made))) {
+            made = b_.producer(made)->input(0);
+        }
+        std::string reason =
+            wording({Reason::Kind::OutputShape, a_.label(id), describe(a_.value(id)), describe(b_.value(link.b))},
+                    brief_.sides);
+        if (const auto baked = b_.producer(made) != nullptr ? constantShapeOf(b_, *b_.producer(made)) : std::nullopt) {
+            reason += "; " + wording(*baked, brief_.sides);
+        }
+        report.pairs[judged.pair].status = PairStatus::Culprit;
+        report.pairs[judged.pair].local = link.local.value_or(link.total);
+        report.culprits.push_back({judged.pair, makersOf(a_, {id}), makersOf(b_, {made}), reason, Cause::Interface});
+    }
+}
+
+}  // namespace graphstep::diff

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "core/report/report.h"
+#include "executors/diff/evidence/experiment.h"
+#include "executors/diff/pairing/likeness.h"
+
+namespace graphstep::diff {
+
+/// A value of A and the value of B that plays its part.
+struct Link {
+    ValueId a = noValue;
+    ValueId b = noValue;
+    MatchedBy how = MatchedBy::Name;
+    LineUp lineUp;
+    Difference total;
+    std::optional<Difference> local;
+};
+
+/// Pairs the values of two passes. It walks A once more, with B's value in place of each one that is paired. So what
+/// it computes is each region of A on B's inputs, which gives the local error, and which still resembles B's values
+/// after a fault, when A's own no longer do.
+///
+/// Which values pair is settled by which explanation is nearer, never by a tolerance.
+class Alignment {
+public:
+    /// `tolerance` is only counted against, in each Difference.
+    Alignment(Pass a, Pass b, std::optional<ElementTolerance> tolerance);
+
+    /// Ignored if either is taken or was not recorded. True if the two are now linked.
+    bool link(ValueId a, ValueId b, MatchedBy how, const std::optional<LineUp>& lineUp = {});
+    /// Says that the two share a name, which counts unless their values speak against it.
+    void suggest(ValueId a, ValueId b) { named_[a] = b; }
+    /// Pairs what it can and measures every local error. Around a link that is not explained, it looks for closer pairs
+    /// and doubts those it has.
+    void solve(const std::function<bool(const Link&)>& isExplained);
+    /// The links around which a bound ended the search.
+    [[nodiscard]] const std::set<ValueId>& cutShort() const { return cutShort_; }
+
+    [[nodiscard]] const Pass& a() const { return a_; }
+    [[nodiscard]] const Pass& b() const { return b_; }
+    /// In A's order of execution.
+    [[nodiscard]] std::vector<const Link*> links() const;
+    [[nodiscard]] const Link* linkOfA(ValueId id) const { return links_[id] ? &*links_[id] : nullptr; }
+    [[nodiscard]] const Link* linkOfB(ValueId id) const {
+        return partners_[id] != noValue ? linkOfA(partners_[id]) : nullptr;
+    }
+
+    /// The links of the values in `merged`, which are A's, count as absent.
+    [[nodiscard]] Region regionA(ValueId id, const std::set<ValueId>& merged = {}) const;
+    [[nodiscard]] Region regionB(ValueId id, const std::set<ValueId>& merged = {}) const;
+
+    /// B's value in the form of A's.
+    [[nodiscard]] Value linedUp(const Link& link) const { return link.lineUp(b_.value(link.b)); }
+    /// What A's nodes are fed with: B's value if there is a link, and otherwise what they make of those.
+    [[nodiscard]] Value hybrid(ValueId a) const;
+    [[nodiscard]] Value inTypeOf(ValueId a, const Value& value) const;
+    /// Between two candidates for the value `a`.
+    [[nodiscard]] Difference between(ValueId a, const Value& reference, const Value& other) const;
+
+private:
+    using Overrides = std::map<ValueId, Value>;
+    struct Candidate {
+        Link link;
+        double unlikeness = 1;
+    };
+
+    // alignment.cpp
+    [[nodiscard]] Values rerun(NodeId node, const Overrides& overrides = {}) const;
+    void add(Link link);
+    void drop(ValueId a);
+    void markStale(ValueId a);
+    void sweep();
+    void visit(NodeId node);
+
+    // value_search.cpp
+    [[nodiscard]] bool isFree(ValueId a, ValueId b) const;
+    [[nodiscard]] std::vector<ValueId> candidatesAfter(const std::vector<ValueId>& starts) const;
+    [[nodiscard]] std::vector<ValueId> candidatesFor(ValueId a, const Tensor& value) const;
+    [[nodiscard]] std::optional<Candidate> nearestForm(ValueId a, const Tensor& value, const Likeness& likeness,
+                                                       ValueId b) const;
+    [[nodiscard]] std::optional<Candidate> nearestOf(ValueId a, const Tensor& value, const Likeness& likeness,
+                                                     const std::vector<ValueId>& candidates) const;
+    [[nodiscard]] std::optional<Link> findPartner(ValueId a, const Value& value);
+    [[nodiscard]] bool onlyInheritsLikeness(const Candidate& found, const Tensor& value,
+                                            const Likeness& likeness) const;
+    [[nodiscard]] bool nextNodeFitsBetter(const Link& link, const Tensor& value) const;
+    [[nodiscard]] bool isPlausibleName(ValueId a, ValueId b, bool hasSize) const;
+
+    // fault_search.cpp
+    [[nodiscard]] bool isCompensated(const Link& link) const;
+    [[nodiscard]] bool narrow(const Link& link, bool isExplained);
+    [[nodiscard]] ValueId lastCopyOf(ValueId a, ValueId b) const;
+    [[nodiscard]] bool explainsWhatFollows(ValueId a, const Value& value, const std::vector<ValueId>& candidates,
+                                           bool passesLinks) const;
+    [[nodiscard]] bool reachesCandidate(ValueId a, const Value& value, const std::vector<ValueId>& candidates) const;
+
+    Pass a_;
+    Pass b_;
+    std::optional<ElementTolerance> tolerance_;
+    std::vector<std::optional<Link>> links_;  ///< By A's ValueId, as are the next three.
+    /// What A's node makes of the hybrid inputs, for an unpaired value; none while that is what A itself recorded.
+    std::vector<std::optional<Value>> recomputed_;
+    std::vector<std::vector<ValueId>> anchors_;  ///< The partners of the nearest paired values before it.
+    std::vector<ValueId> named_;
+    std::vector<ValueId> partners_;                  ///< By B's ValueId.
+    std::multimap<std::int64_t, ValueId> sizedInB_;  ///< B's values of Role::Sizes, by their number of elements.
+    std::set<NodeId> stale_;                         ///< The nodes to visit again.
+    std::set<std::pair<ValueId, ValueId>> refuted_;
+    std::set<ValueId> cutShort_;
+    int namesBorneOut_ = 0;
+    int namesBelied_ = 0;
+};
+
+}  // namespace graphstep::diff

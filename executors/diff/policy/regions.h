@@ -1,0 +1,23 @@
+#pragma once
+
+#include "executors/diff/policy/evidence.h"
+
+// Is B's region the same function as A's, apart from the rounding that the two declare? Pure functions.
+namespace graphstep::diff::policy {
+
+/// The largest ratio of an error to its limit, over the tensor, its slices, its elements, and their slopes and offsets.
+/// Above 1, rounding does not explain it.
+[[nodiscard]] double excess(const Reading& reading);
+
+/// The error of the whole tensor that rounding explains.
+[[nodiscard]] double allowedError(const Reading& reading);
+
+/// Whether it passes only because the noise is as large as the signal.
+[[nodiscard]] bool isUntested(const Reading& reading);
+
+[[nodiscard]] bool isBiasCorrection(const Offsets& offsets);
+
+/// Without an effect, it says whether the experiment is worth making.
+[[nodiscard]] bool isFaulty(const Clipping& clipping);
+
+}  // namespace graphstep::diff::policy

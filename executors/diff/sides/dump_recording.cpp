@@ -1,0 +1,253 @@
+#include "executors/diff/sides/dump_recording.h"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "core/base/error.h"
+#include "core/base/parallel.h"
+#include "core/base/text.h"
+#include "core/graph/traits.h"
+#include "core/trace/tensor_keys.h"
+#include "executors/diff/evidence/reading.h"
+#include "executors/diff/pairing/anchors.h"
+#include "executors/diff/policy/thresholds.h"
+
+namespace graphstep::diff {
+namespace {
+
+/// Scripts replace the characters that a file name cannot hold, each in its own way.
+std::string asFileName(std::string name) {
+    std::ranges::replace_if(
+        name, [](char letter) { return std::string_view("/\\:.- ").find(letter) != std::string_view::npos; }, '_');
+    return name.erase(0, name.find_first_not_of('_'));
+}
+
+/// The modules around a node, as PyTorch's named_modules() spells them. An exporter writes the node
+/// "/layer1/layer1.0/conv1/Conv" for the module "layer1.0.conv1".
+std::vector<std::string> modulesOf(const Node& node) {
+    std::vector<std::string> modules;
+    std::vector<std::string_view> scopes = split(node.name, '/');
+    std::erase(scopes, "");
+    std::string path;
+    for (std::size_t i = 0; i + 1 < scopes.size(); ++i) {
+        const bool repeatsParent = i > 0 && scopes[i].starts_with(std::string(scopes[i - 1]) + '.');
+        path += repeatsParent ? std::string(scopes[i].substr(scopes[i - 1].size()))
+                              : (path.empty() ? "" : ".") + std::string(scopes[i]);
+        modules.push_back(path);
+    }
+    // The other exporter lists them: "['', 'layer1', 'layer1.0', 'layer1.0.conv1', 'conv2d']".
+    for (const auto& [key, value] : node.metadata) {
+        if (key.ends_with(".name_scopes") && value.size() > 2) {
+            const std::vector<std::string_view> listed =
+                split(std::string_view(value).substr(1, value.size() - 2), ',');
+            for (std::size_t i = 0; i + 1 < listed.size(); ++i) {
+                modules.emplace_back(listed[i].substr(1, std::max<std::size_t>(listed[i].size(), 2) - 2));
+            }
+        }
+    }
+    return modules;
+}
+
+}  // namespace
+
+DumpRecording::DumpRecording(Dump dump, const Model& model, const std::map<std::string, std::string>& map)
+    : dump_(std::move(dump)) {
+    placeByFileName(model);
+    for (const ValueInfo& info : model.graph.values) {
+        for (const std::string& name : info.names) {
+            const auto mapped = map.find(name);
+            if (mapped != map.end() && !dump_.entries.contains(mapped->second)) {
+                std::vector<std::string> keys;
+                std::ranges::for_each(dump_.entries, [&](const auto& entry) { keys.push_back(entry.first); });
+                fail(ErrorKind::InvalidInput, "the map names '{}', which the dump does not have{}", mapped->second,
+                     suggestion(mapped->second, keys));
+            }
+            if (mapped != map.end() || dump_.entries.contains(name)) {
+                places_[&info] = mapped != map.end() ? Place{mapped->second, MatchedBy::Map} : Place{name};
+            }
+        }
+    }
+    placeByPosition(model.graph, model.graph.requiredInputs(), "input");
+    placeByPosition(model.graph, model.graph.outputs, "output");
+}
+
+/// A looser spelling counts only where it leaves no doubt.
+void DumpRecording::placeByFileName(const Model& model) {
+    std::multimap<std::string, std::string> keys;
+    std::ranges::for_each(dump_.entries,
+                          [&](const auto& entry) { keys.emplace(asFileName(entry.first), entry.first); });
+    std::map<std::string, int> namesakes;
+    for (const Graph* graph : allGraphs(model.graph)) {
+        for (const ValueInfo& info : graph->values) {
+            namesakes[asFileName(info.name())] += graph == &model.graph || info.producer != noNode ? 1 : 0;
+        }
+    }
+    for (const Graph* graph : allGraphs(model.graph)) {
+        for (const ValueInfo& info : graph->values) {
+            if (const std::string loose = asFileName(info.name()); namesakes[loose] == 1 && keys.count(loose) == 1) {
+                places_[&info] = {keys.find(loose)->second};
+            }
+        }
+    }
+}
+
+void DumpRecording::placeByPosition(const Graph& graph, const std::vector<ValueId>& ids, std::string_view role) {
+    for (std::size_t i = 0; i < ids.size(); ++i) {
+        if (const std::string key = text("{}_{}", role, i);
+            ids[i] != noValue && dump_.entries.contains(key) && graph.findValue(key) == noValue) {
+            places_.emplace(&graph.value(ids[i]), Place{key});
+        }
+    }
+}
+
+void DumpRecording::placeRest(const Pass& run) {
+    if (!dump_.isTrace) {
+        moveBehindQuantizers(run);
+        placeByValue(run);
+        placeByModule(run);
+    }
+}
+
+/// A quantised model keeps the float model's names, on tensors that are complete only once they are quantised.
+void DumpRecording::moveBehindQuantizers(const Pass& run) {
+    const Graph& graph = *run.graph;
+    std::vector<std::string> unplaced = unplacedKeys();
+    for (ValueId id = 0; id < std::ssize(graph.values); ++id) {
+        const ValueInfo& info = graph.value(id);
+        const auto place = places_.find(&info);
+        const ValueId copy =
+            run.roles[id] == Role::Data && info.producer != noNode ? quantizedCopy(graph, id) : noValue;
+        if (place != places_.end() && place->second.how == MatchedBy::Name && copy != noValue &&
+            !places_.contains(&graph.value(copy)) && std::ranges::count(graph.outputs, id) == 0 &&
+            !places_.contains(&graph.value(graph.nodes[info.consumers[0]].outputs[0]))) {
+            places_[&graph.value(copy)] = places_.extract(place).mapped();
+        } else if (place == places_.end() && info.name().ends_with(quantizedSuffix) && run.roles[id] == Role::Data) {
+            const std::string key = info.name().substr(0, info.name().size() - quantizedSuffix.size());
+            if (std::ranges::binary_search(unplaced, key)) {
+                places_[&info] = {key};
+            }
+        }
+    }
+}
+
+std::vector<std::string> DumpRecording::unplacedKeys() const {
+    std::set<std::string_view> placed;
+    std::ranges::for_each(places_, [&](const auto& place) { placed.insert(place.second.key); });
+    std::vector<std::string> keys;
+    for (const auto& [key, entry] : dump_.entries) {
+        if (entry.load && !placed.contains(key)) {
+            keys.push_back(key);
+        }
+    }
+    return keys;
+}
+
+void DumpRecording::placeByValue(const Pass& run) {
+    std::multimap<std::int64_t, ValueId> bySize;
+    for (ValueId id = 0; id < std::ssize(run.graph->values); ++id) {
+        const auto summary = run.roles[id] != Role::Stored && run.producer(id) != nullptr ? run.summary(id) : nullptr;
+        if (summary && summary->kind == ValueKind::Tensor) {
+            bySize.emplace(elementCount(summary->shape), id);
+        }
+    }
+    std::vector<std::tuple<double, ValueId, std::string>> matches;
+    for (const std::string& key : unplacedKeys()) {
+        throwIfCancelled();
+        const Value dumped = dump_.entries.at(key).load();
+        const std::optional<Likeness> likeness =
+            isNumeric(dumped) ? std::optional(Likeness(dumped.tensor(), false)) : std::nullopt;
+        if (!likeness || !likeness->isTelling()) {
+            continue;
+        }
+        double least = policy::alikeInDump;
+        ValueId nearest = noValue;
+        for (auto [next, end] = bySize.equal_range(dumped.tensor().size()); next != end && least > 0; ++next) {
+            const ValueId id = next->second;
+            for (LineUp& lineUp : lineUps(dumped.tensor().shape(), run.summary(id)->shape)) {
+                lineUp.dequantize = isFloat(dumped.tensor().dtype()) ? run.quantization(id) : std::nullopt;
+                if (const double unlikeness = likeness->unlikeness(run.value(id), lineUp);
+                    unlikeness < least * policy::nearerThanEarlier) {
+                    least = unlikeness;
+                    nearest = id;
+                }
+            }
+        }
+        if (nearest != noValue) {
+            matches.emplace_back(least, nearest, key);
+        }
+    }
+    // A tensor that only looks like one that is taken, such as a convolution's result before a folded norm, has none.
+    std::ranges::sort(matches);
+    for (const auto& [unlikeness, id, key] : matches) {
+        if (!places_.emplace(&run.graph->value(id), Place{key, MatchedBy::Values}).second) {
+            copies_.insert(key);
+        }
+    }
+}
+
+void DumpRecording::placeByModule(const Pass& run) {
+    std::map<std::string, std::vector<ValueId>> results;
+    for (const Node& node : run.graph->nodes) {
+        const ValueId id = node.output(0);
+        if (id != noValue && run.roles[id] == Role::Data && run.summary(id)) {
+            std::ranges::for_each(modulesOf(node), [&](const std::string& module) { results[module].push_back(id); });
+        }
+    }
+    for (const std::string& key : unplacedKeys()) {
+        const auto module = results.find(key);
+        if (module == results.end() || copies_.contains(key)) {
+            continue;
+        }
+        const ValueId copy = quantizedCopy(*run.graph, module->second.back());
+        const ValueId id = copy != noValue && run.summary(copy) ? copy : module->second.back();
+        if (const Value dumped = dump_.entries.at(key).load();
+            dumped.isTensor() && dumped.tensor().size() == elementCount(run.summary(id)->shape) &&
+            !places_.contains(&run.graph->value(module->second.back()))) {
+            places_.emplace(&run.graph->value(id), Place{key, MatchedBy::Structure});
+        }
+    }
+}
+
+bool DumpRecording::hasTensors() const {
+    return std::ranges::any_of(dump_.entries, [](const auto& entry) { return bool(entry.second.load); });
+}
+
+Value DumpRecording::value(const ValueInfo& info, const Frames& frames) {
+    const auto entry = dump_.entries.find(label(info, frames));
+    if (entry == dump_.entries.end() || !entry->second.load) {
+        return {};
+    }
+    if (entry->first != lastKey_ || lastValue_.isAbsent()) {
+        lastValue_ = entry->second.load();
+        lastKey_ = entry->first;
+    }
+    return lastValue_;
+}
+
+std::shared_ptr<const ValueSummary> DumpRecording::summary(const ValueInfo& info, const Frames& frames) {
+    const auto found = dump_.entries.find(label(info, frames));
+    if (found == dump_.entries.end()) {
+        return nullptr;
+    }
+    std::optional<ValueSummary>& summary = found->second.summary;
+    return std::make_shared<const ValueSummary>(summary ? *summary : summary.emplace(summarize(value(info, frames))));
+}
+
+std::string DumpRecording::label(const ValueInfo& info, const Frames& frames) {
+    if (std::string key = qualifiedKey(info.name(), frames); !frames.empty() && dump_.entries.contains(key)) {
+        return key;
+    }
+    // A plain name cannot say which iteration it is from.
+    const bool inLoop =
+        std::ranges::any_of(frames, [](const FrameRecord& frame) { return frame.iteration.has_value(); });
+    const auto found = places_.find(&info);
+    return found != places_.end() && !inLoop ? found->second.key : std::string();
+}
+
+MatchedBy DumpRecording::matchedBy(const ValueInfo& info) const {
+    const auto found = places_.find(&info);
+    return found != places_.end() ? found->second.how : MatchedBy::Name;
+}
+
+}  // namespace graphstep::diff

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/report/report.h"
+#include "executors/session.h"
+
+namespace graphstep::diff {
+
+using Frames = std::vector<FrameRecord>;
+
+/// The values of a finished run, whether it ran here or elsewhere. A tensor is a value of a graph in some frames.
+class Recording {
+public:
+    virtual ~Recording() = default;
+
+    /// Absent if it was not recorded.
+    [[nodiscard]] virtual Value value(const ValueInfo& info, const Frames& frames) = 0;
+    /// Null if it was not recorded, and perhaps for a weight.
+    [[nodiscard]] virtual std::shared_ptr<const ValueSummary> summary(const ValueInfo& info, const Frames& frames) = 0;
+    /// What the recording calls the tensor.
+    [[nodiscard]] virtual std::string label(const ValueInfo& info, const Frames& /*frames*/) { return info.name(); }
+    /// How it came to be taken for that value.
+    [[nodiscard]] virtual MatchedBy matchedBy(const ValueInfo& /*info*/) const { return MatchedBy::Name; }
+    /// The number of steps after which it has the value.
+    [[nodiscard]] virtual std::int64_t step(const ValueInfo& /*info*/, const Frames& /*frames*/) { return 0; }
+    /// The frames of each pass through `body` below `outer`, in order.
+    [[nodiscard]] virtual std::vector<Frames> passes(const Graph& /*body*/, const Frames& /*outer*/) { return {}; }
+    [[nodiscard]] virtual bool hasBodies() const { return true; }
+};
+
+[[nodiscard]] std::unique_ptr<Recording> recordingOf(Session& session);
+
+}  // namespace graphstep::diff

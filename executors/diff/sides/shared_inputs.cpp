@@ -1,0 +1,210 @@
+#include "executors/diff/sides/shared_inputs.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "executors/diff/policy/thresholds.h"
+#include "executors/inputs/input_names.h"
+
+namespace graphstep::diff {
+namespace {
+
+std::string listOf(const Model& model) {
+    std::vector<std::string> inputs;
+    for (const ValueId id : model.graph.requiredInputs()) {
+        if (constexpr std::size_t mostListed = 6; inputs.size() == mostListed) {
+            return text("{} and {} more", join(inputs, ", "), model.graph.requiredInputs().size() - mostListed);
+        }
+        inputs.push_back(text("'{}' {}", model.graph.value(id).name(), describe(model.graph.value(id).type())));
+    }
+    return inputs.empty() ? "none" : join(inputs, ", ");
+}
+
+/// Converters turn NCHW into NHWC, and add or drop axes of extent 1.
+std::optional<LineUp> wayInto(const TypeInfo& wanted, const Shape& given) {
+    if (wanted.admits(given)) {
+        return LineUp();
+    }
+    for (const std::ptrdiff_t second : {std::ssize(given) - 1, std::ptrdiff_t{2}}) {
+        Shape moved = given;
+        if (given.size() >= 3) {
+            std::rotate(moved.begin() + 1, moved.begin() + second, moved.end());
+        }
+        if (wanted.admits(moved)) {
+            return channelMove(moved, given);
+        }
+    }
+    const std::vector<LineUp> options =
+        wanted.fixedShape() ? lineUps(*wanted.fixedShape(), given) : std::vector<LineUp>();
+    return options.empty() ? std::nullopt : std::optional(options.front());
+}
+
+Value inShapeOf(const ValueInfo& target, const Value& value) {
+    const std::optional<LineUp> way = value.isTensor() ? wayInto(target.type(), value.tensor().shape()) : std::nullopt;
+    return way ? (*way)(value) : value;
+}
+
+bool couldBeTheSame(const TypeInfo& a, const TypeInfo& b) {
+    if (a.dtype != DType::Unknown && b.dtype != DType::Unknown && isFloat(a.dtype) != isFloat(b.dtype)) {
+        return false;
+    }
+    if (const auto first = a.fixedShape(), second = b.fixedShape(); first && second) {
+        return elementCount(*first) == elementCount(*second);
+    }
+    const auto agree = [](const Dimension& x, const Dimension& y) {
+        return !x.isFixed() || !y.isFixed() || x.extent == y.extent;
+    };
+    if (!a.dims || !b.dims || std::ranges::equal(*a.dims, *b.dims, agree)) {
+        return true;
+    }
+    const auto agreesWithChannelsLast = [&](std::vector<Dimension> first, const std::vector<Dimension>& second) {
+        std::rotate(first.begin() + 1, first.begin() + 2, first.end());
+        return std::ranges::equal(first, second, agree);
+    };
+    return a.dims->size() >= 3 && a.dims->size() == b.dims->size() &&
+           (agreesWithChannelsLast(*a.dims, *b.dims) || agreesWithChannelsLast(*b.dims, *a.dims));
+}
+
+/// Each costs a run of B.
+constexpr std::size_t mostPairings = 24;
+
+/// Adds the ways to give each of B's remaining inputs one of A's, those that keep the order first.
+void addPairings(const Model& a, const Model& b, const Ends& ends, InputPairings& pairings, int& budget) {
+    if (ends.leftB.empty()) {
+        pairings.options.push_back(ends.pairs);
+        return;
+    }
+    for (const ValueId id : ends.leftA) {
+        if (!couldBeTheSame(a.graph.value(id).type(), b.graph.value(ends.leftB[0]).type())) {
+            continue;
+        }
+        if (pairings.options.size() == mostPairings || --budget < 0) {
+            pairings.isCutShort = true;
+            return;
+        }
+        Ends rest = ends;
+        rest.take(id, ends.leftB[0]);
+        addPairings(a, b, rest, pairings, budget);
+    }
+}
+
+}  // namespace
+
+InputPairings pairInputs(const Model& a, const Model& b, const TensorMap& map) {
+    Ends ends(a.graph, a.graph.requiredInputs(), b.graph, b.graph.requiredInputs(), map);
+    // The map may feed an input of B with a weight of A.
+    for (const auto& [idA, idB] : mappedValues(a.graph, b.graph, map)) {
+        std::erase(ends.leftB, idB);
+    }
+    InputPairings pairings{.named = ends.pairs.size()};
+    const auto fitting = [&](ValueId idB) {
+        return std::ranges::count_if(ends.leftA, [&](ValueId idA) {
+            return couldBeTheSame(a.graph.value(idA).type(), b.graph.value(idB).type());
+        });
+    };
+    // With so many, trying is hopeless, and converters keep their order.
+    constexpr std::size_t mostTried = 64;
+    if (ends.leftB.size() > mostTried && ends.leftA.size() == ends.leftB.size()) {
+        std::ranges::transform(ends.leftA, ends.leftB, std::back_inserter(ends.pairs),
+                               [](ValueId idA, ValueId idB) { return std::pair(idA, idB); });
+        return {{ends.pairs}, pairings.named, true};
+    }
+    // If A has inputs to spare, a wrong choice among them could pass for a match.
+    const auto doubtful = std::ranges::find_if(ends.leftB, [&](ValueId id) {
+        return fitting(id) == 0 || (fitting(id) > 1 && ends.leftA.size() != ends.leftB.size());
+    });
+    if (int budget = 4096; doubtful == ends.leftB.end() && ends.leftB.size() <= mostTried) {
+        addPairings(a, b, ends, pairings, budget);
+    }
+    if (pairings.options.empty()) {
+        const std::string& name = b.graph.value(doubtful != ends.leftB.end() ? *doubtful : ends.leftB[0]).name();
+        fail(ErrorKind::InvalidInput,
+             "B's input '{}' cannot be matched with an input of A. A's inputs are {}; B's are {}. Pair them with "
+             "--map map.json, a file such as {{\"{}\": \"{}\"}}",
+             name, listOf(a), listOf(b), ends.leftA.empty() ? "a tensor of A" : a.graph.value(ends.leftA[0]).name(),
+             name);
+    }
+    return pairings;
+}
+
+double strangeness(const Pass& a, const Pass& b) {
+    const auto statisticsOf = [](const Pass& pass) {
+        std::multimap<std::int64_t, Statistics> all;
+        for (ValueId id = 0; id < std::ssize(pass.graph->values); ++id) {
+            const auto summary =
+                pass.roles[id] == Role::Data && pass.producer(id) != nullptr ? pass.summary(id) : nullptr;
+            if (summary && summary->stats) {
+                all.emplace(summary->stats->count, *summary->stats);
+            }
+        }
+        return all;
+    };
+    const std::multimap<std::int64_t, Statistics> own = statisticsOf(a);
+    double sum = 0;
+    for (const auto& [count, other] : statisticsOf(b)) {
+        double least = 1;
+        for (auto [next, end] = own.equal_range(count); next != end; ++next) {
+            const Statistics& one = next->second;
+            const double gap = std::abs(one.mean - other.mean) + std::abs(one.deviation - other.deviation) +
+                               std::abs(one.min - other.min) + std::abs(one.max - other.max);
+            least = gap == 0 ? 0 : std::min(least, gap / one.absMax());
+        }
+        sum += std::log(least + policy::plainRounding);
+    }
+    return sum;
+}
+
+Feeds feedsForA(const Model& a, const Model& b, const ValuePairs& inputs, const Feeds& given) {
+    Feeds feeds = given;
+    for (const auto& [idA, idB] : inputs) {
+        const ValueInfo& own = a.graph.value(idA);
+        const ValueInfo& other = b.graph.value(idB);
+        for (const std::string& name : other.names) {
+            if (auto entry = std::ranges::count(own.names, name) == 0 && a.graph.findValue(name) == noValue
+                                 ? feeds.values.extract(name)
+                                 : decltype(feeds.values)::node_type()) {
+                feeds.values.emplace(own.name(), inShapeOf(own, entry.mapped()));
+            }
+        }
+        if (const std::optional<Shape> fixed = other.type().fixedShape(); fixed && own.type().admits(*fixed)) {
+            feeds.shapes.emplace(own.name(), *fixed);
+        }
+    }
+    for (const ValueInfo& info : b.graph.values) {
+        if (isElided(info) && a.graph.findValue(info.name()) == noValue) {
+            feeds.values.erase(info.name());
+        }
+    }
+    return feeds;
+}
+
+Feeds feedsForB(Session& a, const Model& b, const ValuePairs& inputs, const TensorMap& map, const Feeds& given) {
+    const Graph& graphA = a.model().graph;
+    Feeds feeds{.seed = given.seed};
+    const auto lend = [&](ValueId idA, const ValueInfo& target) {
+        if (const Value value =
+                idA != noValue && !feeds.values.contains(target.name()) ? a.value(graphA.value(idA)) : Value();
+            !value.isAbsent()) {
+            feeds.values[target.name()] = inShapeOf(target, value);
+        }
+    };
+    for (const auto& [idA, idB] : inputs) {
+        lend(idA, b.graph.value(idB));
+    }
+    const ValuePairs mapped = mappedValues(graphA, b.graph, map);
+    for (const ValueInfo* target : feedable(b)) {
+        if (const auto own = given.values.find(target->name()); own != given.values.end() && target->weight) {
+            feeds.values.insert(*own);
+        }
+        if (!target->weight || isElided(*target)) {
+            const auto partner =
+                std::ranges::find_if(mapped, [&](const auto& pair) { return &b.graph.value(pair.second) == target; });
+            lend(partner != mapped.end() ? partner->first : graphA.findValue(target->name()), *target);
+        }
+    }
+    return feeds;
+}
+
+}  // namespace graphstep::diff
