@@ -23,7 +23,6 @@ public:
             trace_.emplace(options.tracePath, options.trace, model, namedInputs(model, inputs), inputs.synthetic);
         }
         if (!options.tensorsPath.empty()) {
-            requireNotModelFile(model, options.tensorsPath);
             tensors_.emplace(options.tensorsPath);
             for (const auto& [info, value] : inputs.values) {
                 save(*info, {}, value);

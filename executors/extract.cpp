@@ -4,8 +4,8 @@
 #include <set>
 
 #include "core/base/files.h"
-#include "core/base/folders.h"
 #include "core/base/text.h"
+#include "core/formats/output_folder.h"
 #include "core/formats/tensor_files.h"
 #include "core/graph/dialect.h"
 #include "core/graph/subgraph.h"
@@ -78,9 +78,10 @@ void writeDescribed(const std::string& folder, const Graph& graph, const Model& 
             given.push_back({info.name(), info.weight->load()});
         }
     }
-    writeNpz(folder + "/inputs.npz", given);
-    writeNpz(folder + "/outputs.npz", named(graph.outputs, outputs));
-    writeFile(folder + "/nodes.txt", descriptionOf(graph, model));
+    writeFolder(folder, "reproducer",
+                {{"inputs.npz", [&](const std::string& path) { writeNpz(path, given); }},
+                 {"outputs.npz", [&](const std::string& path) { writeNpz(path, named(graph.outputs, outputs)); }},
+                 {"nodes.txt", [&](const std::string& path) { writeFile(path, descriptionOf(graph, model)); }}});
 }
 
 }  // namespace
@@ -120,7 +121,6 @@ std::string writeReproducer(Session& session, const Graph& whole, const Node& fi
     if (first.dialect->writeReproducer != nullptr) {
         written = first.dialect->writeReproducer(folder, {session.model(), graph, inputs, outputs});
     } else {
-        makeFolder(folder);
         writeDescribed(folder, graph, session.model(), inputs, outputs);
     }
     return text("Wrote {} to {} as {}{}", counted(std::ssize(graph.nodes), "node"), folder, written, failure);

@@ -1,6 +1,7 @@
 #include "app/cli/arguments.h"
 
 #include <CLI/CLI.hpp>
+#include <cmath>
 #include <filesystem>
 
 #include "app/cli/commands.h"
@@ -37,10 +38,11 @@ void addFeeds(CLI::App& command, FeedArguments& feeds) {
     command.option_defaults()->group("INPUTS (what is not fed is generated, and listed as synthetic)");
     command
         .add_option("--inputs", feeds.inputs,
-                    "A .npz or .safetensors keyed by input name, or a folder of input_N.pb or NAME.npy")
+                    "A .npz, .safetensors or JSON file keyed by input name, or a folder with a file for each input")
         ->option_text("PATH");
     addRepeated(command, "--input", feeds.namedInputs,
-                "One input from a .npy, .pb, .npz, .safetensors, PNG or JPEG file")
+                "One input from a .npy, .pb, .npz, .safetensors, JSON, raw .bin, PNG or JPEG file, or a value such as "
+                "[[101,102]]")
         ->option_text("NAME=FILE");
     addWeights(command, feeds);
     addRepeated(command, "--shape", feeds.shapes, "The shape of a generated input")->option_text("NAME=1,3,224,224");
@@ -231,6 +233,25 @@ void addCommands(CLI::App& app, Arguments& arguments) {
     commands.addJson(commands.add("ops", ops, "List the supported operators, by format", "--json"));
 }
 
+/// CLI11 alone would drop the comma of "0,001", and take "nan" for a tolerance that everything meets.
+void requirePlainNumbers(CLI::App& app) {
+    const auto fault = [](const std::string& word) {
+        const std::string number = word.substr(0, word.find_last_not_of("KMGTkmgtiBb ") + 1);
+        const std::optional<double> value = parseReal(number);
+        return value && std::isfinite(*value) && *value >= 0
+                   ? std::string()
+                   : "'" + word + "' is not a finite number of 0 or more, written with a point and without commas";
+    };
+    for (CLI::App* command : app.get_subcommands({})) {
+        for (CLI::Option* option : command->get_options()) {
+            if (const std::string type = option->get_type_name();
+                type.starts_with("FLOAT") || type.starts_with("INT") || type.starts_with("UINT")) {
+                option->transform(CLI::Validator(fault, ""));  // Unlike a check, a transform runs before the others.
+            }
+        }
+    }
+}
+
 /// A first word that is no file and is close to a command is a slip, not a model to open in the window.
 void rejectMistypedCommand(CLI::App& app, const std::string& word) {
     std::vector<std::string> names;
@@ -254,6 +275,7 @@ std::optional<ExitCode> parseArguments(int argc, char** argv, Arguments& argumen
         return "graphstep: " + std::string(error.what()) + "\nRun with --help for the options.\n";
     });
     addCommands(app, arguments);
+    requirePlainNumbers(app);
     app.add_option("FILE", arguments.model, "A model or a trace to open in the window")->option_text(" ");
     app.add_option("FILE_B", arguments.other, "A second one, to compare with the first")->option_text(" ");
     app.footer("Exit codes: 0 done, 1 a finding, 2 could not do the job, 3 diff is inconclusive.");

@@ -13,6 +13,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+bool isOutputTaken = false;
+
 void write(std::FILE* stream, const std::string& bytes) {
     std::fwrite(bytes.data(), 1, bytes.size(), stream);
 }
@@ -24,7 +26,11 @@ std::size_t widthOf(std::string_view cell) {
 }  // namespace
 
 void print(std::string_view line) {
-    write(stdout, printable(line) + '\n');
+    write(isOutputTaken ? stderr : stdout, printable(line) + '\n');
+}
+
+void printToStandardError() {
+    isOutputTaken = true;
 }
 
 void printError(std::string_view message) {

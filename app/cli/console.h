@@ -14,6 +14,8 @@ namespace graphstep::cli {
 // All text goes through printable(), since much of it comes from models.
 
 void print(std::string_view line = {});
+/// From now on print() leaves standard output to a file that is written there.
+void printToStandardError();
 void printError(std::string_view message);
 void printNote(std::string_view message);
 /// Indented, in aligned columns.

@@ -393,7 +393,6 @@ void DebugConsole::explain(std::string_view tensor) {
 
 void DebugConsole::save(std::string_view operands) {
     const auto [expression, path] = splitOperands(operands, "save TENSOR F.npy");
-    requireNotModelFile(session_.model(), path);
     const Value value = evaluate(expression);
     if (path.ends_with(".npz")) {
         writeNpz(path, {{unquoted(expression), value}});

@@ -6,6 +6,7 @@
 #include "app/cli/loading.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/files_in_use.h"
 #include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "executors/diff/comparison.h"
@@ -159,11 +160,6 @@ ExitCode diff(const Arguments& arguments) {
         openSides(arguments.model, arguments.other, arguments.feeds.weights, arguments.otherWeights);
     const ModelPointer& a = sides.a;
     const Counterpart& b = sides.b;
-    for (const ModelPointer& model : {a, b.model}) {
-        if (model && !arguments.html.empty()) {
-            requireNotModelFile(*model, arguments.html);
-        }
-    }
     CompareOptions options{
         .map = arguments.map.empty() ? std::map<std::string, std::string>() : readTensorMap(arguments.map),
         .memoryBudget = arguments.feeds.memory,
@@ -175,6 +171,7 @@ ExitCode diff(const Arguments& arguments) {
         options.tolerance = {arguments.rtol.value_or(0), arguments.atol.value_or(0)};
     }
     const Feeds feeds = feedsOf(*a, b, arguments.feeds);
+    requireSeparateOutputs({arguments.html});
     const std::shared_ptr<const DiffReport> report = [&] {
         Progress progress;
         const CancellationScope scope(&progress.control()->pause);

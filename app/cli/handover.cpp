@@ -14,7 +14,7 @@ namespace {
 }
 
 std::string asOperand(const std::string& path) {
-    return path.starts_with('-') ? "./" + path : path;
+    return path.starts_with('-') && path != "-" ? "./" + path : path;
 }
 
 }  // namespace

@@ -50,7 +50,7 @@ Feeds loadFeeds(const Model& model, const FeedArguments& arguments) {
     // These need not be named after this model's weights, since they may be for the other side of a comparison.
     std::map<std::string, Value> weights;
     if (areWeightsFed(arguments.weights)) {
-        for (NamedValue& weight : readTensorFile(arguments.weights)) {
+        for (NamedValue& weight : readTensorFile(arguments.weights, typesIn(model.graph))) {
             weights[weight.name] = std::move(weight.value);
         }
     }

@@ -1,10 +1,14 @@
+#include <algorithm>
+#include <array>
 #include <cstdio>
 
 #include "app/cli/arguments.h"
 #include "app/cli/console.h"
 #include "core/base/error.h"
+#include "core/base/files_in_use.h"
 #include "core/base/parallel.h"
 #include "core/platform/process.h"
+#include "core/platform/streams.h"
 
 int main(int argc, char** argv) {
     using namespace graphstep;
@@ -17,6 +21,15 @@ int main(int argc, char** argv) {
         setThreadCount(arguments.feeds.threads);
         keepFreedMemory();
         surviveFileQuota();
+        if (std::ranges::any_of(
+                std::array{arguments.saveOutputs, arguments.saveTensors, arguments.tracePath, arguments.html},
+                isStandardOutput)) {
+            if (arguments.json) {
+                fail(ErrorKind::InvalidInput, "--json prints to standard output, so no file can be written there too");
+            }
+            cli::printToStandardError();
+        }
+        const ReadingScope wholeCommand;
         const cli::ExitCode code = arguments.command(arguments);
         if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
             fail(ErrorKind::Io, "cannot write to standard output");

@@ -6,24 +6,43 @@
 #include "app/cli/loading.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/files_in_use.h"
 #include "core/base/text.h"
 #include "core/formats/onnx/value_files.h"
 #include "core/graph/model_lookup.h"
 #include "core/trace/json.h"
 #include "core/trace/summary_json.h"
+#include "core/trace/trace_writer.h"
 #include "executors/engines/engine_batch.h"
 #include "executors/opening.h"
 
 namespace graphstep::cli {
 namespace {
 
+bool isFolder(const std::string& path) {
+    return path.ends_with('/') || std::filesystem::is_directory(path);
+}
+
+/// Before the run, which may be long, and before any of them is written.
+void checkOutputPaths(const Model& model, const Arguments& arguments) {
+    std::vector<std::string> paths{arguments.saveOutputs, arguments.saveTensors, arguments.tracePath};
+    if (arguments.trace.withTensors) {
+        paths.push_back(tensorsPathOf(arguments.tracePath));
+    }
+    for (std::size_t i = 0; isFolder(arguments.saveOutputs) && i < model.graph.outputs.size(); ++i) {
+        paths.push_back(text("{}/output_{}.pb", arguments.saveOutputs, i));
+    }
+    requireSeparateOutputs(paths);
+}
+
 void saveOutputs(const Model& model, const Values& outputs, const std::string& path) {
     const Graph& graph = model.graph;
-    if (path.ends_with('/') || std::filesystem::is_directory(path)) {
-        onnxformat::writeTestData(path, "output", graph, graph.outputs, outputs);
+    if (isFolder(path)) {
+        std::vector<FolderFile> files;
+        onnxformat::addTestData(files, "output", graph, graph.outputs, outputs);
+        writeFolder(path, "outputs", files);
         return;
     }
-    requireNotModelFile(model, path);
     if (fileExtension(path) == ".npy") {
         if (outputs.size() != 1) {
             fail(ErrorKind::InvalidInput, "a .npy holds one array, and the model has {}; use .npz",
@@ -56,7 +75,7 @@ BatchOptions optionsOf(const Model& model, const Arguments& arguments) {
         }
     }
     if (!arguments.supply.empty()) {
-        for (NamedValue& named : readTensorFile(arguments.supply)) {
+        for (NamedValue& named : readTensorFile(arguments.supply, typesIn(model.graph))) {
             options.supplied[named.name] = std::move(named.value);
         }
     }
@@ -102,6 +121,7 @@ ExitCode run(const Arguments& arguments) {
         requireSupported(*model, options.supplied);
     }
     const BoundInputs inputs = bindInputs(*model, loadFeeds(*model, arguments.feeds));
+    checkOutputPaths(*model, arguments);
     for (const Diagnostic& diagnostic : model->diagnostics) {
         if (diagnostic.severity == Severity::Error) {
             printNote(text("the model is invalid; 'graphstep check' lists every fault. The first: {}{}{}",

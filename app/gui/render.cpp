@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "core/base/error.h"
+#include "core/base/files_in_use.h"
 #include "core/base/text.h"
 #include "core/formats/document.h"
 #include "core/formats/table_document.h"
@@ -67,6 +68,7 @@ void render(const QStringList& arguments) {
 
 int runRender(const QStringList& arguments) {
     try {
+        const ReadingScope wholeCommand;
         render(arguments);
         return 0;
     } catch (const std::exception& error) {

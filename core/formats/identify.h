@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/base/files.h"
 
@@ -20,7 +21,7 @@ enum class FileKind : std::uint8_t {
 };
 
 /// How tensors are stored.
-enum class TensorStore : std::uint8_t { None, Npy, Npz, Safetensors, OnnxProto, Polygraphy, Folder };
+enum class TensorStore : std::uint8_t { None, Npy, Npz, Safetensors, SafetensorsIndex, OnnxProto, Json, Folder };
 
 struct FileIdentity {
     FileKind kind = FileKind::Unknown;
@@ -38,7 +39,10 @@ struct FileIdentity {
 /// What a file is, by its content and never by its name. It looks only at the start, and at a zip's list of entries,
 /// so the file may still prove damaged. Fails only if the file cannot be read.
 [[nodiscard]] FileIdentity identify(const InputFile& file);
-/// The same, and takes a folder too.
+/// The same, and takes a folder too. That is its model if it has one and no arrays beside it, and otherwise a dump.
 [[nodiscard]] FileIdentity identify(const std::string& path);
+
+/// The files directly in a folder that are models and are named like models, in order.
+[[nodiscard]] std::vector<std::string> modelsIn(const std::string& folder);
 
 }  // namespace graphstep

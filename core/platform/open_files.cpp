@@ -9,13 +9,17 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <optional>
 #include <system_error>
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/base/files_in_use.h"
 #include "core/base/text.h"
+#include "core/platform/streams.h"
 
 namespace graphstep {
 namespace {
@@ -53,7 +57,8 @@ std::shared_ptr<const InputFile> InputFile::open(const std::string& path) {
     [[maybe_unused]] static const bool once = allowManyOpenFiles();
     const std::shared_ptr<InputFile> file(new InputFile);
     file->path_ = path;
-    file->descriptor_ = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const std::string source = rereadablePath(path);
+    file->descriptor_ = ::open(source.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat status{};
     if (file->descriptor_ < 0 || fstat(file->descriptor_, &status) != 0) {
         failOn("open", path);
@@ -62,6 +67,7 @@ std::shared_ptr<const InputFile> InputFile::open(const std::string& path) {
         fail(ErrorKind::Io, "cannot open {}: it is {}", path,
              S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
     }
+    ReadingScope::add(source);
     file->size_ = status.st_size;
     file->modifiedNs_ = modifiedNs(status);
     if (file->size_ <= largestCopied) {
@@ -120,8 +126,13 @@ void InputFile::read(std::int64_t offset, std::span<std::byte> destination) cons
 AtomicFile::AtomicFile(const std::string& path) : path_(path) {
     struct stat status{};
     const bool exists = stat(path.c_str(), &status) == 0;
-    if (exists && !S_ISREG(status.st_mode)) {
-        // A pipe or a device such as /dev/stdout is written in place; renaming would replace it.
+    requireNotInUse(path);
+    if (const std::optional<int> inherited = inheritedOutput(path)) {
+        // Opening it by name would start a log from its beginning.
+        std::fflush(stdout);
+        descriptor_ = fcntl(*inherited, F_DUPFD_CLOEXEC, 0);
+    } else if (exists && !S_ISREG(status.st_mode)) {
+        // A pipe or a device is written in place; renaming would replace it.
         descriptor_ = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
     } else {
         static std::atomic<int> serial;
@@ -196,7 +207,7 @@ ScratchFile ScratchFile::inMemory() {
 }
 
 ScratchFile ScratchFile::beside(const std::string& target) {
-    std::string name = target + ".XXXXXX";
+    std::string name = (isStream(target) ? (fs::temp_directory_path() / "graphstep").string() : target) + ".XXXXXX";
     const int descriptor = mkostemp(name.data(), O_CLOEXEC);
     if (descriptor < 0) {
         failOn("write", target);

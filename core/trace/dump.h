@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "core/formats/tensor_files.h"
 #include "core/tensor/summary.h"
 
 namespace graphstep {
@@ -21,7 +22,7 @@ struct Dump {
 };
 
 /// Reads whatever identify() calls a dump.
-/// A folder holds .npy or .pb files. A file with no name inside it goes by its stem.
-[[nodiscard]] Dump readDump(const std::string& path);
+/// A folder holds .npy, .pb or .safetensors files. A file with no name inside it goes by its stem.
+[[nodiscard]] Dump readDump(const std::string& path, const WantedType& wanted = {});
 
 }  // namespace graphstep

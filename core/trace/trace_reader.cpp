@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "core/base/encoding.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/json_integers.h"
@@ -117,7 +118,7 @@ SavedTrace parseTrace(std::string_view bytes, const std::string& path) {
 SavedTrace readTrace(const std::string& path) {
     const std::shared_ptr<const InputFile> file = InputFile::open(path);
     try {
-        return parseFile(*file, [&](std::string_view bytes) { return parseTrace(bytes, path); });
+        return parseFile(*file, [&](std::string_view bytes) { return parseTrace(decodeText(bytes), path); });
     } catch (const Json::exception& error) {
         throw Error(ErrorKind::InvalidFile, text("the trace is malformed: {}", error.what()), path);
     } catch (const Error& error) {

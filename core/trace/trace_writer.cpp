@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "core/base/error.h"
+#include "core/platform/streams.h"
 #include "core/platform/strings.h"
 #include "core/trace/summary_json.h"
 #include "core/trace/tensor_keys.h"
@@ -48,9 +49,17 @@ std::string opened(const Json& object) {
 
 }  // namespace
 
+std::string tensorsPathOf(const std::string& path) {
+    if (isStream(path)) {
+        fail(ErrorKind::InvalidInput, "a trace's tensors go into a file beside it, so '{}' must be a file", path);
+    }
+    return fileExtension(path) == ".npz" ? path + ".npz"
+                                         : std::filesystem::path(path).replace_extension(".npz").string();
+}
+
 TraceWriter::TraceWriter(const std::string& path, TraceOptions options, const Model& model,
                          const std::vector<NamedValue>& inputs, const std::vector<std::string>& synthetic)
-    : options_(std::move(options)), file_((requireNotModelFile(model, path), path)) {
+    : options_(std::move(options)), file_(path) {
     Json head{{"schema", traceSchema},
               {"model",
                {{"path", std::filesystem::absolute(model.path).lexically_normal().string()}, {"format", model.format}}},
@@ -61,11 +70,8 @@ TraceWriter::TraceWriter(const std::string& path, TraceOptions options, const Mo
         head["engine"] = options_.engine;
     }
     if (options_.withTensors) {
-        const std::string archive = fileExtension(path) == ".npz"
-                                        ? path + ".npz"
-                                        : std::filesystem::path(path).replace_extension(".npz").string();
-        requireNotModelFile(model, archive);
-        tensors_.emplace(archive);
+        const std::string archive = tensorsPathOf(path);
+        tensors_.emplace(archive, arrays::NpzWriter::Naming::Implied);
         head["tensors"] = fileName(archive);
     }
     for (const NamedValue& input : inputs) {

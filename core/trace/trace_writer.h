@@ -14,6 +14,9 @@ namespace graphstep {
 
 inline constexpr std::string_view traceSchema = "graphstep-trace/1";
 
+/// The .npz beside the trace at `path`.
+[[nodiscard]] std::string tensorsPathOf(const std::string& path);
+
 /// Streams a trace to disk step by step; resources/trace.schema.json describes it. Nothing appears until finish().
 class TraceWriter {
 public:

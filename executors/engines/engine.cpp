@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
+#include <sstream>
 
 #include "core/base/encoding.h"
 #include "core/base/error.h"
@@ -28,7 +30,9 @@ Json readSettings() {
     if (std::error_code absent; !std::filesystem::exists(path, absent)) {
         return Json::object();
     }
-    Json settings = Json::parse(decodeText(InputFile::open(path)->bytes()), nullptr, false);
+    std::ostringstream content;  // Not through InputFile, which would protect the file from rememberLibrary().
+    content << std::ifstream(path, std::ios::binary).rdbuf();
+    Json settings = Json::parse(decodeText(content.str()), nullptr, false);
     if (!settings.is_object() || !std::all_of(settings.begin(), settings.end(), std::mem_fn(&Json::is_string))) {
         fail(ErrorKind::InvalidFile, R"({} must be JSON such as {{"onnxruntime": "/opt/lib/libonnxruntime.so"}})",
              path);

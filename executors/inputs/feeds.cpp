@@ -1,15 +1,10 @@
 #include "executors/inputs/feeds.h"
 
 #include <algorithm>
-#include <filesystem>
-#include <set>
+#include <optional>
 
 #include "core/base/error.h"
-#include "core/base/files.h"
-#include "core/base/parse_file.h"
 #include "core/base/text.h"
-#include "core/formats/onnx/value_files.h"
-#include "core/formats/tensor_files.h"
 #include "executors/inputs/conversion.h"
 #include "executors/inputs/generation.h"
 #include "executors/inputs/input_names.h"
@@ -29,41 +24,11 @@ const T* findByAnyName(const std::map<std::string, T>& entries, const ValueInfo&
     return nullptr;
 }
 
-NamedValue readProto(const std::string& path, const TypeInfo& type) {
-    const std::shared_ptr<const InputFile> file = InputFile::open(path);
-    try {
-        return parseFile(*file, [&](std::string_view bytes) {
-            return onnxformat::parseValue(bytes, type.containers.empty() ? ValueKind::Tensor : type.containers.front());
-        });
-    } catch (const Error& error) {
-        throw error.within(path);
-    }
-}
-
-void feedFolder(Feeds& feeds, const Model& model, const std::string& folder) {
-    std::vector<ValueId> order = model.graph.requiredInputs();
-    std::ranges::copy_if(model.graph.inputs, std::back_inserter(order),
-                         [&](ValueId id) { return model.graph.value(id).weight != nullptr; });
-    bool hasFed = false;
-    for (std::size_t i = 0; i < order.size(); ++i) {
-        const ValueInfo& input = model.graph.value(order[i]);
-        if (const std::string path = text("{}/input_{}.pb", folder, i); std::filesystem::exists(path)) {
-            NamedValue named = readProto(path, input.type());
-            // The name in the file outranks its number, when it is the name of an input.
-            const bool isNamed =
-                std::ranges::any_of(order, [&](ValueId id) { return model.graph.value(id).name() == named.name; });
-            feeds.values[isNamed ? named.name : input.name()] = std::move(named.value);
-            hasFed = true;
-        } else if (const std::string array = text("{}/{}.npy", folder, input.name());
-                   input.name().find('/') == std::string::npos && std::filesystem::exists(array)) {
-            feedOne(feeds, model, input.name(), array);
-            hasFed = true;
-        }
-    }
-    if (!hasFed && !model.graph.requiredInputs().empty()) {
-        fail(ErrorKind::InvalidInput, "{} holds neither input_0.pb nor a .npy file named after an input. {}", folder,
-             inputList(model));
-    }
+/// The shape with a batch of one before it, if that is all that the input misses.
+Shape withBatchAxis(const TypeInfo& type, const Shape& shape) {
+    Shape batched{1};
+    batched.insert(batched.end(), shape.begin(), shape.end());
+    return !type.admits(shape) && type.admits(batched) ? batched : shape;
 }
 
 /// Extents of symbols: those that the user set, then those that fed or shaped inputs show.
@@ -72,8 +37,9 @@ Symbols knownSymbols(const Model& model, const Feeds& feeds) {
     for (const ValueId id : model.graph.inputs) {
         const ValueInfo& input = model.graph.value(id);
         const Value* value = findByAnyName(feeds.values, input);
-        const Shape* shape =
-            value != nullptr && value->isTensor() ? &value->tensor().shape() : findByAnyName(feeds.shapes, input);
+        const bool isFed = value != nullptr && value->isTensor();
+        const Shape fed = isFed ? withBatchAxis(input.type(), value->tensor().shape()) : Shape();
+        const Shape* shape = isFed ? &fed : findByAnyName(feeds.shapes, input);
         for (std::size_t axis = 0;
              shape != nullptr && input.type().dims && axis < std::min(shape->size(), input.type().dims->size());
              ++axis) {
@@ -151,7 +117,11 @@ Value conformInput(const ValueInfo& input, const Value& given, std::vector<std::
     if (!given.isTensor()) {
         fail(ErrorKind::InvalidInput, "{} wants {}, but is given {}", subject, describe(type), describe(given));
     }
-    const Tensor tensor = conform(given.tensor(), type, subject);
+    const Tensor tensor = conform(given.tensor().reshaped(withBatchAxis(type, given.tensor().shape())), type, subject);
+    if (tensor.rank() != given.tensor().rank()) {
+        notes.push_back(text("{} is given as {}, and gets a batch axis: {}", subject, describe(given.tensor().shape()),
+                             describe(tensor.shape())));
+    }
     if (tensor.dtype() != given.tensor().dtype()) {
         notes.push_back(
             text("{} is converted from {} to {}", subject, name(given.tensor().dtype()), name(tensor.dtype())));
@@ -181,52 +151,6 @@ void requireKnownNames(const Model& model, const Feeds& feeds) {
 }
 
 }  // namespace
-
-void feedAll(Feeds& feeds, const Model& model, const std::string& path) {
-    if (std::filesystem::is_directory(path)) {
-        feedFolder(feeds, model, path);
-        return;
-    }
-    std::vector<NamedValue> values = readTensorFile(path);
-    const std::vector<std::string> names = feedableNames(model);
-    const std::set<std::string> known(names.begin(), names.end());
-    const std::vector<ValueId> required = model.graph.requiredInputs();
-    if (std::ranges::none_of(values, [&](const NamedValue& value) { return known.contains(value.name); }) &&
-        !values.empty()) {
-        // np.save and np.savez(f, x) give no name, which leaves no doubt when there is one array and one input.
-        if (values.size() != 1 || required.size() != 1 || !(values[0].name.empty() || values[0].name == "arr_0")) {
-            std::vector<std::string> keys;
-            for (const NamedValue& value : std::span(values).first(std::min<std::size_t>(values.size(), 8))) {
-                keys.push_back(
-                    text("{} {}", value.name.empty() ? "an unnamed" : "'" + value.name + "'", describe(value.value)));
-            }
-            fail(ErrorKind::InvalidInput, "{} holds {}, and none is named after an input of the model. {}", path,
-                 join(keys, ", "), inputList(model));
-        }
-        values[0].name = model.graph.value(required[0]).name();
-    }
-    for (NamedValue& value : values) {
-        feeds.values[value.name] = std::move(value.value);
-    }
-}
-
-void feedOne(Feeds& feeds, const Model& model, const std::string& inputName, const std::string& path) {
-    const ValueInfo& input = inputNamed(model, inputName);
-    const bool isContainer = !input.type().containers.empty() && fileExtension(path) == ".pb";
-    const std::vector<NamedValue> values =
-        isContainer ? std::vector{readProto(path, input.type())} : readTensorFile(path);
-    const auto found = std::ranges::find_if(values, [&](const NamedValue& value) {
-        return values.size() == 1 || std::ranges::count(input.names, value.name) > 0;
-    });
-    if (found == values.end()) {
-        fail(ErrorKind::InvalidInput, "{} holds {}, and none is called '{}'", path,
-             counted(std::ssize(values), "array"), inputName);
-    }
-    for (const std::string& name : input.names) {
-        feeds.values.erase(name);
-    }
-    feeds.values[inputName] = found->value;
-}
 
 Shape generatedShape(const Model& model, const ValueInfo& input, const Feeds& feeds) {
     return shapeFor(input, feeds, knownSymbols(model, feeds));

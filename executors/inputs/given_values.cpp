@@ -29,11 +29,11 @@ Value pickValue(const std::vector<NamedValue>& file, const ValueInfo& wanted, bo
 }  // namespace
 
 Value readReplacement(const std::string& path, const ValueInfo& wanted) {
-    return pickValue(readTensorFile(path), wanted, true, path);
+    return pickValue(readTensorFile(path, [&](const std::string&) { return wanted.type().dtype; }), wanted, true, path);
 }
 
 Values readOutputs(const std::string& path, const Graph& graph, const Node& node) {
-    const std::vector<NamedValue> dump = readTensorFile(path);
+    const std::vector<NamedValue> dump = readTensorFile(path, typesIn(graph));
     // A lone tensor under another name is more likely another node's than this one's.
     const bool isUnnamed = std::ssize(node.outputs) - std::ranges::count(node.outputs, noValue) == 1 &&
                            dump.size() == 1 && dump.front().name.empty();

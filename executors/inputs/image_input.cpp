@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <filesystem>
 
 #include "core/base/error.h"
 #include "core/base/files.h"
@@ -61,29 +62,17 @@ float normalized(float pixel, int colour, ImageOptions::Normalization normalizat
     }
 }
 
-/// The input's extents as far as they are settled, and -1 elsewhere.
-Shape settledShape(const ValueInfo& input, const Feeds& feeds) {
-    if (const auto chosen = feeds.shapes.find(input.name()); chosen != feeds.shapes.end()) {
-        return chosen->second;
-    }
-    Shape shape;
-    for (const Dimension& dimension : input.type().dims.value_or(std::vector<Dimension>(4))) {
-        const auto chosen = feeds.dims.find(dimension.symbol);
-        shape.push_back(chosen != feeds.dims.end() ? chosen->second : dimension.extent);
-    }
-    return shape;
-}
-
 }  // namespace
 
 bool isImageFile(const std::string& path) {
-    return identify(path).kind == FileKind::Picture;
+    std::error_code absent;
+    return (path == "-" || std::filesystem::exists(path, absent)) && identify(path).kind == FileKind::Picture;
 }
 
 void feedImage(Feeds& feeds, const Model& model, const std::string& inputName, const std::string& path,
                const ImageOptions& options) {
     const ValueInfo& input = inputNamed(model, inputName);
-    Shape shape = settledShape(input, feeds);
+    Shape shape = settledShape(input, feeds).value_or(Shape(4, -1));
     const auto isChannels = [](std::int64_t extent) { return extent == 1 || extent == 3; };
     const bool hasRank = shape.size() == 3 || shape.size() == 4;
     const bool isLast = options.layout == ImageOptions::Layout::Auto

@@ -32,6 +32,24 @@ std::vector<std::string> feedableNames(const Model& model) {
     return names;
 }
 
+std::optional<Shape> settledShape(const ValueInfo& input, const Feeds& feeds) {
+    for (const std::string& name : input.names) {
+        if (const auto chosen = feeds.shapes.find(name); chosen != feeds.shapes.end()) {
+            return chosen->second;
+        }
+    }
+    const std::optional<std::vector<Dimension>>& dims = input.type().dims;
+    if (!dims) {
+        return std::nullopt;
+    }
+    Shape shape;
+    for (const Dimension& dimension : *dims) {
+        const auto chosen = feeds.dims.find(dimension.symbol);
+        shape.push_back(chosen != feeds.dims.end() ? chosen->second : dimension.extent);
+    }
+    return shape;
+}
+
 std::string inputList(const Model& model) {
     std::vector<std::string> inputs;
     for (const ValueId id : model.graph.requiredInputs()) {

@@ -1,5 +1,7 @@
 """What a file is follows from its content, and every command gives the same answer."""
 
+import gzip
+import lzma
 import zipfile
 from pathlib import Path
 
@@ -33,13 +35,18 @@ FOREIGN = {
     "PyTorch checkpoint": lambda path: write_zip(path, "archive/data.pkl", "archive/version"),
     "zip archive with no .npy arrays": lambda path: write_zip(path, "notes.txt", "__MACOSX/._x.npy"),
     "zip archive that is damaged": write_cut_npz,
+    "web page": lambda path: path.write_text("\n<!DOCTYPE html>\n<html><body>Sign in</body></html>"),
+    "compressed with gzip": lambda path: path.write_bytes(gzip.compress(MODEL.encode())),
+    "compressed with xz": lambda path: path.write_bytes(lzma.compress(MODEL.encode())),
+    ".ort format": lambda path: path.write_bytes(b"\x14\0\0\0ORTM" + bytes(24)),
+    "GGUF": lambda path: path.write_bytes(b"GGUF\3\0\0\0" + bytes(16)),
 }
 # A safetensors header of 264 bytes makes the file start with the same byte as an ONNX model.
 HEADER = b'{"y": {"dtype": "F32", "shape": [2], "data_offsets": [0, 8]}}'.ljust(264)
 TENSORS = {
     "archive of NumPy arrays": write_npz,
     "safetensors file": lambda path: path.write_bytes(len(HEADER).to_bytes(8, "little") + HEADER + (-X).tobytes()),
-    "ONNX tensor": lambda path: path.write_bytes(numpy_helper.from_array(-X, "y").SerializeToString()),
+    "tensor in ONNX's format": lambda path: path.write_bytes(numpy_helper.from_array(-X, "y").SerializeToString()),
 }
 
 

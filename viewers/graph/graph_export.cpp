@@ -10,6 +10,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/platform/streams.h"
 #include "viewers/graph/diagram_painter.h"
 #include "viewers/graph/diagram_style.h"
 #include "viewers/theme.h"
@@ -109,6 +110,10 @@ Picture pictureOf(std::span<const layout::Sheet> sheets, const GraphFacts& facts
     return {bounds, colors.canvas, std::move(paint)};
 }
 
+std::string formatOf(const std::string& path) {
+    return fileExtension(path).empty() && isStream(path) ? ".svg" : fileExtension(path);
+}
+
 }  // namespace
 
 QString chooseExportPath(QWidget* parent, const QString& title, const Model& model) {
@@ -123,7 +128,7 @@ QString chooseExportPath(QWidget* parent, const QString& title, const Model& mod
 }
 
 void requireExportFormat(const std::string& path) {
-    const std::string extension = fileExtension(path);
+    const std::string extension = formatOf(path);
     for (const std::string_view known : {".svg", ".png", ".pdf", ".dot", ".json"}) {
         if (extension == known) {
             return;
@@ -136,7 +141,6 @@ void requireExportFormat(const std::string& path) {
 std::string exportSheets(const std::string& path, std::span<const layout::Sheet> sheets, const GraphFacts& facts,
                          Coloring coloring, const ThemeColors& colors) {
     requireExportFormat(path);
-    requireNotModelFile(*facts.model, path);
     const std::string extension = fileExtension(path);
     if (extension == ".json" || extension == ".dot") {
         writeFile(path, extension == ".json" ? layout::toJson(sheets) : layout::toDot(sheets));
@@ -146,7 +150,7 @@ std::string exportSheets(const std::string& path, std::span<const layout::Sheet>
 }
 
 std::string writePicture(const std::string& path, const Picture& picture) {
-    const std::string extension = fileExtension(path);
+    const std::string extension = formatOf(path);
     const PictureWriter writer(picture);
     QBuffer buffer;
     buffer.open(QIODevice::WriteOnly);

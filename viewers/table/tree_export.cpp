@@ -178,7 +178,6 @@ std::string toDot(const ModuleTree& tree) {
 
 std::string exportTree(const std::string& path, const Model& table, const ModuleTree& tree, const ThemeColors& colors) {
     requireExportFormat(path);
-    requireNotModelFile(table, path);
     const TreeSheet sheet(tree, layout::shortened(fileName(table.path), 80) + ": " + tree.summary());
     if (const std::string extension = fileExtension(path); extension == ".json" || extension == ".dot") {
         writeFile(path, extension == ".json" ? toJson(tree, sheet) : toDot(tree));

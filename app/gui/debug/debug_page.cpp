@@ -400,7 +400,6 @@ void DebugPage::askToExportTrace() {
     connect(dialog, &QDialog::accepted, this, [this, dialog] {
         const auto write = [this, path = dialog->path(), options = dialog->options()](Session& session,
                                                                                       RunControl& control) {
-            requireNotModelFile(session.model(), path.toStdString());
             session.exportTrace(path.toStdString(), options, &control);
             return [this, path] { emit announced("Exported the trace to " + path); };
         };

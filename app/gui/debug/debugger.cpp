@@ -3,6 +3,7 @@
 #include <QFileInfo>
 #include <utility>
 
+#include "core/base/files_in_use.h"
 #include "core/base/parallel.h"
 #include "core/formats/identify.h"
 #include "core/formats/read_model.h"
@@ -38,6 +39,7 @@ std::int64_t stepOfLatest(const ValueInfo& info, const Session& session) {
 struct Debugger::Engine {
     ModelPointer model;
     InputChoices inputs;
+    FilesInUse inputFiles;
     std::unique_ptr<Session> session;
     std::shared_ptr<TraceReplay> replay;  ///< In place of the session.
 
@@ -49,9 +51,11 @@ struct Debugger::Engine {
     std::vector<Breakpoint> breakpoints;
 
     void startWith(const InputChoices& choices) {
+        const ReadingScope reading;
         session = std::make_unique<Session>(model, choices.load(*model), SessionOptions{.stepOverConstants = true});
         session->setBreakpoints(breakpoints);
         inputs = choices;
+        inputFiles = reading.files();
     }
 
     [[nodiscard]] RunHistory* history() const {
@@ -134,10 +138,11 @@ Debugger::Progress Debugger::progress() const {
 }
 
 Debugger::Reply Debugger::readTrace(const QString& path, const QString& modelPath, const Task& task) {
+    const ReadingScope reading;
     const OpenedTrace opened = openTrace(path.toStdString(), modelPath.toStdString());
     const Model& model = *opened.replay->model();
     const ModelFacts facts{model.diagnostics, {}, totals(model), path, opened.origin};
-    return [this, &task, facts, replay = opened.replay, remembered = settings::forModel(path),
+    return [this, &task, facts, replay = reading.tiedTo(opened.replay), remembered = settings::forModel(path),
             show = publish(*opened.replay, true)] {
         if (!task.interrupted) {
             adopt(replay->model(), facts, remembered, replay);

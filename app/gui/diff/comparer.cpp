@@ -1,8 +1,7 @@
 #include "app/gui/diff/comparer.h"
 
-#include <QFileInfo>
-
 #include "core/base/files.h"
+#include "core/base/files_in_use.h"
 #include "executors/diff/comparison.h"
 #include "viewers/widgets.h"
 
@@ -10,6 +9,7 @@ namespace graphstep {
 
 struct Comparer::Engine {
     std::unique_ptr<Comparison> comparison;  ///< For the working thread alone.
+    FilesInUse files;
     std::mutex mutex;
     Progress progress{"Opening B"};
 };
@@ -33,6 +33,8 @@ void Comparer::reset(CompareRequest request, void (Comparer::*signal)()) {
 void Comparer::start(CompareRequest request) {
     reset(std::move(request), &Comparer::started);
     const auto compare = [this, engine = engine_, request = request_] {
+        const ReadingScope reading;
+        engine->files = reading.files();
         CompareOptions options{.engineA = {request.engines[SideA]}, .engineB = {request.engines[SideB]}};
         if (!request.map.isEmpty()) {
             options.map = readTensorMap(request.map.toStdString());
@@ -84,17 +86,8 @@ void Comparer::visit(std::size_t pair, const std::function<void(const PairView&)
 }
 
 void Comparer::exportReport(const QString& path, WorkQueue::Reply written, WorkQueue::Failure failure) {
-    const auto write = [report = report_, request = request_, path, written = std::move(written)] {
+    const auto write = [report = report_, path, written = std::move(written)] {
         const std::string file = path.toStdString();
-        for (const ModelPointer& model : {report->a.model, report->b.model}) {
-            if (model) {
-                requireNotModelFile(*model, file);
-            }
-        }
-        if (QFileInfo::exists(path) &&
-            (QFileInfo(path) == QFileInfo(request.b) || QFileInfo(path) == QFileInfo(request.map))) {
-            fail(ErrorKind::InvalidInput, "{} is read by this comparison; choose another name", file);
-        }
         writeFile(file, fileExtension(file) == ".json" ? toJsonText(*report) : toHtml(*report));
         return written;
     };

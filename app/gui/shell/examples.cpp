@@ -16,6 +16,7 @@ QString unpackFile(const char* file) {
     // Rewriting an intact copy would tell a window that has it open that it has changed.
     if (!copy.open(QIODevice::ReadOnly) || copy.readAll() != content) {
         folder.mkpath(".");
+        copy.remove();  // While it exists, it is protected as the open model.
         writeFile(copy.fileName().toStdString(), content.toStdString());
     }
     return copy.fileName();

@@ -262,9 +262,6 @@ void TablePage::askToExport() {
         return;
     }
     const auto write = [this, path, document, colors = Theme::colors()] {
-        if (document.onnx) {
-            requireNotModelFile(*document.onnx, path.toStdString());
-        }
         return [this, path, remark = exportTree(path.toStdString(), *document.table, *document.tree, colors)] {
             notices_->post(
                 "export", {Severity::Note, "Exported the tree to " + path + (remark.empty() ? "" : ": " + qs(remark))});

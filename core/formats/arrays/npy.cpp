@@ -16,8 +16,8 @@ namespace {
 using enum DType;
 constexpr std::size_t npos = std::string_view::npos;
 
-/// The last three are how NumPy saves the bfloat16, float8_e4m3fn and float8_e5m2 of ml_dtypes; they are only read.
-constexpr std::array<std::pair<std::string_view, DType>, 17> typeCodes{{
+/// The last two are how NumPy saves the bfloat16 and float8_e5m2 of ml_dtypes; they are only read.
+constexpr std::array<std::pair<std::string_view, DType>, 16> typeCodes{{
     {"b1", Bool},
     {"i1", I8},
     {"i2", I16},
@@ -33,7 +33,6 @@ constexpr std::array<std::pair<std::string_view, DType>, 17> typeCodes{{
     {"c8", C64},
     {"c16", C128},
     {"V2", BF16},
-    {"V1", F8E4M3FN},
     {"f1", F8E5M2},
 }};
 
@@ -78,7 +77,27 @@ Tensor readStrings(std::string_view descr, const Shape& shape, std::string_view 
     return Tensor::fromStrings(shape, strings);
 }
 
-Tensor readElements(std::string_view descr, const Shape& shape, std::string_view data) {
+/// NumPy saves every other narrow type of ml_dtypes as "V1": a byte each, with the code in its low bits.
+Tensor readUntypedBytes(DType wanted, const Shape& shape, std::string_view data) {
+    const int bits = bitWidth(wanted);
+    if (wanted == Unknown || bits > 8 || (bits == 8 && !isFloat(wanted))) {
+        fail(
+            ErrorKind::Unsupported,
+            "the array has a one-byte type of ml_dtypes, and NumPy does not record which{}; save it as float32 or int8",
+            wanted == Unknown ? "" : text(". It cannot be the {} that is wanted", name(wanted)));
+    }
+    Tensor codes = unpack(U8, shape, data.substr(0, packedSize(U8, shape)));
+    const int signBit = isSignedInteger(wanted) ? 1 << (bits - 1) : 0;
+    for (std::uint8_t& code : codes.mutableData<std::uint8_t>()) {
+        code = std::uint8_t(((code & ((1 << bits) - 1)) ^ signBit) - signBit);
+    }
+    return codes.reinterpreted(wanted);
+}
+
+Tensor readElements(std::string_view descr, const Shape& shape, std::string_view data, DType wanted) {
+    if (descr.size() == 3 && descr.ends_with("V1")) {
+        return readUntypedBytes(wanted, shape, data);
+    }
     if (descr.size() > 1 && (descr[1] == 'U' || descr[1] == 'S')) {
         return readStrings(descr, shape, data);
     }
@@ -144,7 +163,7 @@ std::pair<Tensor, std::string> stringCells(const Tensor& tensor) {
 
 }  // namespace
 
-Tensor parseNpy(std::string_view bytes) {
+Tensor parseNpy(std::string_view bytes, DType wanted) {
     if (!bytes.starts_with(npyMagic) || bytes.size() < 12) {
         fail(ErrorKind::InvalidFile, "this is not a .npy array");
     }
@@ -158,7 +177,7 @@ Tensor parseNpy(std::string_view bytes) {
     const std::string_view header = bytes.substr(0, length);
     std::string_view descr = afterKey(header, "descr");
     descr = descr.substr(descr.empty() ? 0 : 1, descr.find_first_of("'\"]", 1) - 1);
-    const Tensor tensor = readElements(descr, shapeOf(header), bytes.substr(length));
+    const Tensor tensor = readElements(descr, shapeOf(header), bytes.substr(length), wanted);
     return afterKey(header, "fortran_order").starts_with("True") ? fromColumnMajor(tensor) : tensor;
 }
 

@@ -9,8 +9,8 @@ namespace graphstep::arrays {
 
 inline constexpr std::string_view npyMagic = "\x93NUMPY";
 
-/// Reads either byte order and either memory order.
-[[nodiscard]] Tensor parseNpy(std::string_view bytes);
+/// Reads either byte order and either memory order. `wanted` counts only if the file does not say its type.
+[[nodiscard]] Tensor parseNpy(std::string_view bytes, DType wanted = DType::Unknown);
 
 /// A .npy file in two parts, so that the elements need not be copied.
 struct NpyParts {

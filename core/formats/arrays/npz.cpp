@@ -2,21 +2,27 @@
 
 #include <zip.h>
 
+#include <array>
 #include <filesystem>
 
 #include "core/base/error.h"
+#include "core/base/files_in_use.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/formats/arrays/npy.h"
+#include "core/formats/output_folder.h"
+#include "core/platform/streams.h"
 
 namespace graphstep::arrays {
 namespace {
 
 using Archive = std::unique_ptr<zip_t, void (*)(zip_t*)>;
 
+constexpr std::string_view impliedMark = "Written by graphstep beside a trace, and replaced with it.";
+
 Archive openArchive(const std::string& path, int flags) {
     int code = 0;
-    Archive archive(zip_open(path.c_str(), flags, &code), zip_discard);
+    Archive archive(zip_open(rereadablePath(path).c_str(), flags, &code), zip_discard);
     if (!archive) {
         zip_error_t error;
         zip_error_init_with_code(&error, code);
@@ -37,7 +43,7 @@ std::vector<std::string> entryNames(zip_t* archive) {
 }
 
 void requireModestExpansion(zip_t* archive, const std::string& path) {
-    const auto stored = std::int64_t(std::filesystem::file_size(path));
+    const auto stored = std::int64_t(std::filesystem::file_size(rereadablePath(path)));
     const std::int64_t most = limits::archiveBytes + limits::archiveRatio * stored;
     std::uint64_t left = most;
     for (zip_int64_t entry = 0; entry < zip_get_num_entries(archive, 0); ++entry) {
@@ -52,10 +58,30 @@ void requireModestExpansion(zip_t* archive, const std::string& path) {
     }
 }
 
+bool hasImpliedMark(const std::string& path) {
+    const Archive archive(zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard);
+    const char* comment = archive ? zip_get_archive_comment(archive.get(), nullptr, 0) : nullptr;
+    return comment != nullptr && comment == impliedMark;
+}
+
+void copyToStream(zip_source_t* source, const std::string& path) {
+    AtomicFile stream(path);
+    std::array<char, 1 << 16> block{};
+    zip_int64_t count = zip_source_open(source) == 0 ? 1 : -1;
+    while (count > 0) {
+        count = zip_source_read(source, block.data(), block.size());
+        stream.write({block.data(), count > 0 ? std::size_t(count) : 0});
+    }
+    if (count < 0) {
+        fail(ErrorKind::Io, "cannot write {}: {}", path, zip_error_strerror(zip_source_error(source)));
+    }
+    stream.commit();
+}
+
 }  // namespace
 
 std::optional<std::vector<std::string>> zipEntries(const std::string& path) {
-    const Archive archive(zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard);
+    const Archive archive(zip_open(rereadablePath(path).c_str(), ZIP_RDONLY, nullptr), zip_discard);
     return archive ? std::optional(entryNames(archive.get())) : std::nullopt;
 }
 
@@ -65,6 +91,7 @@ bool isArrayEntry(std::string_view name) {
 
 NpzReader::NpzReader(const std::string& path) : archive_(openArchive(path, ZIP_RDONLY)) {
     auto* archive = static_cast<zip_t*>(archive_.get());
+    ReadingScope::add(rereadablePath(path));
     requireModestExpansion(archive, path);
     const std::vector<std::string> names = entryNames(archive);
     for (std::size_t entry = 0; entry < names.size(); ++entry) {
@@ -78,7 +105,7 @@ NpzReader::NpzReader(const std::string& path) : archive_(openArchive(path, ZIP_R
     }
 }
 
-Tensor NpzReader::read(std::size_t index) const {
+Tensor NpzReader::read(std::size_t index, DType wanted) const {
     auto* archive = static_cast<zip_t*>(archive_.get());
     try {
         zip_stat_t status;
@@ -97,13 +124,20 @@ Tensor NpzReader::read(std::size_t index) const {
             zip_fread(file.get(), &beyond, 1) != 0) {
             fail(ErrorKind::InvalidFile, "it is damaged: {}", zip_file_strerror(file.get()));
         }
-        return parseNpy({buffer.data<char>().data(), status.size});
+        return parseNpy({buffer.data<char>().data(), status.size}, wanted);
     } catch (const Error& error) {
         throw error.within(text("array '{}'", keys_[index]));
     }
 }
 
-NpzWriter::NpzWriter(std::string path) : path_(std::move(path)), spool_(ScratchFile::beside(path_)) {}
+NpzWriter::NpzWriter(std::string path, Naming naming)
+    : path_(std::move(path)), naming_(naming), spool_(ScratchFile::beside(path_)) {
+    requireNotInUse(path_);
+    if (std::error_code absent; naming_ == Naming::Implied && std::filesystem::exists(path_, absent) &&
+                                (isStream(path_) || !hasImpliedMark(path_))) {
+        failNotOurs(path_);
+    }
+}
 
 void NpzWriter::add(const std::string& key, const Value& value) {
     if (value.isAbsent() || !keys_.insert(printable(key)).second) {
@@ -123,14 +157,25 @@ void NpzWriter::add(const std::string& key, const Value& value) {
 }
 
 void NpzWriter::commit() {
-    // libzip writes beside the target and renames when it closes.
-    Archive archive = openArchive(path_, ZIP_CREATE | ZIP_TRUNCATE);
+    // libzip writes beside the target and renames when it closes. For a stream it must go through memory.
+    const bool isStreamed = isStream(path_);
+    const std::unique_ptr<zip_source_t, void (*)(zip_source_t*)> target(
+        isStreamed ? zip_source_buffer_create(nullptr, 0, 0, nullptr)
+                   : zip_source_file_create(std::filesystem::weakly_canonical(path_).c_str(), 0, 0, nullptr),
+        zip_source_free);
+    Archive archive(zip_open_from_source(target.get(), ZIP_CREATE | ZIP_TRUNCATE, nullptr), zip_discard);
+    if (!archive) {
+        fail(ErrorKind::Io, "cannot write {} as a .npz archive", path_);
+    }
+    zip_source_keep(target.get());
     const auto require = [&](bool succeeded) {
         if (!succeeded) {
             fail(ErrorKind::Io, "cannot write {}: {}", path_, zip_strerror(archive.get()));
         }
     };
     require(zip_set_archive_flag(archive.get(), ZIP_AFL_CREATE_OR_KEEP_FILE_FOR_EMPTY_ARCHIVE, 1) == 0);
+    require(naming_ == Naming::Chosen ||
+            zip_set_archive_comment(archive.get(), impliedMark.data(), impliedMark.size()) == 0);
     const std::string spoolPath = spool_.path();
     for (const Entry& entry : entries_) {
         zip_source_t* source = zip_source_file(archive.get(), spoolPath.c_str(), entry.offset, entry.length);
@@ -143,6 +188,9 @@ void NpzWriter::commit() {
     }
     require(zip_close(archive.get()) == 0);
     [[maybe_unused]] const zip_t* freedByClose = archive.release();
+    if (isStreamed) {
+        copyToStream(target.get(), path_);
+    }
 }
 
 }  // namespace graphstep::arrays

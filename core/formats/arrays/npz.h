@@ -24,8 +24,8 @@ public:
     explicit NpzReader(const std::string& path);
 
     [[nodiscard]] const std::vector<std::string>& keys() const { return keys_; }
-    /// `index` is a position in keys().
-    [[nodiscard]] Tensor read(std::size_t index) const;
+    /// `index` is a position in keys(). `wanted` is as for parseNpy().
+    [[nodiscard]] Tensor read(std::size_t index, DType wanted = DType::Unknown) const;
 
 private:
     std::shared_ptr<void> archive_;
@@ -36,7 +36,10 @@ private:
 /// Takes arrays one by one, holds them on disk, and replaces `path` only on commit.
 class NpzWriter {
 public:
-    explicit NpzWriter(std::string path);
+    /// An archive whose name the user did not choose is marked, and replaces only one that has the mark.
+    enum class Naming : std::uint8_t { Chosen, Implied };
+
+    explicit NpzWriter(std::string path, Naming naming = Naming::Chosen);
 
     [[nodiscard]] bool contains(const std::string& key) const { return keys_.contains(key); }
     /// A key that is already there is skipped. The items of a container become "key[0]", "key[1]" and so on.
@@ -51,6 +54,7 @@ private:
     };
 
     std::string path_;
+    Naming naming_;
     ScratchFile spool_;
     std::vector<Entry> entries_;
     std::unordered_set<std::string> keys_;

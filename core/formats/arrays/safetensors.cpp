@@ -18,10 +18,11 @@ std::uint64_t headerLength(std::string_view bytes) {
 }
 
 DType typeNamed(const std::string& word) {
-    const std::optional<DType> type = word == "F8_E4M3"   ? DType::F8E4M3FN
-                                      : word == "F8_E5M2" ? DType::F8E5M2
-                                      : word == "F8_E8M0" ? DType::F8E8M0
-                                                          : dtypeNamed(toLower(word));
+    std::string spelling = toLower(word);
+    std::erase(spelling, '_');
+    const std::optional<DType> type = word == "F8_E4M3" ? DType::F8E4M3FN
+                                      : word == "F4"    ? DType::F4E2M1
+                                                        : dtypeNamed(spelling);
     if (!type) {
         fail(ErrorKind::Unsupported, "the safetensors type '{}' cannot be read", word);
     }

@@ -40,11 +40,11 @@ bool seesOuterNames(std::string_view role) {
 
 std::string writeReproducer(const std::string& folder, const Reproducer& reproducer) {
     const Graph& graph = reproducer.graph;
-    requireNotModelFile(reproducer.source, folder + "/model.onnx");
     const std::string bytes = serializeModel(graph);
-    writeTestData(folder + "/test_data_set_0", "input", graph, graph.inputs, reproducer.inputs);
-    writeTestData(folder + "/test_data_set_0", "output", graph, graph.outputs, reproducer.outputs);
-    writeFile(folder + "/model.onnx", bytes);
+    std::vector<FolderFile> files{{"model.onnx", [&](const std::string& path) { writeFile(path, bytes); }}};
+    addTestData(files, "test_data_set_0/input", graph, graph.inputs, reproducer.inputs);
+    addTestData(files, "test_data_set_0/output", graph, graph.outputs, reproducer.outputs);
+    writeFolder(folder, "reproducer", files);
     return "model.onnx and test_data_set_0";
 }
 
@@ -73,7 +73,7 @@ constexpr EngineExport engineExport{
     .label = [](const Graph& graph, ValueId value) { return graph.value(value).name(); },
 };
 
-constexpr const Format* formats[] = {&binary, &protobufText, &textualSyntax};
+constexpr const Format* formats[] = {&binary, &protobufText, &textualSyntax, &json};
 
 }  // namespace
 
@@ -81,7 +81,7 @@ constinit const Dialect dialect{
     .name = "onnx",
     .title = "ONNX",
     .formats = formats,
-    .extensions = "onnx onnxtxt onnxtext pbtxt prototxt textproto",
+    .extensions = "onnx onnxtxt onnxtext pbtxt prototxt textproto json onnxjson",
     .traits = operatorTraits,
     .schema = [](const Graph& /*graph*/, const Node& node) { return operatorSchema(node); },
     .settings = commonSettings,

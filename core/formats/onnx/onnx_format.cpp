@@ -2,6 +2,7 @@
 
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/text_format.h>
+#include <google/protobuf/util/json_util.h>
 #include <onnx/defs/parser.h>
 #include <onnx/onnx_pb.h>
 
@@ -18,6 +19,7 @@
 #include "core/formats/onnx/validation.h"
 #include "core/formats/onnx/weight_skipper.h"
 #include "core/formats/pasted_text.h"
+#include "core/formats/tensor_files.h"
 
 namespace graphstep::onnxformat {
 namespace {
@@ -52,7 +54,7 @@ private:
                                      ? chosen
                                      : fileBeside(chosen.empty() ? source_.file->path() : chosen, location);
         try {
-            std::shared_ptr<const InputFile> file = InputFile::open(path);
+            std::shared_ptr<const InputFile> file = openWeightsFile(path);
             model_.companionFiles.push_back(path);
             return {.file = std::move(file)};
         } catch (const Error& error) {
@@ -235,10 +237,32 @@ Model readTextualSyntax(const Source& source) {
     return modelOf(proto, source, "onnx-text");
 }
 
+/// An object whose first key is a field of a model. Other formats have a "graph" too, but not ONNX's inner keys.
+bool startsJson(std::string_view rest) {
+    constexpr std::string_view firstKeys[] = {"irVersion", "ir_version", "opsetImport", "opset_import", "producer",
+                                              "graph\"",   "doc",        "domain\"",    "functions\""};
+    constexpr std::string_view ownKeys[] = {"\"irVersion\"", "\"ir_version\"", "\"elemType\"",
+                                            "\"elem_type\"", "\"rawData\"",    "\"raw_data\""};
+    const std::string_view first = rest.starts_with('{') ? trim(rest.substr(1, 200)) : "";
+    return first.starts_with('"') &&
+           std::ranges::any_of(firstKeys, [&](std::string_view key) { return first.substr(1).starts_with(key); }) &&
+           std::ranges::any_of(ownKeys, [&](std::string_view key) { return rest.find(key) != npos; });
+}
+
+Model readJson(const Source& source) {
+    onnx::ModelProto proto;
+    if (const absl::Status status = google::protobuf::util::JsonStringToMessage(source.content, &proto); !status.ok()) {
+        throw Error(ErrorKind::InvalidFile, std::string(status.message()));
+    }
+    return modelOf(proto, source, "onnx-text");
+}
+
 }  // namespace
 
 const Format binary{.title = "ONNX", .matches = isBinary, .read = readBinary};
 const Format protobufText{.title = "ONNX protobuf text", .start = protobufTextStart, .read = readProtobufText};
 const Format textualSyntax{.title = "ONNX textual syntax", .start = textualSyntaxStart, .read = readTextualSyntax};
+const Format json{
+    .title = "ONNX JSON", .start = [](std::string_view text) { return findLine(text, startsJson); }, .read = readJson};
 
 }  // namespace graphstep::onnxformat

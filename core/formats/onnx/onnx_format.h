@@ -7,5 +7,6 @@ namespace graphstep::onnxformat {
 extern const Format binary;
 extern const Format protobufText;
 extern const Format textualSyntax;
+extern const Format json;
 
 }  // namespace graphstep::onnxformat

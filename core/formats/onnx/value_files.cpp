@@ -9,7 +9,6 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
-#include "core/base/folders.h"
 #include "core/formats/onnx/tensor_proto.h"
 #include "core/tensor/convert.h"
 
@@ -161,16 +160,16 @@ NamedValue parseValue(std::string_view bytes, ValueKind kind) {
     }
 }
 
-void writeTestData(const std::string& folder, std::string_view role, const Graph& graph,
-                   const std::vector<ValueId>& ids, const Values& values) {
-    makeFolder(folder);
+void addTestData(std::vector<FolderFile>& files, std::string_view stem, const Graph& graph,
+                 const std::vector<ValueId>& ids, const Values& values) {
     for (std::size_t i = 0; i < values.size(); ++i) {
         if (ids[i] != noValue) {
             const ValueInfo& info = graph.value(ids[i]);
             const std::vector<ValueKind>& containers = info.type().containers;
-            writeFile(
-                text("{}/{}_{}.pb", folder, role, i),
-                serializeValue({info.name(), values[i]}, containers.empty() ? ValueKind::Tensor : containers.front()));
+            const auto write = [named = NamedValue{info.name(), values[i]},
+                                kind = containers.empty() ? ValueKind::Tensor : containers.front()](
+                                   const std::string& path) { writeFile(path, serializeValue(named, kind)); };
+            files.push_back({text("{}_{}.pb", stem, i), write});
         }
     }
 }

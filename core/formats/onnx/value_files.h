@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/formats/output_folder.h"
 #include "core/formats/tensor_files.h"
 #include "core/graph/graph.h"
 
@@ -13,8 +14,8 @@ namespace graphstep::onnxformat {
 /// Whether the bytes start as a TensorProto does and a ModelProto does not.
 [[nodiscard]] bool isTensorProto(std::string_view bytes);
 [[nodiscard]] NamedValue parseValue(std::string_view bytes, ValueKind kind);
-/// Writes `folder`/`role`_N.pb for each of `values`, which belong to `ids` of `graph`.
-void writeTestData(const std::string& folder, std::string_view role, const Graph& graph,
-                   const std::vector<ValueId>& ids, const Values& values);
+/// Adds `stem`_N.pb for each of `values`, which belong to `ids` of `graph`.
+void addTestData(std::vector<FolderFile>& files, std::string_view stem, const Graph& graph,
+                 const std::vector<ValueId>& ids, const Values& values);
 
 }  // namespace graphstep::onnxformat

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/formats/tensor_files.h"
 #include "core/tensor/packing.h"
 
 namespace graphstep::openvinoformat {
@@ -22,7 +23,7 @@ Weight::Pointer BinFile::weight(DType type, const Shape& shape, std::int64_t off
     }
     if (!file_ && fault_.empty()) {
         try {
-            file_ = InputFile::open(path_);
+            file_ = openWeightsFile(path_);
             model_.companionFiles.push_back(path_);
         } catch (const Error& error) {
             fault_ = text("the .bin with the model's weights is missing: {}", error.what());

@@ -54,7 +54,8 @@ void attachInput(Model& model, ValueInfo& input, const std::string& descPath, co
     try {
         const std::string path = fileBeside(descPath, fileName);
         model.companionFiles.push_back(path);
-        input.weight = Weight::of(asDeclared(arrays::parseNpy(InputFile::open(path)->bytes()), input.declared));
+        input.weight = Weight::of(
+            asDeclared(arrays::parseNpy(InputFile::open(path)->bytes(), input.declared.dtype), input.declared));
     } catch (const Error& error) {
         const std::string reason = text("the input '{}' is not read from {}: {}. Feed it with --input '{}=FILE'",
                                         input.name(), fileName, error.what(), input.name());

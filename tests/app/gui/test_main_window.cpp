@@ -18,6 +18,7 @@
 #include "app/gui/debug/run_notices.h"
 #include "app/gui/debug/tensor_panel.h"
 #include "app/gui/shell/examples.h"
+#include "core/base/files.h"
 #include "core/formats/tensor_files.h"
 #include "tests/app/gui/window_driver.h"
 #include "tests/support/literals.h"
@@ -116,6 +117,19 @@ private slots:
         ui.window.findChild<QComboBox*>("Channels")->setCurrentText("BGR");
         ui.click("Use These Inputs");
         QCOMPARE(ui.shownTensor(), "x = f32[1,3,1,1] {30, 20, 10}");
+    }
+
+    void anExportKeepsTheModelAndTheInputsUntilTheyAreClosed() {
+        WindowDriver ui;
+        ui.openGraph(chain);
+        ui.feed("x", "f32[2] {-2, 3}");
+        const std::string input = ui.debugger().remembered().inputs.files.at("x");
+        for (const std::string& path : {input, ui.debugger().model()->path}) {
+            QVERIFY(errorOf([&] { writeFile(path, "lost"); }).contains("will not be overwritten"));
+        }
+        ui.debugger().close();
+        ui.settle();
+        QTRY_COMPARE(errorOf([&] { writeFile(input, "free"); }).contains("will not be overwritten"), false);
     }
 
     void writesAReproducer() {
@@ -285,4 +299,4 @@ private slots:
 };
 
 GRAPHSTEP_TEST(TestMainWindow)
-#include "test_main_window.moc"
+#include "core/base/files.h"

@@ -4,6 +4,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
+#include <QSaveFile>
 #include <QTest>
 #include <QTextBrowser>
 #include <QTreeWidget>
@@ -25,11 +26,15 @@ WindowDriver::WindowDriver() {
 }
 
 QString WindowDriver::write(const QString& name, const QByteArray& content) const {
-    writeFile(folder.filePath(name).toStdString(), content.toStdString());
+    QSaveFile file(folder.filePath(name));  // As another program would, so it may replace the open model.
+    if (!file.open(QIODevice::WriteOnly) || file.write(content) != content.size() || !file.commit()) {
+        qFatal("cannot write %s", qPrintable(name));
+    }
     return folder.filePath(name);
 }
 
 QString WindowDriver::writeTensor(const QString& name, const QString& literal) const {
+    QFile::remove(folder.filePath(name));  // It may be an input of the run, and so be protected.
     writeNpy(folder.filePath(name).toStdString(), tensor(literal));
     return folder.filePath(name);
 }
