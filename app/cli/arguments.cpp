@@ -76,12 +76,16 @@ void addEngine(CLI::App& command, const std::string& flag, std::string& target, 
         ->option_text("NAME");
 }
 
-void addEngineTimeout(CLI::App& command, Arguments& arguments) {
+void addEngineSettings(CLI::App& command, Arguments& arguments) {
     command
         .add_option("--engine-timeout", arguments.engineTimeout,
                     "When a run of a real engine counts as a hang (default 300)")
         ->check(CLI::Range(1, 1'000'000).description(""))
         ->option_text("SECONDS");
+    addRepeated(command, "--engine-option", arguments.engineOptions,
+                "precision=f32|f16|bf16 (OpenVINO), optimization=none|basic|extended|all (ONNX Runtime), "
+                "custom-ops=LIBRARY, or a key of the engine's own")
+        ->option_text("KEY=VALUE");
 }
 
 class Commands {
@@ -117,7 +121,7 @@ void addRun(Commands& commands, Arguments& arguments) {
                                              "model.onnx --inputs in.npz --trace trace.json --break-on nan");
     commands.addJson(command);
     addEngine(command, "--engine", arguments.engine, "the model");
-    addEngineTimeout(command, arguments);
+    addEngineSettings(command, arguments);
     command
         .add_option("--save-outputs", arguments.saveOutputs,
                     "Write the outputs to a .npz, or to DIR/ as ONNX output_N.pb")
@@ -179,7 +183,7 @@ void addDiff(Commands& commands, Arguments& arguments) {
         ->option_text("FILE");
     addEngine(command, "--engine-a", arguments.engine, "A");
     addEngine(command, "--engine-b", arguments.otherEngine, "B, which may be A's own file");
-    addEngineTimeout(command, arguments);
+    addEngineSettings(command, arguments);
     addFeeds(command, arguments.feeds);
 }
 

@@ -36,6 +36,7 @@ struct Arguments {
     std::string engine = "reference";
     std::string otherEngine = "reference";
     std::optional<int> engineTimeout;
+    std::vector<std::string> engineOptions;
     std::string saveOutputs;
     std::string saveTensors;
     std::string tracePath;

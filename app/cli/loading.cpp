@@ -61,6 +61,18 @@ Engine engineOf(const std::string& choice, const Arguments& arguments) {
     Engine engine = parseEngine(choice);
     engine.limit = arguments.engineTimeout ? std::chrono::seconds(*arguments.engineTimeout) : engine.limit;
     engine.threads = arguments.feeds.threads;
+    for (const std::string& option : arguments.engineOptions) {
+        const auto takes = [&](const std::string& side) {
+            Engine other = parseEngine(side);
+            return applyOption(other, option);
+        };
+        if (!applyOption(engine, option) && !takes(arguments.engine) && !takes(arguments.otherEngine)) {
+            fail(ErrorKind::InvalidInput,
+                 "no chosen engine takes '{}'. onnxruntime takes optimization, custom-ops and its own dotted keys; "
+                 "openvino takes precision, custom-ops and its own keys in capitals",
+                 option);
+        }
+    }
     return engine;
 }
 

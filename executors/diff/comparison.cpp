@@ -71,6 +71,7 @@ struct Run {
     std::unique_ptr<Session> session;
     std::unique_ptr<Recording> recording;
     Stop stop;
+    std::vector<const Node*> fromEngine;  ///< Nodes that only the side's engine can run.
 
     [[nodiscard]] Pass pass() const { return Pass::ofMain(*recording, session->model().graph); }
     [[nodiscard]] bool isFinished() const { return stop.reason == StopReason::Finished; }
@@ -96,17 +97,20 @@ struct Comparison::State {
     }
 
     /// Runs as far as it can. `share` is how much of the whole comparison is done when it starts.
-    Run run(const ModelPointer& model, const Feeds& feeds, std::string_view side, double share) const {
+    Run run(const ModelPointer& model, const Engine& engine, const Feeds& feeds, std::string_view side,
+            double share) const {
         Run result{.stop = {StopReason::Step}};
         try {
             result.session =
                 std::make_unique<Session>(model, feeds, SessionOptions{.memoryBudget = options.memoryBudget / 2});
             const std::string stage = text("Running {}", side);
+            EngineSupply supply(engine, *result.session);
             // Node by node of the main graph, so that the caller's CancellationScope stays in force.
             for (std::size_t done = 0; result.stop.reason == StopReason::Step; ++done) {
                 progress(stage, share + double(done) / double(model->graph.nodes.size() + 1) / 4);
-                result.stop = result.session->advance(Motion::Over);
+                result.stop = supply.advance();
             }
+            result.fromEngine = supply.supplied();
             throwIfCancelled();
             requireReadable(*model, result.stop);
         } catch (const Error& error) {
@@ -122,8 +126,8 @@ struct Comparison::State {
         }
     }
 
-    void runA(const Feeds& feeds) {
-        a = run(report().a.model, feeds, brief.sides.model, 0);
+    void runA(const Feeds& feeds, const Engine& engine) {
+        a = run(report().a.model, engine, feeds, brief.sides.model, 0);
         noteStop(a, brief.sides.model);
         report().a.synthetic = a.session->inputs().synthetic;
         findings.evidence.hasMadeUpInputs = !report().a.synthetic.empty();
@@ -138,7 +142,7 @@ struct Comparison::State {
         for (const ValuePairs& inputs : pairings.options) {
             Run tried;
             try {
-                tried = run(model, feedsForB(*a.session, *model, inputs, brief.map, feeds), "B", 0.25);
+                tried = run(model, options.engineB, feedsForB(*a.session, *model, inputs, brief.map, feeds), "B", 0.25);
             } catch (const Error& error) {
                 const bool isLastHope = chosen == nullptr && &inputs == &pairings.options.back();
                 if (error.kind() != ErrorKind::InvalidInput || isLastHope) {
@@ -205,7 +209,7 @@ struct Comparison::State {
     }
 
     void compareWithEngine(const Feeds& feeds) {
-        runA(feeds);
+        runA(feeds, options.engineB);
         report().b.synthetic = report().a.synthetic;
         EngineCheck check = useEngine(options.engineB, *a.session, b.recording, report().b);
         Findings& found = check.findings;
@@ -214,6 +218,14 @@ struct Comparison::State {
         found.report.notes.insert(found.report.notes.begin(), report().notes.begin(), report().notes.end());
         found.evidence.obstacle = findings.evidence.obstacle;
         findings = std::move(found);
+        if (!a.fromEngine.empty()) {
+            const Node& first = *a.fromEngine.front();
+            findings.evidence.untested.insert(
+                findings.evidence.untested.begin(),
+                text("only the engine can run {} ({}){}, so nothing is tested there", first.name,
+                     describeOperator(first),
+                     a.fromEngine.size() > 1 ? text(" and {} more", a.fromEngine.size() - 1) : ""));
+        }
     }
 
     void compareModels(const Feeds& feeds) {
@@ -227,7 +239,7 @@ struct Comparison::State {
             return;
         }
         const InputPairings pairings = pairInputs(first, second, brief.map);
-        runA(feedsForA(first, second, pairings.options.front(), feeds));
+        runA(feedsForA(first, second, pairings.options.front(), feeds), options.engineA);
         const ValuePairs inputs = runB(pairings, feeds);
         const EngineCheck checkA =
             options.engineA.isReal() ? useEngine(options.engineA, *a.session, a.recording, report().a) : EngineCheck();
@@ -318,7 +330,7 @@ struct Comparison::State {
             return;
         }
         const ValuePairs inputs = takeInputs(dump, feeds);
-        runA(feeds);
+        runA(feeds, options.engineA);
         dump.placeRest(a.pass());
         const EngineCheck check =
             options.engineA.isReal() ? useEngine(options.engineA, *a.session, a.recording, report().a) : EngineCheck();
@@ -371,6 +383,12 @@ Comparison::Comparison(const ModelPointer& a, const Counterpart& b, const Feeds&
     }
     if (b.model && options.engineB.isReal() && isSameFile(*a, *b.model)) {
         report.b.model = a;
+    }
+    if (options.engineA.precision != DType::F32 ||
+        (options.engineB.precision != DType::F32 && (report.b.model != a || options.engineA.isReal()))) {
+        fail(ErrorKind::InvalidInput,
+             "a narrow precision is judged against the reference executor's run of the same file: give that file as A "
+             "and B, with --engine-b alone");
     }
     if (b.model) {
         state.compareModels(feeds);

@@ -8,6 +8,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/graph/traits.h"
+#include "core/tensor/convert.h"
 #include "executors/diff/judge.h"
 #include "executors/diff/policy/outputs.h"
 #include "executors/diff/policy/thresholds.h"
@@ -20,14 +21,17 @@ namespace {
 /// What the engine did not give has no summary, and so is never paired. Its value is the reference's, for reruns.
 class EngineRecording : public Recording {
 public:
-    EngineRecording(EngineRun run, Session& reference)
-        : run_(std::move(run)), graph_(reference.model().graph), reference_(recordingOf(reference)) {}
+    EngineRecording(EngineRun run, DType precision, Session& reference)
+        : run_(std::move(run)),
+          precision_(precision),
+          graph_(reference.model().graph),
+          reference_(recordingOf(reference)) {}
 
     Value value(const ValueInfo& info, const Frames& frames) override {
         if (!frames.empty()) {
             return {};
         }
-        return run_.values.contains(idOf(info)) ? run_.value(idOf(info)) : reference_->value(info, frames);
+        return run_.values.contains(idOf(info)) ? given(info) : reference_->value(info, frames);
     }
 
     std::shared_ptr<const ValueSummary> summary(const ValueInfo& info, const Frames& frames) override {
@@ -35,7 +39,7 @@ public:
             return frames.empty() ? reference_->summary(info, frames) : nullptr;
         }
         const auto [entry, isNew] = summaries_.try_emplace(idOf(info));
-        if (const Value value = isNew ? run_.value(idOf(info)) : Value(); !value.isAbsent()) {
+        if (const Value value = isNew ? given(info) : Value(); !value.isAbsent()) {
             entry->second = std::make_shared<const ValueSummary>(summarize(value));
         }
         return entry->second;
@@ -47,7 +51,15 @@ public:
 private:
     [[nodiscard]] ValueId idOf(const ValueInfo& info) const { return ValueId(&info - graph_.values.data()); }
 
+    /// An engine that computes in 16 bits widens what it exposes. The diff judges a tensor by its type.
+    [[nodiscard]] Value given(const ValueInfo& info) const {
+        const Value value = run_.value(idOf(info));
+        return value.isTensor() && value.tensor().dtype() == DType::F32 ? Value(convert(value.tensor(), precision_))
+                                                                        : value;
+    }
+
     EngineRun run_;
+    DType precision_;
     const Graph& graph_;
     std::unique_ptr<Recording> reference_;
     std::map<ValueId, std::shared_ptr<const ValueSummary>> summaries_;
@@ -151,7 +163,9 @@ private:
         std::vector<NodeId> all(graph_.nodes.size());
         std::iota(all.begin(), all.end(), 0);
         // The engine has the same weights, so theirs is no rounding.
-        return {.activations = precisionOf(pass_, all).activations};
+        Precision precision{.activations = precisionOf(pass_, all).activations};
+        precision.absorb({.activations = engine_.precision});
+        return precision;
     }
 
     [[nodiscard]] double distanceFromReference(const EngineRun& run) const {
@@ -164,7 +178,7 @@ private:
 
     [[nodiscard]] EngineCheck judged(const EngineRun& run) const {
         onStage_("Comparing");
-        EngineCheck check{std::make_unique<EngineRecording>(run, session_)};
+        EngineCheck check{std::make_unique<EngineRecording>(run, engine_.precision, session_)};
         check.findings.report.b.engine = run.engine;
         ValuePairs inputs;
         std::ranges::for_each(graph_.requiredInputs(), [&](ValueId id) { inputs.emplace_back(id, id); });
@@ -264,6 +278,33 @@ private:
 EngineCheck checkEngine(const Engine& engine, Session& reference, const Brief& brief,
                         const std::function<void(std::string_view stage)>& onStage) {
     return Investigation(engine, reference, brief, onStage).conclude();
+}
+
+Stop EngineSupply::advance() {
+    const std::int64_t start = reference_.cursor();
+    Stop stop = reference_.advance(Motion::Over);
+    if (stop.reason != StopReason::Unsupported || !engine_.isReal()) {
+        return stop;
+    }
+    const Graph& graph = reference_.model().graph;
+    if (!run_) {
+        Exposure all;
+        for (const Node& node : graph.nodes) {
+            std::ranges::copy_if(node.outputs, std::back_inserter(all.tensors),
+                                 [&](ValueId id) { return id != noValue && !node.isConstant; });
+        }
+        run_ = runEngine(engine_, reference_.model(), reference_.inputs(), all);
+    }
+    reference_.seek(start);  // What is lacking may lie in a body, of which an engine shows only the results.
+    const Node* node = reference_.snapshot()->current();
+    Values outputs;
+    for (const ValueId id : node->outputs) {
+        if (outputs.emplace_back(run_->value(id)).isAbsent() && id != noValue) {
+            return stop;
+        }
+    }
+    supplied_.push_back(node);
+    return reference_.supply(outputs);
 }
 
 void mergeEngineCheck(DiffReport& report, const EngineCheck& check, bool isSideA) {

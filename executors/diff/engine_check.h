@@ -2,9 +2,13 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "executors/diff/findings.h"
 #include "executors/engines/engine.h"
+#include "executors/engines/engine_run.h"
 
 namespace graphstep::diff {
 
@@ -20,6 +24,22 @@ struct EngineCheck {
 /// all. If that changes its outputs, an optimisation is at fault, and it is narrowed down by bisection.
 [[nodiscard]] EngineCheck checkEngine(const Engine& engine, Session& reference, const Brief& brief,
                                       const std::function<void(std::string_view stage)>& onStage);
+
+/// Gets a reference run past the operators that it lacks, with the tensors of the engine that the side runs on.
+class EngineSupply {
+public:
+    EngineSupply(const Engine& engine, Session& reference) : engine_(engine), reference_(reference) {}
+
+    /// Runs the next node of the main graph, or supplies it.
+    [[nodiscard]] Stop advance();
+    [[nodiscard]] const std::vector<const Node*>& supplied() const { return supplied_; }
+
+private:
+    const Engine& engine_;
+    Session& reference_;
+    std::optional<EngineRun> run_;
+    std::vector<const Node*> supplied_;
+};
 
 /// Adds to a comparison of two models what the check of one side's engine has found.
 void mergeEngineCheck(DiffReport& report, const EngineCheck& check, bool isSideA);

@@ -5,11 +5,13 @@
 #include <filesystem>
 #include <fstream>
 #include <sstream>
+#include <vector>
 
 #include "core/base/encoding.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/folders.h"
+#include "core/base/text.h"
 #include "core/graph/dialect.h"
 #include "core/trace/json.h"
 
@@ -79,6 +81,37 @@ Engine parseEngine(std::string_view choice) {
         }
     }
     fail(ErrorKind::InvalidInput, "'{}' is no engine; there are reference, onnxruntime and openvino", choice);
+}
+
+bool applyOption(Engine& engine, std::string_view option) {
+    const std::size_t at = option.find('=');
+    if (at == 0 || at == std::string_view::npos) {
+        fail(ErrorKind::InvalidInput, "an engine's option is KEY=VALUE, but '{}' is given", option);
+    }
+    const std::string key(option.substr(0, at));
+    const std::string value(option.substr(at + 1));
+    const auto requireOneOf = [&](const std::vector<std::string>& allowed) {
+        if (std::ranges::count(allowed, value) == 0) {
+            fail(ErrorKind::InvalidInput, "{} is '{}', but must be one of {}", key, value, join(allowed, ", "));
+        }
+    };
+    const bool isOpenVino = engine.kind == EngineKind::OpenVino;
+    const bool isOnnxRuntime = engine.kind == EngineKind::OnnxRuntime;
+    if (isOpenVino && (key == "precision" || key == "INFERENCE_PRECISION_HINT")) {
+        requireOneOf({"f32", "f16", "bf16"});
+        engine.precision = dtypeNamed(value).value_or(DType::F32);
+    } else if (isOnnxRuntime && (key == "optimization" || key == "optimisation")) {
+        requireOneOf({"none", "basic", "extended", "all"});
+        engine.options["optimization"] = value;
+    } else if (engine.isReal() && key == "custom-ops") {
+        engine.options[key] = std::filesystem::absolute(value);
+    } else if ((isOnnxRuntime && key.find('.') != std::string::npos) ||
+               (isOpenVino && key.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == std::string::npos)) {
+        engine.options[key] = value;
+    } else {
+        return false;
+    }
+    return true;
 }
 
 std::string engineSettingsPath() {

@@ -3,6 +3,7 @@
 #include <array>
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -26,12 +27,18 @@ struct Engine {
     std::string library;              ///< A shared library or its folder. Empty for rememberedLibrary().
     std::chrono::seconds limit{300};  ///< One run that takes longer counts as a hang.
     int threads = 0;                  ///< 0 leaves it to the engine.
+    DType precision = DType::F32;     ///< In which it is to compute what the model declares as f32.
+    std::map<std::string, std::string> options;
 
     [[nodiscard]] bool isReal() const { return kind != EngineKind::Reference; }
 };
 
 /// Reads "NAME" or "NAME=LIBRARY".
 [[nodiscard]] Engine parseEngine(std::string_view choice);
+
+/// Applies "KEY=VALUE" if the key is one of this engine's, and says whether it is. Fails on a value that is not
+/// allowed.
+bool applyOption(Engine& engine, std::string_view option);
 
 /// The user's own build of an engine. Empty if they have named none; then the loader's search path is used.
 [[nodiscard]] std::string rememberedLibrary(EngineKind kind);

@@ -7,6 +7,7 @@
 #include "core/graph/roles.h"
 #include "core/report/report.h"
 #include "executors/engines/engine_run.h"
+#include "executors/ops/op_table.h"
 
 namespace graphstep {
 namespace {
@@ -15,8 +16,9 @@ Exposure everyTensor(const Graph& graph) {
     const std::vector<Role> roles = rolesOf(graph);
     Exposure exposure;
     for (const Node& node : graph.nodes) {
-        std::ranges::copy_if(node.outputs, std::back_inserter(exposure.tensors),
-                             [&](ValueId id) { return id != noValue && roles[id] != Role::Stored; });
+        std::ranges::copy_if(node.outputs, std::back_inserter(exposure.tensors), [&](ValueId id) {
+            return id != noValue && (roles[id] != Role::Stored || (!node.isConstant && findOperator(node) == nullptr));
+        });
     }
     return exposure;
 }

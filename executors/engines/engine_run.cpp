@@ -7,9 +7,11 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/folders.h"
 #include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "core/formats/registry.h"
+#include "core/graph/traits.h"
 #include "core/platform/child_process.h"
 #include "core/report/difference.h"
 #include "core/tensor/packing.h"
@@ -72,7 +74,7 @@ std::string labelOf(const Model& model, ValueId id) {
 
 void addModel(Message& request, const Model& model, const std::vector<ValueId>& exposed) {
     const EngineModel given = model.dialect->engineExport->model(model, exposed);
-    request["folder"] = fs::absolute(model.path).lexically_normal().parent_path().string();
+    request["folder"] = model.companionFiles.empty() ? fs::current_path().string() : realFolderOf(model.companionFiles);
     request["model"] = binary(given.bytes);
     if (!given.file.empty()) {
         request["file"] = given.file;
@@ -133,6 +135,67 @@ std::shared_ptr<const Message> replyIn(const InputFile& output) {
     return reply.is_object() ? std::make_shared<const Message>(std::move(reply)) : nullptr;
 }
 
+/// " (optimization=none)", so that a report or a trace says what ran.
+std::string describeOptions(const Engine& engine) {
+    std::vector<std::string> settings;
+    if (engine.precision != DType::F32) {
+        settings.push_back(text("precision={}", name(engine.precision)));
+    }
+    for (const auto& [key, value] : engine.options) {
+        settings.push_back(text("{}={}", key, value));
+    }
+    return settings.empty() ? "" : text(" ({})", join(settings, ", "));
+}
+
+/// The output of a node that writes a variable exists only in the file.
+bool canBeExposed(const Graph& graph, ValueId id) {
+    const ValueInfo& info = graph.value(id);
+    return info.producer == noNode || !info.consumers.empty() || !traitsOf(graph.nodes[info.producer]).isStateful;
+}
+
+bool drawsAtRandom(const Node& node) {
+    return traitsOf(node).isRandom || std::ranges::any_of(node.bodies, [](const Body& body) {
+               return std::ranges::any_of(body.graph->nodes, drawsAtRandom);
+           });
+}
+
+/// By ValueId, whether it depends on random numbers.
+std::vector<bool> randomValues(const Graph& graph) {
+    std::vector<bool> isRandom(graph.values.size());
+    for (const Node& node : graph.nodes) {
+        const bool varies = drawsAtRandom(node) ||
+                            std::ranges::any_of(node.dependencies(), [&](ValueId id) { return bool(isRandom[id]); });
+        for (const ValueId id : node.outputs) {
+            if (id != noValue) {
+                isRandom[id] = varies;
+            }
+        }
+    }
+    return isRandom;
+}
+
+/// An engine may rename or drop what the model declares, and keeps the order.
+void addInterface(Message& request, const Model& model, const std::vector<ValueId>& exposed) {
+    const Graph& graph = model.graph;
+    request["input_order"] = request["output_order"] = Message::array();
+    for (const ValueId id : graph.requiredInputs()) {
+        request["input_order"].push_back(labelOf(model, id));
+    }
+    for (const ValueId id : graph.outputs) {
+        if (id != noValue) {
+            request["output_order"].push_back(labelOf(model, id));
+        }
+    }
+    request["own_outputs"] = request["output_order"];
+    std::ranges::for_each(exposed, [&](ValueId id) { request["output_order"].push_back(labelOf(model, id)); });
+    request["unused_inputs"] = Message::array();
+    for (const ValueId id : graph.inputs) {
+        if (graph.value(id).consumers.empty() && std::ranges::count(graph.outputs, id) == 0) {
+            request["unused_inputs"].push_back(labelOf(model, id));
+        }
+    }
+}
+
 EngineRun interpret(const Engine& engine, const ChildResult& child, const std::vector<ValueId>& fetched) {
     using enum EngineRun::Ending;
     EngineRun run{.engine = std::string(title(engine.kind))};
@@ -158,6 +221,10 @@ EngineRun interpret(const Engine& engine, const ChildResult& child, const std::v
         failMissing(engine.kind, error);
     }
     run.engine += " " + reply->at("version").get<std::string>();
+    if (reply->value("is_our_limit", false)) {
+        fail(ErrorKind::Unsupported, "graphstep cannot have {} run this model: {}", run.engine, error);
+    }
+    run.engine += describeOptions(engine);
     if (stage != "done") {
         run.ending = stage == "load" ? Refused : Failed;
         run.message = text("{} {}: {}", run.engine, stage == "load" ? "refuses the model" : "fails as it runs", error);
@@ -185,18 +252,19 @@ EngineRun runEngine(const Engine& engine, const Model& model, const BoundInputs&
     std::ranges::sort(fetched);
     fetched.erase(std::ranges::unique(fetched).begin(), fetched.end());
     std::vector<ValueId> exposed = exposure.tensors;
-    std::erase_if(exposed, [&](ValueId id) { return std::ranges::binary_search(fetched, id); });
+    std::erase_if(exposed,
+                  [&](ValueId id) { return std::ranges::binary_search(fetched, id) || !canBeExposed(graph, id); });
     if (exposure.isRead) {
         fetched.insert(fetched.end(), exposed.begin(), exposed.end());
     }
 
     const std::string library = engine.library.empty() ? rememberedLibrary(engine.kind) : engine.library;
-    Message request{{"engine", name(engine.kind)},
-                    {"library", library.empty() ? "" : fs::absolute(library).string()},
-                    {"threads", engine.threads},
-                    {"inputs", Message::object()},
+    Message request{{"engine", name(engine.kind)}, {"library", library.empty() ? "" : fs::absolute(library).string()},
+                    {"threads", engine.threads},   {"precision", name(engine.precision)},
+                    {"options", engine.options},   {"inputs", Message::object()},
                     {"fetch", Message::array()}};
     addModel(request, model, exposed);
+    addInterface(request, model, exposed);
     for (const auto& [info, value] : inputs.values) {
         const Value given =
             value.kind() == ValueKind::Optional ? value.items().empty() ? Value() : value.items()[0] : value;
@@ -215,9 +283,10 @@ double outputDistance(const Graph& graph, const EngineRun& reference, const Engi
     if (!reference.isFinished() || !other.isFinished()) {
         return std::numeric_limits<double>::infinity();
     }
+    const std::vector<bool> isRandom = randomValues(graph);
     double largest = 0;
     for (const ValueId id : graph.outputs) {
-        if (const Value value = reference.value(id); !value.isAbsent()) {
+        if (const Value value = reference.value(id); !value.isAbsent() && !isRandom[id]) {
             largest = std::max(largest, measure(value, other.value(id)).relative);
         }
     }

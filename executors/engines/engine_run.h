@@ -32,11 +32,12 @@ struct Exposure {
 };
 
 /// Runs the model's own file in a child process. Whatever the engine does is a result. Fails only if the engine is not
-/// installed or is not for this format. Honours a CancellationScope.
+/// installed, is not for this format, or cannot be given what it needs. Honours a CancellationScope.
 [[nodiscard]] EngineRun runEngine(const Engine& engine, const Model& model, const BoundInputs& inputs,
                                   const Exposure& exposure = {});
 
-/// The largest relative distance between the outputs of two runs. Infinite unless both finished.
+/// The largest relative distance between the outputs of two runs, but for those that depend on random numbers.
+/// Infinite unless both finished.
 [[nodiscard]] double outputDistance(const Graph& graph, const EngineRun& reference, const EngineRun& other);
 
 }  // namespace graphstep

@@ -54,6 +54,33 @@ std::string nameOf(const Graph& graph, ValueId id) {
     return id == noValue ? std::string() : graph.value(id).name();
 }
 
+/// A TypeInfo does not keep the type of a map's keys. The operators that make or take a map show it.
+bool hasStringKeys(const Graph& graph, ValueId id) {
+    const ValueInfo& info = graph.value(id);
+    if (info.producer == noNode) {
+        return std::ranges::any_of(info.consumers, [&](NodeId consumer) {
+            return graph.nodes[consumer].findAttribute("string_vocabulary") != nullptr;
+        });
+    }
+    const Node& producer = graph.nodes[info.producer];
+    if (producer.op == "ZipMap") {
+        return producer.findAttribute("classlabels_strings") != nullptr;
+    }
+    return producer.input(0) != noValue && graph.value(producer.input(0)).producer < info.producer &&
+           !graph.value(producer.input(0)).type().containers.empty() && hasStringKeys(graph, producer.input(0));
+}
+
+void setKeyType(const Graph& graph, ValueId id, onnx::TypeProto& type) {
+    if (type.has_map_type()) {
+        type.mutable_map_type()->set_key_type(hasStringKeys(graph, id) ? onnx::TensorProto::STRING
+                                                                       : onnx::TensorProto::INT64);
+    } else if (type.has_sequence_type()) {
+        setKeyType(graph, id, *type.mutable_sequence_type()->mutable_elem_type());
+    } else if (type.has_optional_type()) {
+        setKeyType(graph, id, *type.mutable_optional_type()->mutable_elem_type());
+    }
+}
+
 class GraphWriter {
 public:
     void write(const Graph& graph, onnx::GraphProto& proto) {
@@ -62,6 +89,7 @@ public:
             info.set_name(nameOf(graph, id));
             if (id != noValue && graph.value(id).type().isKnown()) {
                 typeToProto(graph.value(id).type(), *info.mutable_type());
+                setKeyType(graph, id, *info.mutable_type());
             }
         };
         for (const ValueId id : graph.inputs) {

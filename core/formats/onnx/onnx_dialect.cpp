@@ -1,10 +1,10 @@
 #include "core/formats/onnx/onnx_dialect.h"
 
-#include <algorithm>
 #include <filesystem>
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/formats/onnx/external_links.h"
 #include "core/formats/onnx/graph_writer.h"
 #include "core/formats/onnx/onnx_format.h"
 #include "core/formats/onnx/schemas.h"
@@ -48,22 +48,17 @@ std::string writeReproducer(const std::string& folder, const Reproducer& reprodu
     return "model.onnx and test_data_set_0";
 }
 
-/// Whether an engine that is given the file finds the very weights that were read, which --weights may have replaced.
-bool findsItsOwnWeights(const Model& model) {
-    const fs::path folder = fs::absolute(model.path).lexically_normal().parent_path();
-    const std::shared_ptr<const InputFile> file = InputFile::open(model.path);
-    return std::ranges::all_of(model.companionFiles, [&](const std::string& companion) {
-        const std::string relative = fs::absolute(companion).lexically_normal().lexically_relative(folder).string();
-        return !relative.starts_with("..") && file->bytes().find(relative) != std::string_view::npos;
-    });
-}
-
 EngineModel engineModel(const Model& model, const std::vector<ValueId>& exposed) {
     const std::string outputs = moreOutputs(model.graph, exposed);
-    if (model.format == "onnx" && findsItsOwnWeights(model)) {
-        return {.file = fs::absolute(model.path).string(), .bytes = outputs};
+    if (model.format != "onnx") {
+        return {.bytes = serializeModel(model.graph) + outputs};
     }
-    return {.bytes = serializeModel(model.graph) + outputs};
+    std::error_code isPipe;
+    if (const fs::path file = fs::canonical(model.path, isPipe);
+        model.companionFiles.empty() && fs::is_regular_file(file, isPipe)) {
+        return {.file = file, .bytes = outputs};
+    }
+    return {.bytes = withResolvedLocations(model) + outputs};
 }
 
 constexpr std::string_view engines[] = {"onnxruntime", "openvino"};

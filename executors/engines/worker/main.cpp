@@ -1,6 +1,7 @@
 // Runs one model once in a real engine; protocol.h says how it is asked. It is a program of its own because the engine
 // is the suspect and may crash or hang, and because engines bring copies of protobuf and ONNX that clash with ours.
 
+#include <algorithm>
 #include <chrono>
 #include <cstdlib>
 #include <filesystem>
@@ -34,6 +35,10 @@ SharedLibrary openLibrary(const std::string& place, const std::string& stem) {
         return SharedLibrary(findLibrary(loaderFolders(), stem));
     }
     return SharedLibrary(fs::is_directory(place) ? findLibrary({place}, stem) : place);
+}
+
+bool isListed(const Message& list, const std::string& name) {
+    return std::find(list.begin(), list.end(), name) != list.end();
 }
 
 std::string readFile(const std::string& path) {
@@ -89,6 +94,7 @@ int main() {  // NOLINT(bugprone-exception-escape): the parent reports an abort 
         reply.fields["stage"] = "done";
     } catch (const std::exception& exception) {
         reply.fields["error"] = exception.what();
+        reply.fields["is_our_limit"] = dynamic_cast<const OurLimit*>(&exception) != nullptr;
     }
     std::_Exit(reply.finish() ? 0 : 1);  // An engine's static destructors may crash or wait for its threads.
 }

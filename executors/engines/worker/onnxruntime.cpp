@@ -41,7 +41,7 @@ public:
         for (const Message& input : request.at("inputs")) {
             const std::string type = input.value("dtype", "");
             if (type == "u2" || type == "i2" || type == "f8e8m0") {
-                throw std::runtime_error("an input of type " + type + " cannot be passed");
+                throw OurLimit("an input of type " + type + " cannot be passed");
             }
         }
         OrtEnv* environment = nullptr;
@@ -52,6 +52,9 @@ public:
         check(api_.SetIntraOpNumThreads(options, request.at("threads")));
         check(api_.AddSessionConfigEntry(options, "session.model_external_initializers_file_folder_path",
                                          request.at("folder").get<std::string>().c_str()));
+        for (const auto& [key, value] : request.at("options").items()) {
+            setOption(options, key, value);
+        }
         const std::string model = modelBytes(request);
         check(api_.CreateSessionFromArray(environment, model.data(), model.size(), options, &session_));
     }
@@ -61,7 +64,11 @@ public:
         std::vector<const OrtValue*> inputs;
         for (auto& [name, value] : request.at("inputs").get_ref<Message::object_t&>()) {
             inputNames.push_back(name.c_str());
-            inputs.push_back(toValue(value));
+            try {
+                inputs.push_back(toValue(value));
+            } catch (const std::runtime_error& error) {
+                throw OurLimit("the input '" + name + "' cannot be passed: " + error.what());
+            }
         }
         std::vector<const char*> outputNames;
         for (const Message& name : request.at("fetch")) {
@@ -72,8 +79,15 @@ public:
             check(api_.Run(session_, nullptr, inputNames.data(), inputs.data(), inputs.size(), outputNames.data(),
                            outputs.size(), outputs.data()));
         });
-        for (OrtValue* output : outputs) {
-            reply.fields["values"].push_back(fromValue(output, reply));
+        for (std::size_t i = 0; i < outputs.size(); ++i) {
+            try {
+                reply.fields["values"].push_back(fromValue(outputs[i], reply));
+            } catch (const std::runtime_error& error) {
+                if (isListed(request.at("own_outputs"), outputNames[i])) {
+                    throw OurLimit(std::string("the output '") + outputNames[i] + "' cannot be read: " + error.what());
+                }
+                reply.fields["values"].push_back(Message());
+            }
         }
     }
 
@@ -81,6 +95,22 @@ private:
     void check(const OrtStatus* status) const {
         if (status != nullptr) {
             throw std::runtime_error(api_.GetErrorMessage(status));
+        }
+    }
+
+    void setOption(OrtSessionOptions* options, const std::string& key, const std::string& value) const {
+        if (key == "optimization") {
+            check(api_.SetSessionGraphOptimizationLevel(options, value == "none"       ? ORT_DISABLE_ALL
+                                                                 : value == "basic"    ? ORT_ENABLE_BASIC
+                                                                 : value == "extended" ? ORT_ENABLE_EXTENDED
+                                                                                       : ORT_ENABLE_ALL));
+        } else if (key != "custom-ops") {
+            check(api_.AddSessionConfigEntry(options, key.c_str(), value.c_str()));
+        } else {
+            void* handle = nullptr;
+            if (const OrtStatus* status = api_.RegisterCustomOpsLibrary(options, value.c_str(), &handle)) {
+                throw OurLimit(api_.GetErrorMessage(status));
+            }
         }
     }
 
@@ -154,7 +184,7 @@ private:
             return {{"kind", "tensor"}, {"shape", shape}, {"strings", strings}};
         }
         if (type >= elementTypes.size()) {
-            return {};
+            throw OurLimit("its type is newer than graphstep");
         }
         void* data = nullptr;
         check(api_.GetTensorMutableData(value, &data));

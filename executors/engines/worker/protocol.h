@@ -12,21 +12,31 @@
 #include "core/platform/shared_library.h"
 
 // The request is one CBOR object on standard input:
-//   engine, library, threads
+//   engine, library, threads, precision
+//   options  {key: value}, as applyOption() leaves them
 //   folder   where the model's external data lies
 //   file     optional; its bytes come before those of "model"
 //   model    bytes: the whole model, or what is to be appended to "file"
 //   weights  optional; the .bin of an IR
 //   inputs   {name: value}
 //   fetch    the names of the outputs to give back
+//   input_order, output_order   names as the model lists them; own_outputs and unused_inputs are among them
 // A value is {kind: "tensor", dtype, shape, and "strings" or "bytes"} or {kind: "sequence" or "map", items}.
 //
 // Standard output gets the packed elements of the fetched tensors, then the reply in CBOR, then the reply's offset in
 // 8 bytes. The reply has "stage" (library, load, run or done: how far it came), "version", and "error" or else
 // "duration_us" and "values". There a tensor has "offset" for "bytes", and a value that cannot be read is null.
+// "is_our_limit" beside an error says that the engine is not to blame.
 namespace graphstep::engines {
 
 using Message = nlohmann::json;
+
+/// What this program cannot pass to an engine or take from it.
+struct OurLimit : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
+[[nodiscard]] bool isListed(const Message& list, const std::string& name);
 
 class Reply {
 public:

@@ -299,4 +299,4 @@ private slots:
 };
 
 GRAPHSTEP_TEST(TestMainWindow)
-#include "core/base/files.h"
+#include "test_main_window.moc"
