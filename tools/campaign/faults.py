@@ -35,7 +35,7 @@ CLEAR_IN_FLOATS, CLEAR_IN_QUANTISED, ROUNDING_MARGIN, CANCELLED = 1e-3, 0.02, 2,
 LAYER_LENGTH = 4  # A product, its bias, its activation and its quantiser.
 SCRAMBLED_SHARE = 0.3
 TRIES_PER_KIND = 8
-# How many faults each sound pair of a model gets: a float one, and a quantised one.
+# How many faults of any kind each sound pair of a model gets: a float one, and a quantised one.
 COUNTS = {"resnet18": (5, 8), "mobilenetv3": (7, 6), "ultraface": (7, 6), "minilm": (5, 6)}
 COUNTS |= {"distilgpt2": (1, 2), "smollm2": (1, 1)}
 
@@ -182,11 +182,18 @@ def make_faults(model: Model, pair: Pair, is_quantised: bool, seed: int) -> list
     def write(path: Path) -> None:
         started, rng = time.process_time(), random.Random(f"{seed} {pair.name}")
         planter, faults = Planter(pair, model.inputs(), is_quantised, rng), list[Fault]()
-        for kind in rng.sample(list(KINDS), len(KINDS)) * 2:
-            if len(faults) < count and (fault := planter.plant(f"{pair.name}-{len(faults)}", kind)):
-                faults.append(fault)
+
+        def add(kinds: list[str], most: int) -> None:
+            limit = len(faults) + most
+            for kind in kinds:
+                if len(faults) < limit and (fault := planter.plant(f"{pair.name}-{len(faults)}", kind)):
+                    faults.append(fault)
+
+        add(rng.sample(list(KINDS), len(KINDS)) * 2, count)
+        if is_quantised:  # The kinds that hide under rounding are the hardest to find, so they get more.
+            add(["slightly_wrong_scale", *rng.sample(["clipping_range", "wrong_zero_point"], 2)], min(count, 2))
         path.write_text(json.dumps([asdict(fault) for fault in faults], indent=1))
-        print(f"Planted {len(faults)} of {count} in {pair.name} in {time.process_time() - started:.0f} s", flush=True)
+        print(f"Planted {len(faults)} in {pair.name} in {time.process_time() - started:.0f} s", flush=True)
 
     index = cached(model.work / "faults" / f"seed-{seed}" / f"{pair.name}.json", write)
     return [Fault(**fault) for fault in json.loads(index.read_text())]
