@@ -1,6 +1,7 @@
 """An engine gets the user's own files and options, and is blamed only for its own faults."""
 
 import json
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,8 @@ import onnxruntime
 import pytest
 from program import graphstep, outputs_of, parse, report, save
 
-CNN = Path(__file__).parents[2] / "resources/examples/residual_cnn.onnx"
+ROOT = Path(__file__).parents[2]
+CNN = ROOT / "resources/examples/residual_cnn.onnx"
 ENGINES = ["onnxruntime", "openvino"]
 SCALE = "g (float[2] x) => (float[2] y) { y = Mul(x, w) }"
 # ONNX Runtime 1.24 folds this Pad into the pool, which then ignores the zeros that should win at the border.
@@ -22,7 +24,34 @@ SUM = """<net name="sum" version="11"><layers>
   <data variable_id="v" variable_type="f32" variable_shape="2"/><input>{a}</input>{read}</layer>
 <layer id="2" name="add" type="Add" version="opset1"><input>{a}{b}</input>{y}</layer>
 <layer id="3" name="keep" type="Assign" version="opset6"><data variable_id="v"/><input>{a}</input>{kept}</layer>
-<layer id="4" name="out" type="Result" version="opset1"><input>{a}</input></layer></layers><edges>{edges}</edges></net>"""
+<layer id="4" name="out" type="Result" version="opset1"><input>{a}</input></layer>
+</layers><edges>{edges}</edges></net>"""
+TWICE = """#include <onnxruntime_c_api.h>
+static const OrtApi* api;
+static OrtCustomOp op;
+extern "C" OrtStatus* RegisterCustomOps(OrtSessionOptions* options, const OrtApiBase* base) {
+    api = base->GetApi(op.version = 8);
+    op.CreateKernel = [](auto, auto, auto) -> void* { return &op; };
+    op.KernelDestroy = [](void*) {};
+    op.GetName = [](auto) { return "Twice"; };
+    op.GetExecutionProviderType = [](auto) -> const char* { return nullptr; };
+    op.GetInputType = op.GetOutputType = [](auto, size_t) { return ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT; };
+    op.GetInputTypeCount = op.GetOutputTypeCount = [](auto) -> size_t { return 1; };
+    op.GetInputCharacteristic = op.GetOutputCharacteristic = [](auto, size_t) { return INPUT_OUTPUT_REQUIRED; };
+    op.KernelCompute = [](void*, OrtKernelContext* context) {
+        const int64_t size = 2;
+        const OrtValue* input;
+        OrtValue* output;
+        float *x, *y;
+        if (!api->KernelContext_GetInput(context, 0, &input) &&
+            !api->KernelContext_GetOutput(context, 0, &size, 1, &output) &&
+            !api->GetTensorMutableData((OrtValue*)input, (void**)&x) && !api->GetTensorMutableData(output, (void**)&y))
+            for (int i = 0; i < size; ++i) y[i] = 2 * x[i];
+    };
+    OrtCustomOpDomain* domain;
+    if (api->CreateCustomOpDomain("custom", &domain) || api->CustomOpDomain_Add(domain, &op)) abort();
+    return api->AddCustomOpDomain(options, domain);
+}"""
 
 
 @pytest.fixture(autouse=True)
@@ -126,6 +155,21 @@ def test_a_side_on_an_engine_may_have_operators_that_only_it_knows() -> None:
     assert report("diff", plain, own, "--engine-b", "onnxruntime", code=1)["culprit"]["b"] == ["odd"]
     alone = report("diff", own, own, "--engine-b", "onnxruntime", code=3)
     assert "only the engine can run odd" in alone["summary"] and "y" in [pair["a"] for pair in alone["pairs"]]
+
+
+def test_a_library_of_custom_operators() -> None:
+    Path("twice.cpp").write_text(TWICE)
+    cache = (ROOT / "build/release/CMakeCache.txt").read_text().splitlines()
+    compiler, headers = (
+        next(line.split("=")[1] for line in cache if line.startswith(key))
+        for key in ("CMAKE_CXX_COMPILER:", "ONNXRUNTIME_INCLUDE_DIR:")
+    )
+    subprocess.run([compiler, "-shared", "-fPIC", "-I", headers, "twice.cpp", "-o", "libtwice.so"], check=True)
+    plain = save(Path(), "g (float[2] x) => (float[2] y) { y = Add(x, x) }", "plain.onnx")
+    own = save(Path(), "g (float[2] x) => (float[2] y) { y = custom.Twice(x) }")
+    library = ["--input", "x=[1,3]", "--engine-option", "custom-ops=libtwice.so"]
+    assert outputs_of(Path(), own, "--engine", "onnxruntime", *library)["y"].tolist() == [2, 6]
+    assert report("diff", plain, own, "--engine-b", "onnxruntime", *library)["verdict"] == "match"
 
 
 def test_a_graph_that_onnx_runtime_has_optimised() -> None:

@@ -22,6 +22,7 @@ def workplace(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.chdir(tmp_path)
     save(tmp_path, MODEL)
     save(tmp_path, MODEL, "other.onnx")
+    save(tmp_path, MODEL, "model.json")
     np.savez("inputs.npz", x=X)
     np.savez("dump.npz", x=X, n=-X, y=X * 0)
     Path("link.npz").symlink_to("inputs.npz")
@@ -55,6 +56,7 @@ def visible(folder: str) -> list[str]:
         ["diff", "model.onnx", "arrays", "--html", "arrays/y.npy"],
         ["diff", "model.onnx", "other.onnx", "--html", "other.onnx"],
         ["diff", "model.onnx", "other.onnx", "--map", "map.json", "--html", "map.json"],
+        ["render", "model.json", "-o", "model.json"],
         ["extract", "other.onnx", "--node", "neg", "-o", "."],
         ["extract", IR, "--node", "Multiply_2766", "-o", "."],
     ],
@@ -128,6 +130,10 @@ def test_standard_output_is_added_to(name: str) -> None:
         subprocess.run([PROGRAM, *RUN, "--trace", name], stdout=log, check=True)
     first, rest = Path("log").read_text().split("\n", 1)
     assert first == "earlier" and [step["node"] for step in json.loads(rest)["steps"]] == ["neg", "add"]
+
+
+def test_a_drawing_goes_down_a_pipe() -> None:
+    assert "<svg" in graphstep("render", "model.onnx", "-o", "-").stdout
 
 
 def test_an_archive_goes_down_a_pipe() -> None:

@@ -90,17 +90,8 @@ TraceOptions ExportTraceDialog::options() const {
 }
 
 void ExportTraceDialog::accept() {
-    const QFileInfo trace(path());
-    const QFileInfo archive(trace.dir(), trace.completeBaseName() + ".npz");
-    QStringList taken;
-    if (trace.exists()) {
-        taken << trace.fileName();
-    }
-    if (tensors_->isChecked() && archive.exists()) {
-        taken << archive.fileName();
-    }
-    if (!taken.isEmpty()) {
-        QMessageBox question(QMessageBox::Question, windowTitle(), "Replace " + taken.join(" and ") + '?',
+    if (const QFileInfo trace(path()); trace.exists()) {
+        QMessageBox question(QMessageBox::Question, windowTitle(), "Replace " + trace.fileName() + '?',
                              QMessageBox::Yes | QMessageBox::No, this);
         question.setTextFormat(Qt::PlainText);
         if (question.exec() != QMessageBox::Yes) {

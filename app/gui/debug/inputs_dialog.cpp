@@ -21,7 +21,8 @@
 namespace graphstep {
 namespace {
 
-constexpr auto inputFiles = "Tensors and pictures (*.npy *.npz *.pb *.safetensors *.png *.jpg *.jpeg);;All files (*)";
+constexpr auto inputFiles =
+    "Tensors and pictures (*.npy *.npz *.pb *.safetensors *.json *.bin *.raw *.png *.jpg *.jpeg);;All files (*)";
 constexpr auto archives = "Named tensors (*.npz *.safetensors);;All files (*)";
 
 std::string pathIn(const QLineEdit* field) {

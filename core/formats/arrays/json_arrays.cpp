@@ -149,11 +149,11 @@ Tensor tensorOf(const Json& json, DType wanted) {
     return parseNpy(npy, wanted);
 }
 
-const Json& arraysIn(const Json& root) {
+const Json* arraysIn(const Json& root) {
     if (root.contains("lst") && root.contains("polygraphy_class")) {
-        return root["lst"].at(0).at(1).at(0).at("outputs");
+        return &root["lst"].at(0).at(1).at(0).at("outputs");
     }
-    return root.is_array() && !root.empty() && root.front().is_object() ? root.front() : root;
+    return root.is_array() && !root.empty() && root.front().is_object() ? &root.front() : &root;
 }
 
 }  // namespace
@@ -161,7 +161,7 @@ const Json& arraysIn(const Json& root) {
 std::vector<NamedValue> parseJsonArrays(std::string_view json, const WantedType& wanted) {
     try {
         const Json root = Json::parse(withQuotedWords(json));
-        const Json& named = arraysIn(root);
+        const Json& named = *arraysIn(root);
         if (!named.is_object()) {
             return {{.value = fromLists(named, wanted(""))}};
         }
