@@ -150,8 +150,8 @@ Tensor tensorOf(const Json& json, DType wanted) {
 }
 
 const Json* arraysIn(const Json& root) {
-    if (root.contains("lst") && root.contains("polygraphy_class")) {
-        return &root["lst"].at(0).at(1).at(0).at("outputs");
+    if (const Json::json_pointer outputs("/lst/0/1/0/outputs"); root.contains(outputs)) {
+        return &root.at(outputs);
     }
     return root.is_array() && !root.empty() && root.front().is_object() ? &root.front() : &root;
 }
