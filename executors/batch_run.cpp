@@ -119,17 +119,30 @@ void requireSupported(const Model& model, const std::map<std::string, Value>& su
             }
         }
     }
-    std::vector<std::string> entries;
+    std::vector<std::string> operators;
+    std::vector<std::string> parts;
     for (UnsupportedOperator& entry : unsupportedOperators(model)) {
         std::erase_if(entry.nodes, [&](const std::string& node) { return covered.contains(node); });
         if (!entry.nodes.empty()) {
-            entries.push_back(text("{} ({}{})", entry.op, entry.nodes[0],
-                                   entry.nodes.size() > 1 ? text(" and {} more", entry.nodes.size() - 1) : ""));
+            (entry.isUnreadPart ? parts : operators)
+                .push_back(text("{} ({}{})", entry.op, entry.nodes[0],
+                                entry.nodes.size() > 1 ? text(" and {} more", entry.nodes.size() - 1) : ""));
         }
     }
-    if (!entries.empty()) {
-        fail(ErrorKind::Unsupported, "{} has {}: {}. To get past them, give their outputs with --supply",
-             fileName(model.path), counted(std::ssize(entries), "unsupported operator"), join(entries, ", "));
+    std::vector<std::string> sentences;
+    if (!operators.empty()) {
+        sentences.push_back(text("{} has {}: {}. To get past them, give their outputs with --supply",
+                                 fileName(model.path), counted(std::ssize(operators), "unsupported operator"),
+                                 join(operators, ", ")));
+    }
+    if (!parts.empty()) {
+        sentences.push_back(
+            text("{} has what graphstep does not read: {}. To run as if that were not there, and risk wrong "
+                 "numbers, pass --lenient",
+                 fileName(model.path), join(parts, "; ")));
+    }
+    if (!sentences.empty()) {
+        throw Error(ErrorKind::Unsupported, join(sentences, ". "));
     }
 }
 

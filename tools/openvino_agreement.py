@@ -20,6 +20,7 @@ from onnx import numpy_helper
 
 ROOT = Path(__file__).resolve().parent.parent
 CAUSES = ROOT / "tests/openvino-known-differences.txt"
+DATA = Path(onnx.__file__).parent / "backend/test/data"
 SUITES = ("node", "pytorch-converted", "pytorch-operator", "simple")
 TARGET = 0.95
 SECONDS_PER_CASE = 120
@@ -76,16 +77,28 @@ def all_cases(folders: list[Path]) -> Cases:
     openvino()
     import openvino_cases
 
-    data = Path(onnx.__file__).parent / "backend/test/data"
     cases: Cases = {}
     for suite in SUITES:
-        cases |= {f"conformance/{case.name}": partial(conformance_case, case) for case in (data / suite).iterdir()}
+        cases |= {f"conformance/{case.name}": partial(conformance_case, case) for case in (DATA / suite).iterdir()}
     for folder in folders:
         cases |= {
             f"models/{path.parent.name}": partial(folder_case, path.parent) for path in folder.rglob("model.onnx")
         }
     cases |= {f"built/{name}": build for name, build in openvino_cases.cases().items()}
     return dict(sorted(cases.items()))
+
+
+def sample(cases: Cases) -> Cases:
+    """The first and the last case of each built layer, and a conformance case for each of ONNX's operators."""
+    groups = defaultdict(list)
+    for name in cases:
+        kind, _, case = name.partition("/")
+        if kind == "built":
+            groups[name if case.startswith("Const.") else case.split(".")[0]].append(name)
+        elif (path := DATA / "node" / case / "model.onnx").exists() and len(nodes := onnx.load(path).graph.node) == 1:
+            groups[f"onnx {nodes[0].op_type}"].append(name)
+    chosen = {names[at] for key, names in groups.items() for at in ((-1,) if key.startswith("onnx ") else (0, -1))}
+    return {name: cases[name] for name in sorted(chosen)}
 
 
 def record(core: Any, case: Case, place: Path) -> None:
@@ -209,11 +222,13 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="*", type=Path, help="searched for model.onnx with an inputs.npz beside it")
     parser.add_argument("--only", default="", help="the cases whose name holds this text")
+    parser.add_argument("--quick", action="store_true", help="a few cases for each operator")
     parser.add_argument("--failed", action="store_true", help="keep the verdict of cases that agreed last time")
     parser.add_argument("--fresh", action="store_true", help="convert and run in OpenVINO again")
     parser.add_argument("--program", default=os.environ.get("GRAPHSTEP", str(ROOT / "build/release/bin/graphstep")))
     arguments = parser.parse_args()
     cases = {name: build for name, build in all_cases(arguments.folders).items() if arguments.only in name}
+    cases = sample(cases) if arguments.quick else cases
     cache = ROOT / "build/openvino-agreement" / openvino().__version__.split("-")[0]
     for name in cases if arguments.fresh else []:
         shutil.rmtree(cache / name, ignore_errors=True)

@@ -404,7 +404,7 @@ def cases() -> dict[str, Callable[[], Case]]:
         for row in family():
             counts[row[0]] = counts.get(row[0], 0) + 1
             found[f"{row[0]}.{counts[row[0]]}"] = partial(single_node, *row)
-    for name in ("u1", "u2", "u4", "i4", "nf4", "f4e2m1", "f8e4m3", "f8e5m2", "f8e8m0"):
+    for name in ("u1", "u2", "u3", "u4", "u6", "i4", "nf4", "f4e2m1", "f8e4m3", "f8e5m2", "f8e8m0"):
         found[f"Const.{name}"] = partial(packed_constant, name)
     for i, (is_loop, backwards, part) in enumerate(product(BOTH, BOTH, (1, 2))):
         found[f"{'Loop' if is_loop else 'TensorIterator'}.{i}"] = partial(running_sum, is_loop, backwards, part)

@@ -1,6 +1,6 @@
 """Measures how often graphstep agrees with the TOSA reference model, on cases from that model's own generator.
 
-Run it with a Python that has `tosa-tools` from PyPI. Cases and verdicts are kept under build/, and a later run
+`./dev agree` runs it with `tosa-tools` from PyPI. Cases and verdicts are kept under build/, and a later run
 repeats only the cases that disagreed, unless --all is given.
 """
 
@@ -59,7 +59,14 @@ def choose(tests: list[Any], count: int) -> list[Any]:
     return chosen
 
 
-def generate(folder: Path, pattern: str, count: int) -> None:
+def sample(tests: list[Any], count: int) -> list[Any]:
+    """`count` of the cases that choose() gives, without those that graphstep is known not to match."""
+    tests = [test for test in tests if not MICROSCALING.search(test.name()) and "inexact" not in test.name().lower()]
+    chosen = choose(tests, 1)
+    return random.Random(0).sample(chosen, min(count, len(chosen)))
+
+
+def generate(folder: Path, pattern: str, count: int, quick: bool) -> None:
     library = PACKAGE / "tosa_reference_model/libtosa_reference_generate_lib.so"
     options = tosa_verif_build_tests.parseArgs(
         ["-o", str(folder), "--tensor-dim-range", "1,9", "--generate-lib-path", str(library)]
@@ -75,7 +82,7 @@ def generate(folder: Path, pattern: str, count: int) -> None:
             tests = generator.genOpTestList(
                 operator, shapeFilter=options.target_shapes, rankFilter=None, dtypeFilter=None, testType=kind
             )
-            for test in choose(tests, count):
+            for test in sample(tests, 3 if kind == "positive" else 1) if quick else choose(tests, count):
                 try:
                     generator.serializeTest(test)
                 except Exception as error:
@@ -146,19 +153,21 @@ def disagreement(program: str, desc: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", default=os.environ.get("GRAPHSTEP", ROOT / "build/release/bin/graphstep"))
-    parser.add_argument("--folder", type=Path, default=ROOT / "build/tosa-agreement")
+    parser.add_argument("--folder", type=Path, help="where the cases are kept")
+    parser.add_argument("--quick", action="store_true", help="a few cases for each operator, which must all agree")
     parser.add_argument("--only", default="", help="a regular expression for operator names, in lower case")
     parser.add_argument("--cases", type=int, default=2, help="for each operator and type, and each kind of fault")
     parser.add_argument("--all", action="store_true", help="also repeat the cases that agreed")
     parser.add_argument("--regenerate", action="store_true", help="throw away the cases first")
     arguments = parser.parse_args()
+    arguments.folder = arguments.folder or ROOT / ("build/tosa-sample" if arguments.quick else "build/tosa-agreement")
     if arguments.regenerate:
         for stale in arguments.folder.glob("*.generated"):
             stale.unlink()
         for desc in list(arguments.folder.glob("*/*/desc.json")):
             shutil.rmtree(desc.parent)
     arguments.folder.mkdir(parents=True, exist_ok=True)
-    generate(arguments.folder, arguments.only, arguments.cases)
+    generate(arguments.folder, arguments.only, arguments.cases, arguments.quick)
 
     totals: Counter[str] = Counter()
     agreed: Counter[str] = Counter()
@@ -172,7 +181,7 @@ def main() -> None:
         if verdict not in ("valid", "invalid"):
             continue
         record = desc.with_name("disagreement.txt")
-        if arguments.all or not record.exists() or record.read_text():
+        if arguments.all or arguments.quick or not record.exists() or record.read_text():
             record.write_text(disagreement(arguments.program, desc))
         if found := record.read_text():
             print(f"{desc.parent.name}: {found}")
@@ -187,7 +196,7 @@ def main() -> None:
         print(f"{verdict}: {agreed[verdict]} of {total} agree" if verdict in agreed else f"{verdict}: {total}")
     share = agreed.total() / max(1, totals["valid"] + totals["invalid"])
     print(f"agreement: {share:.1%}")
-    raise SystemExit(share < 0.95)
+    raise SystemExit(share < (1 if arguments.quick else 0.95))
 
 
 if __name__ == "__main__":

@@ -110,6 +110,10 @@ public:
     }
 
     void addJson(CLI::App& command) { command.add_flag("--json", arguments_.json, "Print one JSON value"); }
+    void addLenient(CLI::App& command) {
+        command.add_flag("--lenient", arguments_.lenient,
+                         "Run as if what graphstep does not read were not there. Numbers may then be wrong");
+    }
 
 private:
     CLI::App& app_;
@@ -131,6 +135,7 @@ void addRun(Commands& commands, Arguments& arguments) {
     addRepeated(command, "--break-on", arguments.breakOn,
                 "End with code 1 at nan, inf, or any breakpoint such as 'absmax > 65504'")
         ->option_text("WHAT");
+    commands.addLenient(command);
     command.add_option("--supply", arguments.supply, "A dump that holds the outputs of unsupported operators")
         ->option_text("F.npz");
     CLI::Option* trace =
@@ -179,6 +184,7 @@ void addDiff(Commands& commands, Arguments& arguments) {
     command.add_option("--atol", arguments.atol, "See --rtol")
         ->check(CLI::NonNegativeNumber.description(""))
         ->option_text("A");
+    commands.addLenient(command);
     command.add_option("--weights-b", arguments.otherWeights, "B's weights file, when --weights names A's")
         ->option_text("FILE");
     addEngine(command, "--engine-a", arguments.engine, "A");
@@ -208,6 +214,7 @@ void addCommands(CLI::App& app, Arguments& arguments) {
     CLI::App& debugCommand =
         commands.addForModel("debug", debug, "Step through a model at a prompt like gdb's; 'help' lists its commands",
                              "model.onnx --input x=x.npy");
+    commands.addLenient(debugCommand);
     addFeeds(debugCommand, arguments.feeds);
 
     CLI::App& extractCommand = commands.addForModel(

@@ -43,6 +43,7 @@ struct Arguments {
     TraceOptions trace;
     std::vector<std::string> breakOn;
     std::string supply;
+    bool lenient = false;
 
     std::string otherWeights;
     std::string map;

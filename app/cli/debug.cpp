@@ -55,7 +55,7 @@ void converse(DebugConsole& console) {
 }  // namespace
 
 ExitCode debug(const Arguments& arguments) {
-    const ModelPointer model = openModel(arguments.model, arguments.feeds.weights);
+    const ModelPointer model = modelToRun(openModel(arguments.model, arguments.feeds.weights), arguments);
     Session session(model, loadFeeds(*model, arguments.feeds), {.memoryBudget = arguments.feeds.memory});
     for (const Diagnostic& diagnostic : allDiagnostics(*model)) {
         printNote(describe(diagnostic));

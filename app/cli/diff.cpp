@@ -158,8 +158,8 @@ Feeds feedsOf(const Model& a, const Counterpart& b, const FeedArguments& argumen
 ExitCode diff(const Arguments& arguments) {
     const OpenedSides sides =
         openSides(arguments.model, arguments.other, arguments.feeds.weights, arguments.otherWeights);
-    const ModelPointer& a = sides.a;
-    const Counterpart& b = sides.b;
+    const ModelPointer a = modelToRun(sides.a, arguments);
+    const Counterpart b{sides.b.path, sides.b.model ? modelToRun(sides.b.model, arguments) : nullptr};
     CompareOptions options{
         .map = arguments.map.empty() ? std::map<std::string, std::string>() : readTensorMap(arguments.map),
         .memoryBudget = arguments.feeds.memory,

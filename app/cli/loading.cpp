@@ -2,10 +2,13 @@
 
 #include "app/cli/console.h"
 #include "core/base/error.h"
+#include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/formats/tensor_files.h"
+#include "core/graph/unread.h"
 #include "executors/inputs/input_choices.h"
 #include "executors/opening.h"
+#include "executors/ops/op_table.h"
 
 namespace graphstep::cli {
 namespace {
@@ -32,6 +35,17 @@ std::int64_t parseExtent(std::string_view word, const std::string& argument) {
 }
 
 }  // namespace
+
+ModelPointer modelToRun(const ModelPointer& model, const Arguments& arguments) {
+    if (!arguments.lenient) {
+        return model;
+    }
+    ModelPointer lenient = leniently(model);
+    for (const std::string& part : ignoredParts(lenient->graph)) {
+        printNote(text("{}: ignoring {}; the numbers may be wrong", fileName(model->path), part));
+    }
+    return lenient;
+}
 
 Feeds loadFeeds(const Model& model, const FeedArguments& arguments) {
     InputChoices choices{.archive = arguments.inputs, .seed = arguments.seed, .image = arguments.image};

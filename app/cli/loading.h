@@ -8,6 +8,8 @@
 
 namespace graphstep::cli {
 
+/// The model that a command runs. With --lenient, says on standard error what is left out of it.
+[[nodiscard]] ModelPointer modelToRun(const ModelPointer& model, const Arguments& arguments);
 [[nodiscard]] Feeds loadFeeds(const Model& model, const FeedArguments& arguments);
 [[nodiscard]] Engine engineOf(const std::string& choice, const Arguments& arguments);
 

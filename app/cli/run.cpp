@@ -10,6 +10,7 @@
 #include "core/base/text.h"
 #include "core/formats/onnx/value_files.h"
 #include "core/graph/model_lookup.h"
+#include "core/graph/unread.h"
 #include "core/trace/json.h"
 #include "core/trace/summary_json.h"
 #include "core/trace/trace_writer.h"
@@ -85,7 +86,8 @@ BatchOptions optionsOf(const Model& model, const Arguments& arguments) {
 void report(const Model& model, const BoundInputs& inputs, const BatchResult& result, bool asJson) {
     Json json{{"stop", toJson(result.stop)},   {"engine", result.engine.empty() ? "reference" : result.engine},
               {"steps", result.steps},         {"operator_us", result.operatorUs},
-              {"synthetic", inputs.synthetic}, {"outputs", Json::array()}};
+              {"synthetic", inputs.synthetic}, {"ignored", ignoredParts(model.graph)},
+              {"outputs", Json::array()}};
     std::vector<std::vector<std::string>> rows;
     for (std::size_t i = 0; i < result.outputs.size(); ++i) {
         if (const ValueId id = model.graph.outputs[i]; id != noValue) {
@@ -114,7 +116,7 @@ void report(const Model& model, const BoundInputs& inputs, const BatchResult& re
 }  // namespace
 
 ExitCode run(const Arguments& arguments) {
-    const ModelPointer model = openModel(arguments.model, arguments.feeds.weights);
+    const ModelPointer model = modelToRun(openModel(arguments.model, arguments.feeds.weights), arguments);
     const BatchOptions options = optionsOf(*model, arguments);
     const Engine engine = engineOf(arguments.engine, arguments);
     if (!engine.isReal()) {

@@ -68,6 +68,7 @@ Dump fromTrace(const SavedTrace& trace) {
         add(trace.inputs[i], {}, trace.inputKeys[i]);
     }
     for (std::size_t step = 0; step < trace.steps.size(); ++step) {
+        dump.ignored.insert(trace.steps[step].ignored.begin(), trace.steps[step].ignored.end());
         for (std::size_t i = 0; i < trace.steps[step].outputs.size(); ++i) {
             add(trace.steps[step].outputs[i], trace.steps[step].frames, trace.outputKeys[step][i]);
         }

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "core/formats/tensor_files.h"
@@ -18,6 +19,7 @@ struct Dump {
     };
 
     bool isTrace = false;
+    std::set<std::string> ignored;  ///< Every StepRecord::ignored of a trace.
     std::map<std::string, Entry> entries;
 };
 

@@ -30,7 +30,8 @@ struct StepRecord {
     std::vector<std::string> inputs;  ///< Empty where one is skipped.
     std::vector<OutputRecord> outputs;
     double durationUs = 0;
-    bool supplied = false;  ///< The user gave the outputs; nothing was computed.
+    bool supplied = false;             ///< The user gave the outputs; nothing was computed.
+    std::vector<std::string> ignored;  ///< What a lenient run left out of the node; see core/graph/unread.h.
 };
 
 /// "Loop_25 (iteration 3) > If_7 (then_branch)".

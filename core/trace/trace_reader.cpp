@@ -60,7 +60,8 @@ void addStep(const Json& json, SavedTrace& trace) {
                     .op = json.at("op"),
                     .inputs = json.at("inputs"),
                     .durationUs = json.value("duration_us", 0.0),
-                    .supplied = json.value("supplied", false)};
+                    .supplied = json.value("supplied", false),
+                    .ignored = json.value("ignored", std::vector<std::string>())};
     for (const Json& frame : json.at("frames")) {
         const Json iteration = frame.value("iteration", Json());
         step.frames.push_back({frame.at("node"), frame.value("body", ""),

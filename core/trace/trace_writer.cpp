@@ -33,6 +33,9 @@ Json stepToJson(const StepRecord& step) {
     if (step.supplied) {
         json["supplied"] = true;
     }
+    if (!step.ignored.empty()) {
+        json["ignored"] = step.ignored;
+    }
     json["outputs"] = Json::array();
     for (const OutputRecord& output : step.outputs) {
         json["outputs"].push_back(toJson(output.name, output.summary));

@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/graph/dialect.h"
+#include "core/graph/unread.h"
 
 namespace graphstep {
 
@@ -32,7 +33,8 @@ StepRecord recordOf(const Event& step, TensorCache& cache) {
                       .op = node.op,
                       .frames = step.position.activation->frames(),
                       .durationUs = step.durationUs,
-                      .supplied = step.isSupplied};
+                      .supplied = step.isSupplied,
+                      .ignored = ignoredParts(node)};
     for (const ValueId id : node.inputs) {
         record.inputs.push_back(id != noValue ? step.graph().value(id).name() : std::string());
     }

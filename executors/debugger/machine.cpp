@@ -143,7 +143,9 @@ Event Machine::move(const Position& at) {
     const Node& node = *at.node;
     const OpEntry* entry = findOperator(node);
     if (entry == nullptr) {
-        fail(ErrorKind::Unsupported, "the operator is not supported");
+        const std::vector<std::string> parts = unreadParts(node);
+        throw Error(ErrorKind::Unsupported,
+                    parts.empty() ? "the operator is not supported" : "graphstep does not read " + join(parts, "; "));
     }
     if (entry->control != nullptr) {
         startControl(node, *entry);

@@ -10,6 +10,7 @@
 #include "core/formats/burn/audit.h"
 #include "core/formats/identify.h"
 #include "core/formats/read_model.h"
+#include "core/graph/unread.h"
 #include "executors/diff/conclusion.h"
 #include "executors/diff/engine_check.h"
 #include "executors/diff/explain/diagnosis.h"
@@ -320,12 +321,20 @@ struct Comparison::State {
         return inputs;
     }
 
+    /// A lenient run may have computed something other than its file means, so agreeing with it proves nothing.
+    void noteIgnored(const std::vector<std::string>& parts, std::string_view side) {
+        for (const std::string& part : parts) {
+            findings.evidence.untested.push_back(text("{} ran leniently, ignoring {}", side, part));
+        }
+    }
+
     void compareWithDump(Feeds feeds) {
         const Model& model = *report().a.model;
         auto recording = std::make_unique<DumpRecording>(readDump(report().b.path), model, brief.map);
         DumpRecording& dump = *recording;
         b.recording = std::move(recording);
         report().b.format = dump.dump().isTrace ? "trace" : "dump";
+        noteIgnored({dump.dump().ignored.begin(), dump.dump().ignored.end()}, brief.sides.other);
         if (!canRun(model, brief.sides.model)) {
             return;
         }
@@ -390,7 +399,9 @@ Comparison::Comparison(const ModelPointer& a, const Counterpart& b, const Feeds&
              "a narrow precision is judged against the reference executor's run of the same file: give that file as A "
              "and B, with --engine-b alone");
     }
+    state.noteIgnored(ignoredParts(a->graph), state.brief.sides.model);
     if (b.model) {
+        state.noteIgnored(ignoredParts(b.model->graph), state.brief.sides.other);
         state.compareModels(feeds);
         if (report.b.model != a) {
             report.changes = nodeChanges(*a, *b.model, report.pairs);

@@ -6,6 +6,7 @@
 #include "executors/kernels/matmul.h"
 #include "executors/kernels/movement.h"
 #include "executors/kernels/normalization.h"
+#include "executors/kernels/reduce.h"
 #include "executors/kernels/support.h"
 
 namespace graphstep::kernels {
@@ -27,6 +28,22 @@ Tensor softmaxWithSinks(const Tensor& scores, const Tensor& sinks) {
     const Tensor column =
         broadcastTo(alongAxis(convert(sinks, scores.dtype()), 1, 4), joined(subShape(scores.shape(), 0, 3), {1}));
     return slice(softmax(concat({scores, column}, -1), -1), {{-1, 0, scores.dim(-1)}});
+}
+
+Tensor weightsOf(const Tensor& scores, const AttentionOptions& options) {
+    const Tensor taken = convert(scores, options.softmaxType.value_or(scores.dtype()));
+    Tensor weights =
+        convert(options.sinks ? softmaxWithSinks(taken, *options.sinks) : softmax(taken, -1), scores.dtype());
+    if (!options.zerosWhenAllHidden || options.biases.empty()) {
+        return weights;
+    }
+    // The biases decide, not the scores, so that a NaN or an infinity from the operands still shows.
+    Tensor bias = Tensor::zeros(scores.dtype(), {1});
+    for (const Tensor& part : options.biases) {
+        bias = add(bias, convert(part, scores.dtype()));
+    }
+    const Tensor isAllHidden = isOfClass(FloatClass::NegativeInfinite, reduce(Reduction::Max, bias, {-1}, true));
+    return select(isAllHidden, scalarLike(weights, 0), weights);
 }
 
 }  // namespace
@@ -60,9 +77,13 @@ Attended attend(const Tensor& query, const Tensor& key, const Tensor& value, con
 
     Tensor scores = scaled(ungrouped(matMul(grouped(widen(query)), widen(key), {.transposeB = true})),
                            options.scale.value_or(1 / std::sqrt(double(query.dim(3)))));
+    Tensor kept;
+    const auto reach = [&](ScoreStage stage) { kept = stage == options.keptStage ? scores : kept; };
+    reach(ScoreStage::Scaled);
     if (options.softCap > 0) {
         scores = unary(Unary::ScaledTanh, scores, options.softCap, 1 / options.softCap);
     }
+    reach(ScoreStage::Capped);
     for (const Tensor& bias : options.biases) {
         requireBroadcastsTo(bias, scores.shape(), "an attention mask or bias");
         scores = add(scores, convert(bias, scores.dtype()));
@@ -70,8 +91,10 @@ Attended attend(const Tensor& query, const Tensor& key, const Tensor& value, con
     if (options.firstQueryPosition) {
         scores = hideUnseenKeys(scores, options);
     }
-    const Tensor weights = options.sinks ? softmaxWithSinks(scores, *options.sinks) : softmax(scores, -1);
-    return {convert(ungrouped(matMul(grouped(weights), widen(value))), query.dtype()), scores};
+    reach(ScoreStage::Masked);
+    scores = weightsOf(scores, options);
+    reach(ScoreStage::Weights);
+    return {convert(ungrouped(matMul(grouped(scores), widen(value))), query.dtype()), kept};
 }
 
 Tensor rotatePairs(const Tensor& data, const Tensor& cosines, const Tensor& sines, RotaryPairs pairs) {

@@ -11,6 +11,9 @@ namespace graphstep::kernels {
 [[nodiscard]] Tensor splitHeads(const Tensor& packed, std::int64_t heads);
 [[nodiscard]] Tensor mergeHeads(const Tensor& data);
 
+/// The scores as they are after each stage of attention.
+enum class ScoreStage { Scaled, Capped, Masked, Weights };
+
 struct AttentionOptions {
     std::optional<double> scale;  ///< 1 / sqrt(head size) if not given.
     double softCap = 0;           ///< If positive, scores become softCap * tanh(score / softCap).
@@ -19,11 +22,14 @@ struct AttentionOptions {
     std::optional<std::int64_t> firstQueryPosition;
     std::optional<std::int64_t> window;  ///< With causal attention, how many keys a query sees, its own included.
     std::optional<Tensor> sinks;         ///< [heads]: a further score that takes part in the softmax but has no value.
+    std::optional<DType> softmaxType;    ///< What the softmax takes and gives is rounded to this.
+    bool zerosWhenAllHidden = false;     ///< A query whose biases hide every key gives zeros rather than NaN.
+    ScoreStage keptStage = ScoreStage::Masked;
 };
 
 struct Attended {
     Tensor result;
-    Tensor scores;  ///< What the softmax took.
+    Tensor scores;  ///< At AttentionOptions::keptStage.
 };
 
 /// softmax(query * key' * scale) * value. Keys and values may have fewer heads, each serving a run of query heads.

@@ -10,7 +10,7 @@ namespace graphstep::kernels {
 // clang-format off
 enum class Unary {
     Abs, Negate, Sign, Floor, Ceil, Truncate, RoundHalfEven, RoundHalfAway,
-    Reciprocal, Sqrt, Rsqrt, Exp, Log, Erf,
+    Reciprocal, Sqrt, Rsqrt, Exp, Expm1, Log, Log1p, Erf,
     Sin, Cos, Tan, Asin, Acos, Atan, Sinh, Cosh, Tanh, Asinh, Acosh, Atanh,
     Relu, Sigmoid, Softplus, Softsign, Mish, Gelu, GeluTanh, HardSwish,
     Affine,           ///< alpha * x + beta

@@ -202,14 +202,14 @@ Tensor pad(const Tensor& data, const PadOptions& options) {
     std::vector<SliceRange> crops;
     for (std::int64_t axis = 0; axis < data.rank(); ++axis) {
         const std::int64_t extent = data.dim(axis);
-        const std::int64_t before = requireInRange(options.before[axis], -extent, largestParameter, "a pad");
-        const std::int64_t after = requireInRange(options.after[axis], -extent, largestParameter, "a pad");
+        const std::int64_t before = requireInRange(options.before[axis], -largestParameter, largestParameter, "a pad");
+        const std::int64_t after = requireInRange(options.after[axis], -largestParameter, largestParameter, "a pad");
         shape.push_back(checkedAdd(extent, checkedAdd(before, after)));
         if (shape.back() < 0) {
             fail(ErrorKind::InvalidValue, "pads {} and {} remove more than the {} elements of axis {}", before, after,
                  extent, axis);
         }
-        crops.push_back({axis, std::max<std::int64_t>(0, -before), extent + std::min<std::int64_t>(0, after)});
+        crops.push_back({axis, std::max<std::int64_t>(0, -before), std::clamp<std::int64_t>(extent + after, 0, extent)});
     }
     requireAllocatable(data.dtype(), shape);
     if (elementCount(shape) == 0) {

@@ -231,4 +231,17 @@ Tensor cumulativeProduct(const Tensor& data, const CumulativeOptions& options) {
     return cumulate(data, options, true);
 }
 
+Tensor cumulativeLogSumExp(const Tensor& data, std::int64_t axis) {
+    const AxisSplit parts = splitAt(data.shape(), axis);
+    std::vector<double> sums = toVector<double>(data);
+    for (std::int64_t i = 0; i < data.size(); ++i) {
+        if (i / parts.inner % parts.extent > 0) {
+            const double larger = largerOf(sums[i - parts.inner], sums[i]);
+            const double smaller = smallerOf(sums[i - parts.inner], sums[i]);
+            sums[i] = std::isinf(larger) ? larger : larger + std::log1p(std::exp(smaller - larger));
+        }
+    }
+    return convert(Tensor::of(data.shape(), sums), data.dtype());
+}
+
 }  // namespace graphstep::kernels

@@ -28,5 +28,7 @@ struct CumulativeOptions {
 };
 [[nodiscard]] Tensor cumulativeSum(const Tensor& data, const CumulativeOptions& options);
 [[nodiscard]] Tensor cumulativeProduct(const Tensor& data, const CumulativeOptions& options);
+/// The logarithm of the cumulative sum of the exponentials of floats, without overflow.
+[[nodiscard]] Tensor cumulativeLogSumExp(const Tensor& data, std::int64_t axis);
 
 }  // namespace graphstep::kernels

@@ -72,6 +72,8 @@ void applyReal(Unary function, std::span<double> values, double alpha, double be
         case Unary::Sqrt: return each([](double x) { return std::sqrt(x); });
         case Unary::Rsqrt: return each([](double x) { return 1 / std::sqrt(x); });
         case Unary::Exp: return each([](double x) { return std::exp(x); });
+        case Unary::Expm1: return each([](double x) { return std::expm1(x); });
+        case Unary::Log1p: return each([](double x) { return std::log1p(x); });
         case Unary::Log: return each([](double x) { return std::log(x); });
         case Unary::Erf: return each([](double x) { return std::erf(x); });
         case Unary::Sin: return each([](double x) { return std::sin(x); });

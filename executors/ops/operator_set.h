@@ -17,6 +17,12 @@ struct OperatorSet {
     const OpEntry* (*fallback)(const Node& node) = nullptr;
     /// A bare node for each version of each operator that `fallback` runs as the function that defines it.
     std::vector<Node> (*definedOperators)() = nullptr;
+    /// The last version of a domain whose operators are known. Null for a dialect whose readers see to that.
+    std::int64_t (*newestVersion)(std::string_view domain) = nullptr;
+    /// For rows whose OpEntry::reads follows from the operator's definition instead.
+    Reading (*reading)(const Node& node, const OpEntry& entry) = nullptr;
+    /// As Reading::harmless, for every operator.
+    std::string_view harmless;
     /// gridOf() for a node whose result is a float.
     std::optional<Grid> (*floatGrid)(const OpCall& op) = nullptr;
     /// unpackedWeightOf() for a node with OperatorTraits::packedBits.

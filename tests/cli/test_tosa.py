@@ -31,8 +31,8 @@ def operator(op, inputs, outputs, **attributes):
     return {"op": op, "attribute_type": table, "attribute": attributes, "inputs": inputs, "outputs": outputs}
 
 
-def save(folder, *regions, minor=0):
-    version = {"_major": 1, "_minor": minor, "_patch": 0, "_draft": False}
+def save(folder, *regions, minor=0, draft=False):
+    version = {"_major": 1, "_minor": minor, "_patch": 0, "_draft": draft}
     (folder / "model.json").write_text(json.dumps({"version": version, "regions": regions}, indent=1))
     return folder / "model.json"
 
@@ -117,10 +117,19 @@ def test_unquoted_keys_and_a_test_folder(tmp_path):
 )
 def test_an_invalid_graph_opens_and_is_not_run(tmp_path, op, constants, result, words):
     path = single(tmp_path, op, np.int32([1]), result, constants)
-    (fault,) = report("check", path, code=1)["diagnostics"]
+    (fault,) = (entry for entry in report("check", path, code=1)["diagnostics"] if entry["severity"] == "error")
     assert fault["node"].startswith(op) and words in fault["message"]
     assert report("info", path)["format"] == "tosa"
-    graphstep("run", path, code=1)
+    graphstep("run", path, code=2 if "takes" in words else 1)
+
+
+def test_only_a_draft_may_have_a_shift_of_rank_0(tmp_path):
+    x = np.int32([6])
+    region = block(
+        "main", ["x"], ["y"], [operator("MUL", ["x", "x", "s"], ["y"])], {"x": x, "y": x, "s": np.array(2, np.int8)}
+    )
+    assert outputs_of(tmp_path, save(tmp_path, region, draft=True), *feed(tmp_path, x=x))["y"].tolist() == [9]
+    assert "rank 1" in graphstep("check", save(tmp_path, region), code=1).stdout
 
 
 def test_an_unknown_operator_leaves_the_rest_open(tmp_path):

@@ -182,6 +182,20 @@ void Debugger::open(const QString& path, const QString& companion) {
     });
 }
 
+void Debugger::runLeniently() {
+    interrupt();
+    startTask("Preparing the model", [this, strict = model_, path = facts_.path](Task& task) -> Reply {
+        const ModelPointer model = leniently(strict);
+        const ModelFacts facts{allDiagnostics(*model), unsupportedOperators(*model), totals(*model), path};
+        return [this, &task, model, facts] {
+            if (!task.interrupted) {
+                adopt(model, facts, remembered_);
+                advance(Motion::Continue);
+            }
+        };
+    });
+}
+
 void Debugger::close() {
     adopt(nullptr, {}, {});
     emit busyChanged();

@@ -45,6 +45,8 @@ public:
     /// Opens a model or a trace; what is open stays if that fails. `companion` is a model's weights file or a trace's
     /// model; without it, the remembered or the recorded one is taken.
     void open(const QString& path, const QString& companion = {});
+    /// Starts afresh on the open model as if what graphstep does not read were not there, until it is opened again.
+    void runLeniently();
     void close();
 
     [[nodiscard]] const ModelPointer& model() const { return model_; }

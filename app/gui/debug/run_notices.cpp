@@ -5,10 +5,19 @@
 #include "app/gui/debug/debugger.h"
 #include "app/gui/shell/file_choosers.h"
 #include "core/base/text.h"
+#include "core/graph/unread.h"
 #include "executors/inputs/given_values.h"
 #include "viewers/widgets.h"
 
 namespace graphstep {
+
+namespace {
+
+QString firstOf(const std::vector<std::string>& parts) {
+    return qs(parts.size() > 1 ? text("{}, and {} more", parts.front(), parts.size() - 1) : parts.front());
+}
+
+}  // namespace
 
 RunNotices::RunNotices(Debugger& debugger) : debugger_(debugger) {
     connect(&debugger, &Debugger::modelChanged, this, &RunNotices::showModel);
@@ -49,16 +58,39 @@ void RunNotices::showModel() {
                        "This model can be viewed but not run: " + qs(model->cannotRun),
                        model->hasErrors() ? std::vector{problems} : std::vector<Notice::Button>()});
     }
-    if (const auto& unsupported = debugger_.facts().unsupported; !unsupported.empty() && model->cannotRun.empty()) {
-        QStringList names;
-        for (const UnsupportedOperator& entry : unsupported) {
-            names << qs(entry.op);
-        }
-        post("operators", {Severity::Warning,
-                           "The run will stop early. The model has " +
-                               qs(counted(names.size(), "unsupported operator")) + ": " + names.join(", ") + '.',
-                           {problems}});
+    if (model->cannotRun.empty()) {
+        showObstacles(problems);
     }
+}
+
+void RunNotices::showObstacles(const Notice::Button& problems) {
+    QStringList operators;
+    std::vector<std::string> unread;
+    for (const UnsupportedOperator& entry : debugger_.facts().unsupported) {
+        if (entry.isUnreadPart) {
+            unread.push_back(entry.op);
+        } else {
+            operators << qs(entry.op);
+        }
+    }
+    if (!operators.empty()) {
+        post("operators",
+             {Severity::Warning,
+              "The run will stop early. The model has " + qs(counted(operators.size(), "unsupported operator")) + ": " +
+                  operators.join(", ") + '.',
+              {problems}});
+    }
+    if (!unread.empty()) {
+        post("unread", {Severity::Warning,
+                        "The run will stop early. graphstep does not read " + firstOf(unread) + '.',
+                        {runAnyway(), problems}});
+    } else if (const std::vector<std::string> ignored = ignoredParts(debugger_.model()->graph); !ignored.empty()) {
+        post("unread", {Severity::Warning, "The numbers may be wrong: this run ignores " + firstOf(ignored) + '.'});
+    }
+}
+
+Notice::Button RunNotices::runAnyway() {
+    return {"Run Anyway", [this] { debugger_.runLeniently(); }};
 }
 
 void RunNotices::showTrace(const TraceOrigin& trace) {
@@ -108,6 +140,12 @@ void RunNotices::showStop() {
             notice = {Severity::Warning, "Stopped at " + qs(node->name) + ": graphstep cannot run " +
                                              qs(describeOperator(*node)) +
                                              ". To go on, supply its outputs from another engine's dump."};
+            if (const std::vector<std::string> unread = unreadParts(*node); !unread.empty()) {
+                dismiss("unread");
+                notice.message = "Stopped at " + qs(node->name) + ": graphstep does not read " + firstOf(unread) +
+                                 ". Ignoring that may give wrong numbers.";
+                notice.buttons.push_back(runAnyway());
+            }
         }
         if (!lastDump_.isEmpty()) {
             notice.buttons.push_back({"Use " + QFileInfo(lastDump_).fileName(), [this] { supplyFrom(lastDump_); }});

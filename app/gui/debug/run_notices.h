@@ -26,6 +26,8 @@ signals:
 
 private:
     void showModel();
+    void showObstacles(const Notice::Button& problems);
+    [[nodiscard]] Notice::Button runAnyway();
     void showTrace(const TraceOrigin& trace);
     void showStop();
 

@@ -13,6 +13,7 @@
 #include "app/gui/diff/comparer.h"
 #include "app/gui/shell/settings.h"
 #include "app/gui/shell/workspace.h"
+#include "executors/ops/op_table.h"
 #include "viewers/diff/difference_viewer.h"
 #include "viewers/diff/error_plot.h"
 #include "viewers/diff/linked_graphs.h"
@@ -199,10 +200,29 @@ void ComparePage::showReport() {
     graphs_->setReport(report);
     plot_->setReport(report);
     tabs_->setReport(report);
+    offerLeniency(*report);
     if (!report->culprits.empty()) {
         showCulprit(0);
     } else {
         showPair(report->pairs.empty() ? std::nullopt : std::optional(report->pairs.size() - 1), Cause::List);
+    }
+}
+
+void ComparePage::offerLeniency(const DiffReport& report) {
+    const auto hasUnreadPart = [](const ModelPointer& model) {
+        return model && std::ranges::any_of(unsupportedOperators(*model), &UnsupportedOperator::isUnreadPart);
+    };
+    const auto compareAnyway = [this] {
+        CompareRequest request = comparer_.request();
+        request.a = leniently(request.a);
+        request.isLenient = true;
+        comparer_.start(request);
+    };
+    if (hasUnreadPart(report.a.model) || hasUnreadPart(report.b.model)) {
+        notices_->post("unread", {Severity::Warning,
+                                  "A model has something that graphstep does not read. A comparison that ignores it "
+                                  "can find a fault, but not a match.",
+                                  {{"Compare Anyway", compareAnyway}}});
     }
 }
 

@@ -43,6 +43,7 @@ private:
     void clear();
     void showProgress();
     void showReport();
+    void offerLeniency(const DiffReport& report);
     void showPair(std::optional<std::size_t> pair, Cause cause);
     void showCulprit(std::size_t culprit);
     void runToCulprit();

@@ -3,6 +3,7 @@
 #include "core/base/files.h"
 #include "core/base/files_in_use.h"
 #include "executors/diff/comparison.h"
+#include "executors/ops/op_table.h"
 #include "viewers/widgets.h"
 
 namespace graphstep {
@@ -43,7 +44,10 @@ void Comparer::start(CompareRequest request) {
             const std::scoped_lock lock(engine->mutex);
             engine->progress = {qs(stage), fraction};
         };
-        const Counterpart b = openCounterpart(*request.a, request.b.toStdString());
+        Counterpart b = openCounterpart(*request.a, request.b.toStdString());
+        if (request.isLenient && b.model) {
+            b.model = leniently(b.model);
+        }
         engine->comparison = std::make_unique<Comparison>(request.a, b, request.inputs.load(*request.a), options);
         return [this, report = engine->comparison->report()] {
             report_ = report;

@@ -17,6 +17,7 @@ struct CompareRequest {
     QString map;  ///< May be empty.
     InputChoices inputs;
     std::array<EngineKind, 2> engines{};  ///< By Side.
+    bool isLenient = false;               ///< Whether B runs as if what graphstep does not read were not there.
 };
 
 /// A comparison as the GUI thread sees it. The work is done on a thread of its own; no call here waits for it.

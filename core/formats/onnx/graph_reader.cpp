@@ -12,6 +12,7 @@
 #include "core/formats/onnx/onnx_dialect.h"
 #include "core/formats/onnx/validation.h"
 #include "core/graph/graph_builder.h"
+#include "core/graph/unread.h"
 
 namespace graphstep::onnxformat {
 namespace {
@@ -111,6 +112,13 @@ Tensor constantOf(const Attribute& attribute) {
     }
     return std::holds_alternative<double>(value) ? Tensor::scalar(float(std::get<double>(value)))
                                                  : Tensor::scalar(attributeAs<std::int64_t>(attribute));
+}
+
+/// A later ONNX may give a message more fields.
+void markUnknownFields(const google::protobuf::UnknownFieldSet& fields, std::string_view owner, Node& node) {
+    for (int i = 0; i < fields.field_count(); ++i) {
+        markUnread(node, text("protobuf field {} of {}", fields.field(i).number(), owner));
+    }
 }
 
 class GraphReader {
@@ -229,8 +237,11 @@ private:
             return weightFromProto(proto, external_);
         } catch (const Error& error) {
             const std::string message = text("the tensor '{}' cannot be read: {}", name, error.what());
-            diagnostics_.push_back({.node = node, .message = message});
-            return Weight::missing(DType::Unknown, {}, message);
+            const bool isValid = error.kind() == ErrorKind::Unsupported;
+            diagnostics_.push_back({isValid ? Severity::Warning : Severity::Error, node, message});
+            return std::make_shared<const Weight>(
+                DType::Unknown, Shape(), Weight::Availability::Missing,
+                [kind = error.kind(), message]() -> Tensor { throw Error(kind, message); });
         }
     }
 
@@ -266,6 +277,7 @@ private:
         for (const std::string& output : proto.output()) {
             node.outputs.push_back(scope.use(output));
         }
+        markUnknownFields(proto.unknown_fields(), "a node", node);
         for (int i = 0; i < proto.attribute_size(); ++i) {
             if (const AttributeProto* attribute = scope.context.resolve(proto.attribute(i))) {
                 const bool hasTwin = inferred != nullptr && attribute == &proto.attribute(i);
@@ -304,10 +316,14 @@ private:
     }
 
     static void storeConstant(Scope& scope, Node& node) {
-        if (node.attributes.size() == 1 && node.outputs.size() == 1 && node.outputs[0] != noValue &&
-            !std::holds_alternative<TypeInfo>(node.attributes[0].value)) {
-            const auto* weight = std::get_if<Weight::Pointer>(&node.attributes[0].value);
-            setWeight(scope, node.outputs[0], weight != nullptr ? *weight : Weight::of(constantOf(node.attributes[0])));
+        const auto isValue = [](const Attribute& attribute) {
+            return attribute.name.starts_with("value") || attribute.name == "sparse_value";
+        };
+        const auto value = std::ranges::find_if(node.attributes, isValue);
+        if (std::ranges::count_if(node.attributes, isValue) == 1 && node.outputs.size() == 1 &&
+            node.outputs[0] != noValue && !std::holds_alternative<TypeInfo>(value->value)) {
+            const auto* weight = std::get_if<Weight::Pointer>(&value->value);
+            setWeight(scope, node.outputs[0], weight != nullptr ? *weight : Weight::of(constantOf(*value)));
             node.isConstant = true;
         }
     }
@@ -324,6 +340,7 @@ private:
     void readAttribute(Scope& scope, const std::string& name, const AttributeProto& proto,
                        const onnx::GraphProto* inferred, Node& node) {
         const auto add = [&](AttributeValue value) { node.attributes.push_back({name, std::move(value)}); };
+        markUnknownFields(proto.unknown_fields(), "the attribute " + name, node);
         if (proto.has_g()) {
             readBody(scope, name, proto.g(), inferred, node);
         } else if (proto.has_t()) {
@@ -345,6 +362,9 @@ private:
             add(double(proto.f()));
         } else if (proto.has_s() || proto.type() == AttributeProto::STRING) {
             add(proto.s());
+        } else if (proto.graphs_size() == 0 && proto.tensors_size() == 0) {
+            markUnread(node, text("the attribute {} of {}, of type {}", name, node.op,
+                                  std::string(AttributeProto::AttributeType_Name(proto.type()))));
         }
         for (int i = 0; i < proto.graphs_size(); ++i) {
             readBody(scope, text("{}[{}]", name, i), proto.graphs(i), nullptr, node);

@@ -16,10 +16,10 @@
 #include "core/formats/onnx/node_count.h"
 #include "core/formats/onnx/onnx_dialect.h"
 #include "core/formats/onnx/shape_inference.h"
-#include "core/formats/onnx/validation.h"
 #include "core/formats/onnx/weight_skipper.h"
 #include "core/formats/pasted_text.h"
 #include "core/formats/tensor_files.h"
+#include "core/graph/unread.h"
 
 namespace graphstep::onnxformat {
 namespace {
@@ -102,7 +102,6 @@ Model modelOf(onnx::ModelProto& proto, const Source& source, const char* format)
                 .dialect = &dialect,
                 .listedNodeCount = proto.graph().node_size(),
                 .metadata = metadataOf(proto)};
-    checkOpsets(proto, model.diagnostics);
     onnx::GraphProto inferred;
     const bool isInferred = inferShapes(proto, inferred);
     if (!isInferred) {
@@ -173,10 +172,17 @@ public:
     void RecordWarning(int line, int /*column*/, absl::string_view message) override {
         warnings.push_back(
             {.severity = Severity::Warning, .message = text("line {}: {}", line + 1, std::string(message))});
+        // The parser ends its warning about a field that ONNX does not have with the field's name, in quotes.
+        if (const std::size_t name = message.find("has no field named"); name != npos && unknownField.empty()) {
+            const std::size_t open = message.find('"', name);
+            unknownField = text("the field {} at line {}",
+                                std::string(message.substr(open, message.rfind('"') + 1 - open)), line + 1);
+        }
     }
 
     std::string first;
     std::vector<Diagnostic> warnings;
+    std::string unknownField;  ///< The first, as markUnread() takes it.
 };
 
 Model readProtobufText(const Source& source) {
@@ -191,6 +197,9 @@ Model readProtobufText(const Source& source) {
     }
     Model model = modelOf(proto, source, "onnx-text");
     model.diagnostics.insert(model.diagnostics.begin(), errors.warnings.begin(), errors.warnings.end());
+    if (!errors.unknownField.empty()) {
+        markUnread(model.graph, errors.unknownField);
+    }
     return model;
 }
 

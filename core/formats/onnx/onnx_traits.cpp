@@ -42,7 +42,8 @@ constexpr OperatorTraits convolution = usual::convolution(channelsFirst);
 // No name means two things in ONNX's domains and Microsoft's, so the table ignores them.
 constexpr TraitRow rows[] = {
     {"Abs Acos Acosh Add And Asin Asinh Atan Atanh BitShift BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Ceil Cos Cosh "
-     "Div Erf Exp Floor IsInf IsNaN Log Max Mean Min Mod Mul Neg Not Or Pow Reciprocal Round Sign Sin Sinh Sqrt Sub "
+     "Div Erf Exp Expm1 Floor IsInf IsNaN Log Log1p Max Mean Min Mod Mul Neg Not Or Pow Reciprocal Round Sign Sin Sinh "
+     "Sqrt Sub "
      "Sum Tan Xor",
      usual::arithmetic},
     {"Equal Greater GreaterOrEqual Less LessOrEqual", usual::comparison},
@@ -51,7 +52,7 @@ constexpr TraitRow rows[] = {
      usual::activation},
     {"LeakyRelu", usual::activation, familyNamed("prelu")},
     // Before operator set 7 its slope does not broadcast from the last axis.
-    {"PRelu Hardmax LogSoftmax Softmax BiasSplitGelu", {.category = OpCategory::Activation}},
+    {"PRelu Hardmax LogSoftmax Softmax BiasSplitGelu GeGLU SwiGLU", {.category = OpCategory::Activation}},
 
     {"Conv FusedConv", convolution},
     {"ConvTranspose", convolution, Family::ConvTranspose},
@@ -65,7 +66,8 @@ constexpr TraitRow rows[] = {
     {"GRU RNN", recurrent()},
     {"LSTM", recurrent("iofc")},
     {"DynamicQuantizeLSTM", recurrent("iofc", Rounding::Operand), Family::Lstm},
-    {"Einsum DFT STFT CausalConvWithState EmbedLayerNormalization LinearClassifier LinearRegressor SVMClassifier "
+    {"Einsum GroupedMatMul DFT STFT CausalConvWithState EmbedLayerNormalization LinearClassifier LinearRegressor "
+     "SVMClassifier "
      "SVMRegressor TreeEnsemble TreeEnsembleClassifier TreeEnsembleRegressor",
      {.category = OpCategory::Layer}},
     {"Attention FlexAttention GroupQueryAttention LinearAttention MultiHeadAttention RotaryEmbedding",
@@ -88,7 +90,8 @@ constexpr TraitRow rows[] = {
     {"ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum "
      "ReduceSumSquare",
      usual::reduction},
-    {"ArgMax ArgMin CumProd CumSum NonMaxSuppression NonZero TopK Unique", {.category = OpCategory::Reduction}},
+    {"ArgMax ArgMin CumProd CumSum LogCumSumExp NonMaxSuppression NonZero TopK Unique",
+     {.category = OpCategory::Reduction}},
 
     {"Identity", usual::identity},
     {"Reshape Flatten Squeeze Unsqueeze", usual::copying, Family::Reshape},
@@ -104,7 +107,7 @@ constexpr TraitRow rows[] = {
 
     {"Cast", usual::cast},
     {"CastLike", usual::castLike},
-    {"BitCast", {.category = OpCategory::Quantization}},
+    {"BitCast DequantizePacked Pack Unpack", {.category = OpCategory::Quantization}},
     {"QuantizeLinear DynamicQuantizeLinear", requantized(OpCategory::Quantization), Family::Quantize},
     {"DequantizeLinear", {.category = OpCategory::Quantization}, Family::Dequantize},
     {"GatherBlockQuantized", {.category = OpCategory::Quantization}, Family::Gather},

@@ -3,6 +3,8 @@
 #include <onnx/defs/schema.h>
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 
 #include "core/base/error.h"
 #include "core/formats/onnx/graph_reader.h"
@@ -91,6 +93,21 @@ OperatorSchema operatorSchema(const Node& node) {
 bool hasSchemaFunction(const Node& node) {
     const onnx::OpSchema* schema = schemaOf(node);
     return schema != nullptr && (schema->HasFunction() || schema->HasContextDependentFunction());
+}
+
+const DefinedParts& definedParts(const Node& node) {
+    static std::mutex mutex;
+    static std::map<const onnx::OpSchema*, DefinedParts> known;
+    const onnx::OpSchema* schema = schemaOf(node);
+    const std::scoped_lock lock(mutex);
+    const auto [entry, isNew] = known.try_emplace(schema);
+    if (isNew) {
+        entry->second.inputs = schema->max_input();
+        for (const auto& [name, attribute] : schema->attributes()) {
+            entry->second.attributes += (entry->second.attributes.empty() ? "" : " ") + name;
+        }
+    }
+    return entry->second;
 }
 
 std::vector<Node> definedFunctions() {

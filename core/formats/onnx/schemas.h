@@ -14,7 +14,16 @@ namespace graphstep::onnxformat {
 
 /// Whether ONNX defines the node's operator as a function of other operators.
 [[nodiscard]] bool hasSchemaFunction(const Node& node);
-/// A bare node for each version of each operator that has one.
+
+struct DefinedParts {
+    std::size_t inputs = 0;  ///< The most that the operator takes.
+    std::string attributes;  ///< Their names, between spaces.
+};
+
+/// Only for a node with hasSchemaFunction().
+[[nodiscard]] const DefinedParts& definedParts(const Node& node);
+
+/// A bare node for each version of each operator that ONNX defines as a function.
 [[nodiscard]] std::vector<Node> definedFunctions();
 /// The function, made for this node's attributes and for inputs of these types. It takes and gives as many values
 /// as the node does.

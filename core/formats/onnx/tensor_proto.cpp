@@ -96,8 +96,14 @@ void readTensorType(const TensorType& proto, TypeInfo& type) {
 }  // namespace
 
 DType dtypeFromCode(std::int64_t code) {
+    constexpr std::int64_t float6E2M3 = 27;
+    constexpr std::int64_t float6E3M2 = 28;
+    if (code == float6E2M3 || code == float6E3M2) {
+        fail(ErrorKind::Unsupported, "the element type {} is not supported",
+             code == float6E2M3 ? "float6e2m3" : "float6e3m2");
+    }
     if (code < 1 || code >= std::ssize(typesByCode)) {
-        fail(ErrorKind::InvalidValue, "element type {} is outside ONNX's types 1 to {}", code, typesByCode.size() - 1);
+        fail(ErrorKind::InvalidValue, "element type {} is outside ONNX's types 1 to {}", code, float6E3M2);
     }
     return typesByCode[code];
 }

@@ -6,6 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/formats/onnx/revisions.h"
 
 namespace graphstep::onnxformat {
 namespace {
@@ -18,7 +19,7 @@ void reportInferenceFault(const onnx::NodeProto& twin, const Node& node, std::ve
     const std::string& fault = twin.doc_string();
     const auto says = [&](std::string_view words) { return fault.find(words) != npos; };
     // These follow from an earlier fault, or from a tensor that was left in the file.
-    if (fault.empty() || says("null") || says("external tensor") || says("expected to have")) {
+    if (fault.empty() || outdatesLibrary(node) || says("null") || says("external tensor") || says("expected to have")) {
         return;
     }
     // A stale declaration does not stop a model from running, and neither does a fault in a branch never taken.
@@ -29,7 +30,7 @@ void reportInferenceFault(const onnx::NodeProto& twin, const Node& node, std::ve
 void checkAgainstSchema(const onnx::NodeProto& proto, const Node& node, std::vector<Diagnostic>& diagnostics) {
     const int version = int(std::clamp<std::int64_t>(node.version, 0, INT32_MAX));
     const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.op, version, node.domain);
-    if (schema == nullptr) {
+    if (schema == nullptr || outdatesLibrary(node)) {
         return;
     }
     try {
@@ -42,19 +43,6 @@ void checkAgainstSchema(const onnx::NodeProto& proto, const Node& node, std::vec
 
 std::int64_t newestOpset() {
     return onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at("").second;
-}
-
-void checkOpsets(const onnx::ModelProto& model, std::vector<Diagnostic>& diagnostics) {
-    const auto& known = onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
-    for (const onnx::OperatorSetIdProto& entry : model.opset_import()) {
-        if (const auto range = known.find(entry.domain());
-            range != known.end() && entry.version() > range->second.second) {
-            diagnostics.push_back(
-                {.severity = Severity::Warning,
-                 .message = text("operator set {} of '{}' is newer than {}, whose meanings are used", entry.version(),
-                                 entry.domain().empty() ? "ai.onnx" : entry.domain(), range->second.second)});
-        }
-    }
 }
 
 }  // namespace graphstep::onnxformat

@@ -5,7 +5,6 @@
 #include "core/graph/model.h"
 
 namespace onnx {
-class ModelProto;
 class NodeProto;
 }  // namespace onnx
 
@@ -16,9 +15,7 @@ void reportInferenceFault(const onnx::NodeProto& twin, const Node& node, std::ve
 
 /// Checks the counts of inputs and outputs and the attributes against the operator's definition.
 void checkAgainstSchema(const onnx::NodeProto& proto, const Node& node, std::vector<Diagnostic>& diagnostics);
-/// Of the standard domain.
+/// Of the standard domain, in libonnx.
 [[nodiscard]] std::int64_t newestOpset();
-/// Warns of operator sets newer than the definitions that graphstep was built with.
-void checkOpsets(const onnx::ModelProto& model, std::vector<Diagnostic>& diagnostics);
 
 }  // namespace graphstep::onnxformat

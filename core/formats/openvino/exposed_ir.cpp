@@ -16,6 +16,26 @@ namespace {
 
 using Xml = pugi::xml_node;
 
+/// The runtime applies a <pre-process> between an input and its readers, so a new reader gives the result a port.
+Xml addCopy(Xml parameter) {
+    constexpr const char* id = "2147483647";
+    Xml copy = parameter.parent().append_copy(parameter);
+    copy.attribute("id") = id;
+    copy.attribute("name") = "graphstep_pre_process";
+    copy.attribute("type") = "Convert";
+    copy.child("data").append_attribute("destination_type") = parameter.child("data").attribute("element_type").value();
+    copy.prepend_child("input").append_child("port").append_attribute("id") = 0;
+    Xml port = copy.child("output").child("port");
+    port.attribute("id") = 1;
+    port.remove_attribute("names");
+    Xml edge = parameter.parent().parent().child("edges").append_child("edge");
+    edge.append_attribute("from-layer") = parameter.attribute("id").value();
+    edge.append_attribute("from-port") = parameter.child("output").child("port").attribute("id").value();
+    edge.append_attribute("to-layer") = id;
+    edge.append_attribute("to-port") = 0;
+    return port;
+}
+
 /// The output port that each value of the main graph leaves.
 std::map<ValueId, Xml> portsOf(const Graph& graph, Xml layers) {
     std::map<ValueId, Xml> ports;
@@ -28,7 +48,9 @@ std::map<ValueId, Xml> portsOf(const Graph& graph, Xml layers) {
         }
     }
     for (const Node& node : graph.nodes) {
-        Xml port = byId[node.metadata.back().second].child("output").child("port");
+        const Xml layer = byId[node.metadata.back().second];
+        const bool isPreProcess = std::string_view(layer.attribute("type").value()) == "Parameter";
+        Xml port = isPreProcess ? addCopy(layer) : layer.child("output").child("port");
         for (const ValueId output : node.outputs) {
             ports[output] = std::exchange(port, port.next_sibling("port"));
         }

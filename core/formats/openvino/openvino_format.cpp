@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <pugixml.hpp>
+#include <set>
 #include <unordered_map>
 
 #include "core/base/error.h"
@@ -9,11 +10,15 @@
 #include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "core/formats/openvino/bin_file.h"
+#include "core/formats/openvino/odd_widths.h"
 #include "core/formats/openvino/openvino_dialect.h"
 #include "core/formats/openvino/port_map.h"
+#include "core/formats/openvino/pre_process.h"
 #include "core/formats/openvino/spellings.h"
+#include "core/formats/openvino/unread_xml.h"
 #include "core/formats/pasted_text.h"
 #include "core/graph/graph_builder.h"
+#include "core/graph/unread.h"
 #include "core/tensor/convert.h"
 
 namespace graphstep::openvinoformat {
@@ -22,6 +27,7 @@ namespace {
 using Xml = pugi::xml_node;
 
 constexpr int firstRunnableVersion = 10;
+constexpr int lastKnownVersion = 11;
 
 std::string_view valueOf(Xml element, const char* attribute) {
     return element.attribute(attribute).value();
@@ -86,6 +92,7 @@ public:
                         namer_.claim(std::string(valueOf(xml, "name")), parent, valueOf(xml, "type"), layers.size())));
         }
         connect(layers, net.child("edges"));
+        std::vector<std::string> unread = unreadOfGraph(net);
         for (Layer& layer : layers) {
             for (std::size_t i = 0; i < layer.inputs.size(); ++i) {
                 if (layer.inputs[i] == noValue) {
@@ -102,6 +109,20 @@ public:
                 nameResult(layer, graph.values[layer.inputs[0]]);
             } else {
                 graph.nodes.push_back(readNode(graph, layer, depth));
+                continue;
+            }
+            std::ranges::move(unreadOfLayer(layer.xml), std::back_inserter(unread));
+        }
+        if (const Xml preProcess = net.child("pre-process"); !preProcess.empty() && version_ >= firstRunnableVersion) {
+            const std::string fault = guarded("", [&] { subtractMeans(graph, layers, preProcess); });
+            model_.cannotRun = model_.cannotRun.empty() ? fault : model_.cannotRun;
+        }
+        if (version_ > lastKnownVersion && depth == 0) {
+            unread.push_back(text("IR v{}, which is newer than v{}", version_, lastKnownVersion));
+        }
+        for (const std::string& part : std::set(unread.begin(), unread.end())) {
+            if (version_ >= firstRunnableVersion) {
+                markUnread(graph, part);
             }
         }
         if (ports.parameters.size() != graph.inputs.size() || ports.results.size() != graph.outputs.size()) {
@@ -125,7 +146,11 @@ private:
             action();
             return {};
         } catch (const Error& error) {
-            model_.diagnostics.push_back({.node = layer, .message = error.what()});
+            const bool isValid = error.kind() == ErrorKind::Unsupported;
+            model_.diagnostics.push_back({isValid ? Severity::Warning : Severity::Error, layer, error.what()});
+            if (isValid && model_.cannotRun.empty()) {
+                model_.cannotRun = text("{}: {}", layer, error.what());
+            }
             return error.what();
         }
     }
@@ -219,6 +244,52 @@ private:
         }
     }
 
+    /// The runtime puts a Subtract between an input and all that reads it, and so does this.
+    void subtractMeans(Graph& graph, const std::vector<Layer>& layers, Xml preProcess) try {
+        const Layer& source = preProcessedInput(graph, layers, trim(valueOf(preProcess, "reference-layer-name")));
+        const ValueId input = source.outputs[0];
+        const TypeInfo type = graph.value(input).declared;
+        const Weight::Pointer means = readMeans(preProcess, type, bin_);
+        if (!means) {
+            return;
+        }
+        const std::string name = namer_.claim(source.name + "/pre-process", "", "Subtract", layers.size());
+        const ValueId stored = addValue(graph, name + "/means", TypeInfo::of(means->dtype(), means->shape()), means);
+        const ValueId centred = addValue(graph, name, type);
+        for (Node& node : graph.nodes) {
+            std::ranges::replace(node.inputs, input, centred);
+        }
+        std::ranges::replace(graph.outputs, input, centred);
+        graph.nodes.insert(graph.nodes.begin(), {.name = name,
+                                                 .dialect = &dialect,
+                                                 .op = "Subtract",
+                                                 .version = 1,
+                                                 .inputs = {input, stored},
+                                                 .outputs = {centred},
+                                                 .metadata = {{"layer id", std::string(valueOf(source.xml, "id"))}}});
+    } catch (const Error& error) {
+        throw error.within("<pre-process>");
+    }
+
+    /// Without a name it is the first input of rank 4, or else the first.
+    static const Layer& preProcessedInput(const Graph& graph, const std::vector<Layer>& layers, std::string_view name) {
+        const Layer* first = nullptr;
+        for (const Layer& layer : layers) {
+            if (!layer.isParameter() || layer.outputs.size() != 1) {
+                continue;
+            }
+            const auto& dims = graph.value(layer.outputs[0]).declared.dims;
+            if (name.empty() ? dims && dims->size() == 4 : name == valueOf(layer.xml, "name")) {
+                return layer;
+            }
+            first = first != nullptr ? first : &layer;
+        }
+        if (first == nullptr || !name.empty()) {
+            fail(ErrorKind::InvalidFile, "it refers to '{}', which is no input", name);
+        }
+        return *first;
+    }
+
     static void nameResult(const Layer& layer, ValueInfo& value) {
         moveToFront(value.names, layer.name.substr(0, layer.name.rfind("/sink_port_")));
         for (const std::string& name : parseNames(valueOf(layer.xml, "output_names"))) {
@@ -250,7 +321,13 @@ private:
 
         if (version_ < firstRunnableVersion) {
             guarded(node.name, [&] { readBlobs(graph, layer.xml, node); });
-        } else if ((node.op == "Const" || node.op == "Constant") && node.outputs.size() == 1) {
+        } else {
+            for (std::string& part : unreadOfLayer(layer.xml)) {
+                markUnread(node, std::move(part));
+            }
+        }
+        if (version_ >= firstRunnableVersion && (node.op == "Const" || node.op == "Constant") &&
+            node.outputs.size() == 1) {
             ValueInfo& value = graph.values[node.outputs[0]];
             if (const std::string fault = guarded(node.name, [&] { readConstant(layer.xml.child("data"), value); });
                 !fault.empty()) {
@@ -278,11 +355,16 @@ private:
     void readConstant(Xml data, ValueInfo& value) {
         const DType type = typeNamed(valueOf(data, "element_type"));
         const std::optional<Shape> shape = TypeInfo{.dims = parseDimensions(valueOf(data, "shape"))}.fixedShape();
-        if (type == DType::Unknown || type == DType::String || !shape) {
-            fail(ErrorKind::Unsupported, "a constant of type '{}' and shape '{}' cannot be read",
-                 valueOf(data, "element_type"), valueOf(data, "shape"));
+        const int oddWidth = oddWidthOf(valueOf(data, "element_type"));
+        if ((type == DType::Unknown && oddWidth == 0) || type == DType::String || !shape) {
+            fail(shape ? ErrorKind::Unsupported : ErrorKind::InvalidFile,
+                 "a constant of type '{}' and shape '{}' cannot be read", valueOf(data, "element_type"),
+                 valueOf(data, "shape"));
         }
-        Weight::Pointer weight = bin_.weight(type, *shape, integerOf(data, "offset"), integerOf(data, "size"));
+        const std::int64_t offset = integerOf(data, "offset");
+        const std::int64_t size = integerOf(data, "size");
+        Weight::Pointer weight = oddWidth > 0 ? readOddWidth(bin_, oddWidth, *shape, offset, size, model_.metadata)
+                                              : bin_.weight(type, *shape, offset, size);
         if (computedAs(type) != type && weight->availability() == Weight::Availability::Stored) {
             weight =
                 Weight::computed(DType::F32, *shape, [stored = weight] { return convert(stored->load(), DType::F32); });
@@ -369,9 +451,6 @@ Model read(const Source& source) {
             "longer loads it. Convert the source model again",
             version);
         model.diagnostics.push_back({.severity = Severity::Warning, .message = model.cannotRun});
-    } else if (version > 11) {
-        model.diagnostics.push_back(
-            {.severity = Severity::Warning, .message = text("IR v{} is newer than v11, and is read as that", version)});
     }
     BodyPorts ports;
     model.graph = IrReader(source, model, version).read(net, "", 0, ports);

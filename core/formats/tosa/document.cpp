@@ -17,6 +17,11 @@ namespace {
 
 constexpr Field opField{0, "op"};
 constexpr Field tableField{1, "attribute_type"};
+constexpr Field operatorFields[] = {opField,       tableField,     {2, "attribute"},
+                                    {3, "inputs"}, {4, "outputs"}, {5, "location"}};
+constexpr Field tensorFields[] = {{0, "name"},     {1, "shape"},       {2, "type"},          {3, "data"},
+                                  {4, "variable"}, {5, "is_unranked"}, {6, "variable_name"}, {7, "offset"},
+                                  {8, "size"},     {9, "scale_type"}};
 
 struct Version {
     std::int64_t major = 0;
@@ -114,6 +119,7 @@ public:
 
     std::vector<Diagnostic> notes;
     std::string unsupported;  ///< About an element type, if one is not supported.
+    std::set<std::string> unread;
 
 private:
     TensorEntry readTensor(const Record& record) {
@@ -125,6 +131,9 @@ private:
             typeName = "block-scaled " + typeName;
         }
         const DType type = typeNamed(typeName);
+        for (const std::string& field : record.otherFields(tensorFields)) {
+            unread.insert(text("the field {} of a tensor", field));
+        }
         if (type == DType::Unknown && unknownTypes_.insert(typeName).second) {
             notes.push_back(typeName.empty() ? Diagnostic{.message = text("'{}' has no element type", tensor.name)}
                                              : Diagnostic{Severity::Warning, "",
@@ -196,6 +205,9 @@ private:
         if (const Record::Pointer location = record.child({5, "location"})) {
             entry.location = location->string({0, "text"});
         }
+        for (const std::string& field : record.otherFields(operatorFields)) {
+            entry.unread.push_back(text("the field {} of {}", field, entry.op));
+        }
         const Record::Pointer stored = record.child({2, "attribute"});
         const auto table = layout_.tableOfOperator.find(entry.op);
         if (fitOf(record, layout_) == Fit::Wrong && std::ranges::count(layout_.operators, entry.op) > 0) {
@@ -214,14 +226,19 @@ private:
         if (!stored) {
             return entry;
         }
+        std::vector<Field> listed;
+        if (table != layout_.tableOfOperator.end() && entry.fault.empty()) {
+            std::ranges::transform(table->second.fields, std::back_inserter(listed), &AttributeField::field);
+        }
+        // JSON names its other fields, which makes them attributes like the rest. A flatbuffer's cannot be read.
+        std::vector<std::string> others = stored->otherFields(listed);
         for (auto& [key, value] : stored->spelledFields()) {
-            const bool isListed = table != layout_.tableOfOperator.end() && entry.fault.empty() &&
-                                  std::ranges::any_of(table->second.fields, [&](const AttributeField& field) {
-                                      return field.field.name == key;
-                                  });
-            if (!isListed) {
+            if (std::erase(others, key) > 0) {
                 entry.attributes.push_back({key, std::move(value)});
             }
+        }
+        for (const std::string& field : others) {
+            entry.unread.push_back(text("the attribute {} of {}", field, entry.op));
         }
         return entry;
     }
@@ -311,21 +328,26 @@ Document readDocument(const Record& root, const Source& source, Model& model) {
     }
     const Layout& layout = chooseLayout(version, operators);
     model.metadata = {{"version", versionText}, {"layout", std::string(layout.title)}};
-    if (!isKnown) {
-        const std::string message =
+    if (!isKnown && version.major != 1) {
+        model.cannotRun =
             text("TOSA {} is not a known version (0.60 to 1.1); it is read as {}", versionText, layout.title);
-        model.diagnostics.push_back({Severity::Warning, "", message});
-        // Within a major version, operators keep their meaning.
-        model.cannotRun = version.major == 1 ? "" : message;
+        model.diagnostics.push_back({Severity::Warning, "", model.cannotRun});
     }
 
     Document document{.version = version.major <= 0 ? std::clamp<std::int64_t>(version.minor / 10, firstVersion, 9)
                                  : version.major == 1 && version.minor == 0 ? version10
                                                                             : version11};
+    if (document.version == version10 && version.isDraft) {
+        document.draft = versionText;
+    }
     BlockReader reader(source, layout, version);
     for (std::size_t i = 0; i < blocks.size(); ++i) {
         document.blocks.push_back(reader.read(*blocks[i], operators[i]));
         document.blocks.back().region = regionNames[i];
+    }
+    document.unread = std::move(reader.unread);
+    if (!isKnown && version.major == 1) {
+        document.unread.insert(text("TOSA {}, which is newer than 1.1", versionText));
     }
     model.diagnostics.insert(model.diagnostics.end(), reader.notes.begin(), reader.notes.end());
     model.cannotRun = model.cannotRun.empty() ? reader.unsupported : model.cannotRun;

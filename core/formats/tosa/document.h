@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,7 +26,8 @@ struct OperatorEntry {
     std::vector<std::string> inputs;
     std::vector<std::string> outputs;
     std::string location;
-    std::string fault;  ///< Why its attributes cannot be read.
+    std::string fault;                ///< Why its attributes cannot be read.
+    std::vector<std::string> unread;  ///< For markUnread().
 };
 
 struct Block {
@@ -39,7 +41,9 @@ struct Block {
 
 struct Document {
     std::int64_t version = 0;  ///< As Node::version holds it; see operands.h.
+    std::string draft;         ///< The version, if it is a draft of 1.0.
     std::vector<Block> blocks;
+    std::set<std::string> unread;  ///< For markUnread(): what may bear on any operator.
 };
 
 /// Also fills in the model's metadata, and reports what concerns the whole file.

@@ -78,6 +78,19 @@ public:
         return all;
     }
 
+    [[nodiscard]] std::vector<std::string> otherFields(std::span<const Field> known) const override {
+        // A vtable holds its own size, its table's size, and then an entry for each slot.
+        const int slots = flatbuffers::ReadScalar<flatbuffers::voffset_t>(table_->GetVTable()) / 2 - 2;
+        spend(std::max(slots, 0));
+        std::vector<std::string> names;
+        for (int slot = 0; slot < slots; ++slot) {
+            if (placeOf({slot, {}}) != nullptr && std::ranges::find(known, slot, &Field::slot) == known.end()) {
+                names.push_back(text("in slot {}", slot));
+            }
+        }
+        return names;
+    }
+
 private:
     static flatbuffers::voffset_t entryOf(Field field) { return flatbuffers::FieldIndexToOffset(field.slot); }
 

@@ -9,6 +9,7 @@
 #include "core/formats/tosa/operands.h"
 #include "core/formats/tosa/tosa_dialect.h"
 #include "core/graph/graph_builder.h"
+#include "core/graph/unread.h"
 
 namespace graphstep::tosaformat {
 namespace {
@@ -76,6 +77,9 @@ public:
         const auto main = blocks_.find("main");
         Scope scope{main != blocks_.end() ? *main->second : document_.blocks.front(), nullptr};
         read(scope, "", 0);
+        for (const std::string& part : document_.unread) {
+            markUnread(scope.graph, part);
+        }
         model_.graph = std::move(scope.graph);
         model_.listedNodeCount = std::ssize(scope.block.operators);
     }
@@ -140,6 +144,12 @@ private:
                   .isConstant = isStoredConstant(entry.op)};
         if (!entry.location.empty()) {
             node.metadata.emplace_back("location", entry.location);
+        }
+        if (entry.op == "MUL" && !document_.draft.empty()) {
+            node.metadata.emplace_back(draftKey, document_.draft);
+        }
+        for (const std::string& part : entry.unread) {
+            markUnread(node, part);
         }
         if (!entry.fault.empty()) {
             refuseToRun(node, entry.fault, Severity::Error);

@@ -158,6 +158,16 @@ public:
         return fields;
     }
 
+    [[nodiscard]] std::vector<std::string> otherFields(std::span<const Field> known) const override {
+        std::vector<std::string> names;
+        for (const auto& [key, value] : object_.items()) {
+            if (!value.is_null() && std::ranges::find(known, key, &Field::name) == known.end()) {
+                names.push_back(key);
+            }
+        }
+        return names;
+    }
+
 private:
     [[nodiscard]] const Json* find(Field field) const {
         const auto found = object_.find(field.name);

@@ -17,6 +17,8 @@ inline constexpr std::int64_t version11 = 11;
 /// Keys of Node::metadata, whose value is the name of the variable's tensor.
 inline constexpr std::string_view readsVariable = "reads variable";
 inline constexpr std::string_view writesVariable = "writes variable";
+/// A key of Node::metadata on a MUL from a draft of 1.0, whose value is the file's version.
+inline constexpr std::string_view draftKey = "draft";
 
 /// Unknown for a type that graphstep cannot hold. A SHAPE is a vector of I64.
 [[nodiscard]] DType typeNamed(std::string_view name);

@@ -54,6 +54,8 @@ public:
     }
     /// Each field's name and its value as text, if the encoding names its fields.
     [[nodiscard]] virtual std::vector<std::pair<std::string, std::string>> spelledFields() const { return {}; }
+    /// The fields that are set and are not among `known`, by name or else by slot.
+    [[nodiscard]] virtual std::vector<std::string> otherFields(std::span<const Field> known) const = 0;
 };
 
 /// Every offset is verified before it is followed. The records refer to `bytes`.

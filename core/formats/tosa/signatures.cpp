@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/formats/tosa/layouts.h"
 #include "core/formats/tosa/shape_rules.h"
 
 namespace graphstep::tosaformat {
@@ -189,6 +190,36 @@ std::vector<std::string> operandNames(const Graph& graph, const Node& node) {
     } catch (const Error&) {
         return {};
     }
+}
+
+std::size_t mostInputs(const Node& node) {
+    const Signature* signature = findSignature(node.op);
+    if (signature == nullptr || signature->isVariadic) {
+        return SIZE_MAX;
+    }
+    return std::ranges::count_if(signature->parameters, [&](const Parameter& parameter) {
+        // Early versions have one attribute for integer data and another for floats.
+        const Attribute* given = node.findAttribute(parameter.name);
+        given = given != nullptr ? given : node.findAttribute(std::string(parameter.name) + "_int");
+        const auto* list = given != nullptr ? std::get_if<Shape>(&given->value) : nullptr;
+        return !parameter.isArgument || given == nullptr || (list != nullptr && list->empty());
+    });
+}
+
+std::string_view attributesOf(std::string_view op) {
+    static const auto lists = [] {
+        std::map<std::string_view, std::string> all;
+        for (const Layout* layout : {&earlyLayout(), &candidateLayout(), &finalLayout()}) {
+            for (const auto& [name, table] : layout->tableOfOperator) {
+                for (const AttributeField& field : table.fields) {
+                    all[name].append(all[name].empty() ? "" : " ").append(field.field.name);
+                }
+            }
+        }
+        return all;
+    }();
+    const auto found = lists.find(op);
+    return found != lists.end() ? std::string_view(found->second) : std::string_view();
 }
 
 const Signature* findSignature(std::string_view op) {

@@ -42,6 +42,12 @@ struct Signature {
 /// Null for an operator that is not known.
 [[nodiscard]] const Signature* findSignature(std::string_view op);
 
+/// The most inputs that a node can take, given the arguments that it has as attributes.
+[[nodiscard]] std::size_t mostInputs(const Node& node);
+
+/// The attributes that an operator has in any version, between spaces.
+[[nodiscard]] std::string_view attributesOf(std::string_view op);
+
 /// What each input of a node is for. Empty if the operator is not known, or the node has the wrong number.
 [[nodiscard]] std::vector<std::string> operandNames(const Graph& graph, const Node& node);
 

@@ -100,11 +100,18 @@ void checkZeroPoint(const Operands& op, std::string_view parameter) {
     }
 }
 
+/// In the drafts of 1.0, MUL's shift has rank 0.
+bool isDraftShift(const Operands& op, std::size_t input) {
+    return op.node().op == "MUL" && op.type(input).dims->empty() &&
+           std::ranges::count(op.node().metadata, draftKey,
+                              [](const auto& entry) { return std::string_view(entry.first); }) > 0;
+}
+
 void checkArguments(const Signature& signature, const Operands& op) {
     for (const Parameter& parameter : signature.parameters) {
         const std::optional<std::size_t> input = parameter.isArgument ? op.inputFor(parameter.name) : std::nullopt;
         if (input && !parameter.isShape && op.node().version >= version10 && op.type(*input).dims &&
-            op.type(*input).dims->size() != 1) {
+            op.type(*input).dims->size() != 1 && !isDraftShift(op, *input)) {
             fail(invalid, "its {} is {}, and rank 1 is needed", parameter.name, describe(op.type(*input)));
         }
         if (parameter.name.ends_with("_zp")) {

@@ -2,6 +2,9 @@
 
 #include "core/base/text.h"
 #include "core/formats/onnx/schemas.h"
+#include "executors/kernels/attention.h"
+#include "executors/kernels/indexing.h"
+#include "executors/kernels/shapes.h"
 
 namespace graphstep::onnxops {
 
@@ -64,6 +67,10 @@ DType typeAttribute(const OpCall& op, std::string_view name, DType fallback) {
 
 Shape listArgument(const OpCall& op, std::string_view name, std::int64_t since, std::size_t index) {
     if (op.version() < since) {
+        if (op.hasInput(index)) {
+            fail(ErrorKind::InvalidValue, "'{}' must be an attribute before version {}; found it as input {}", name,
+                 since, index);
+        }
         return intsAttribute(op, name);
     }
     // Ignoring the attribute of an older version would give a wrong result without a word.
@@ -112,6 +119,27 @@ Tensor plusOptionalInput(const Tensor& x, const OpCall& op, std::size_t index) {
     }
     requireBroadcastsTo(op.input(index), x.shape(), text("input {}", index));
     return add(x, convert(op.input(index), x.dtype()));
+}
+
+std::optional<double> scaleOf(const OpCall& op) {
+    const double scale = realAttribute(op, "scale", 0);
+    return scale != 0 ? std::optional(scale) : std::nullopt;
+}
+
+Tensor positionsUpTo(std::int64_t count) {
+    requireAllocatable(DType::I64, {count});
+    return Tensor::vector(axisRange(0, count));
+}
+
+Tensor rotateAt(const Tensor& data, const Tensor& positions, const Tensor& cosines, const Tensor& sines,
+                bool interleaved) {
+    requireRank(cosines, 2, "cos_cache");
+    const Tensor ids = positions.size() == 1
+                           ? add(convert(positions, DType::I64).reshaped({1, 1}), positionsUpTo(data.dim(2)))
+                           : positions;
+    requireRank(ids, 2, "position_ids");
+    const auto rows = [&](const Tensor& cache) { return unsqueeze(gather(cache, ids, {}), {1}); };
+    return rotatePairs(data, rows(cosines), rows(sines), interleaved ? RotaryPairs::Neighbours : RotaryPairs::Halves);
 }
 
 }  // namespace graphstep::onnxops

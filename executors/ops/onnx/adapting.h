@@ -35,11 +35,23 @@ inline constexpr std::string_view microsoftDomain = "com.microsoft";
 [[nodiscard]] const Tensor& floatInput(const OpCall& op, std::size_t index);
 [[nodiscard]] std::optional<Tensor> inputIfGiven(const OpCall& op, std::size_t index);
 
+/// Reading::attributes of a convolution.
+inline constexpr std::string_view convolutionAttributes = "auto_pad dilations group kernel_shape pads strides";
+
 /// From kernel_shape, strides, dilations, pads, auto_pad and ceil_mode.
 [[nodiscard]] Window windowOf(const OpCall& op);
 
 /// `x`, plus input `index` in x's type if the node has it.
 [[nodiscard]] Tensor plusOptionalInput(const Tensor& x, const OpCall& op, std::size_t index);
+
+/// The attribute `scale` of an attention operator, for which 0 asks for the default.
+[[nodiscard]] std::optional<double> scaleOf(const OpCall& op);
+/// I64: 0, 1, ..., count - 1.
+[[nodiscard]] Tensor positionsUpTo(std::int64_t count);
+/// Rotary embedding of [batch, heads, tokens, size]. `positions` is [batch or 1, tokens], or a single position for the
+/// first token.
+[[nodiscard]] Tensor rotateAt(const Tensor& data, const Tensor& positions, const Tensor& cosines, const Tensor& sines,
+                              bool interleaved);
 
 /// What Cast does, to and from strings too, with the node's `saturate` and `round_mode`.
 [[nodiscard]] Tensor castElements(const OpCall& op, Tensor x, DType target);

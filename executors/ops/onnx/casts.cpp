@@ -89,10 +89,10 @@ Values bitCastOp(const OpCall& op) {
 }
 
 constexpr OpEntry table[] = {
-    {.name = "BitCast", .since = 26, .run = bitCastOp},
-    {.name = "Cast", .run = cast1},
-    {.name = "Cast", .since = 6, .run = cast6},
-    {.name = "CastLike", .since = 15, .run = castLikeOp},
+    {.name = "BitCast", .since = 26, .run = bitCastOp, .reads = {1, "to"}},
+    {.name = "Cast", .run = cast1, .reads = {1, "round_mode saturate to"}},
+    {.name = "Cast", .since = 6, .run = cast6, .reads = {1, "round_mode saturate to"}},
+    {.name = "CastLike", .since = 15, .run = castLikeOp, .reads = {2, "round_mode saturate"}},
 };
 
 }  // namespace

@@ -139,11 +139,19 @@ ControlPlan scan8(const OpCall& op) {
 }
 
 constexpr std::array<OpEntry, 5> table{{
-    {.name = "Constant"},
-    {.name = "If", .control = &controlledBy<branch>},
-    {.name = "Loop", .control = &controlledBy<loop>},
-    {.name = "Scan", .since = 8, .control = &controlledBy<scan8>},
-    {.name = "Scan", .since = 9, .control = &controlledBy<scan9>},
+    {.name = "Constant",
+     .reads = {0, "sparse_value value value_float value_floats value_int value_ints value_string value_strings"}},
+    {.name = "If", .control = &controlledBy<branch>, .reads = {1, "else_branch then_branch"}},
+    {.name = "Loop", .control = &controlledBy<loop>, .reads = {anyNumber, "body"}},
+    {.name = "Scan",
+     .since = 8,
+     .control = &controlledBy<scan8>,
+     .reads = {anyNumber, "body directions num_scan_inputs"}},
+    {.name = "Scan",
+     .since = 9,
+     .control = &controlledBy<scan9>,
+     .reads = {anyNumber,
+               "body num_scan_inputs scan_input_axes scan_input_directions scan_output_axes scan_output_directions"}},
 }};
 
 }  // namespace

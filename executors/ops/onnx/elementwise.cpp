@@ -13,6 +13,8 @@ const Tensor& numericInput(const OpCall& op, std::size_t index) {
     return input;
 }
 
+constexpr Reading twoOperands{2, "axis<7 broadcast<7"};
+
 template <Unary Function>
 Values onFloats(const OpCall& op) {
     return {unary(Function, floatInput(op, 0))};
@@ -43,9 +45,28 @@ Values shrinkOp(const OpCall& op) {
     return {unary(Unary::Shrink, numericInput(op, 0), realAttribute(op, "lambd", 0.5F), realAttribute(op, "bias", 0))};
 }
 
+Unary geluOf(const OpCall& op) {
+    return op.choice<Unary>("approximate", {{"none", Unary::Gelu}, {"tanh", Unary::GeluTanh}});
+}
+
 Values geluOp(const OpCall& op) {
-    return {
-        unary(op.choice<Unary>("approximate", {{"none", Unary::Gelu}, {"tanh", Unary::GeluTanh}}), floatInput(op, 0))};
+    return {unary(geluOf(op), floatInput(op, 0))};
+}
+
+/// The first input, through an activation, times the second.
+Values gated(const OpCall& op, const Activation& activation) {
+    const Tensor& gate = floatInput(op, 0);
+    requireSameType(gate, op.input(1));
+    requireShape(op.input(1), gate.shape(), "the second input");
+    return {convert(multiply(activation(widen(gate)), widen(op.input(1))), gate.dtype())};
+}
+
+Values geGluOp(const OpCall& op) {
+    return gated(op, {geluOf(op)});
+}
+
+Values swiGluOp(const OpCall& op) {
+    return gated(op, {Unary::Swish, realAttribute(op, "alpha", 1)});
 }
 
 Values isNanOp(const OpCall& op) {
@@ -153,56 +174,59 @@ constexpr OpEntry table[] = {
     {.name = "Abs", .run = onNumbers<Unary::Abs>},
     {.name = "Acos", .since = 7, .run = onFloats<Unary::Acos>},
     {.name = "Acosh", .since = 9, .run = onFloats<Unary::Acosh>},
-    {.name = "Add", .run = arithmetic<Binary::Add>},
-    {.name = "And", .run = logical<Binary::And>},
+    {.name = "Add", .run = arithmetic<Binary::Add>, .reads = twoOperands},
+    {.name = "And", .run = logical<Binary::And>, .reads = twoOperands},
     {.name = "Asin", .since = 7, .run = onFloats<Unary::Asin>},
     {.name = "Asinh", .since = 9, .run = onFloats<Unary::Asinh>},
     {.name = "Atan", .since = 7, .run = onFloats<Unary::Atan>},
     {.name = "Atanh", .since = 9, .run = onFloats<Unary::Atanh>},
-    {.name = "BitShift", .since = 11, .run = bitShiftOp},
-    {.name = "BitwiseAnd", .since = 18, .run = arithmetic<Binary::And>},
+    {.name = "BitShift", .since = 11, .run = bitShiftOp, .reads = {2, "direction"}},
+    {.name = "BitwiseAnd", .since = 18, .run = arithmetic<Binary::And>, .reads = {2}},
     {.name = "BitwiseNot", .since = 18, .run = onNumbers<Unary::Not>},
-    {.name = "BitwiseOr", .since = 18, .run = arithmetic<Binary::Or>},
-    {.name = "BitwiseXor", .since = 18, .run = arithmetic<Binary::Xor>},
+    {.name = "BitwiseOr", .since = 18, .run = arithmetic<Binary::Or>, .reads = {2}},
+    {.name = "BitwiseXor", .since = 18, .run = arithmetic<Binary::Xor>, .reads = {2}},
     {.name = "Ceil", .run = onFloats<Unary::Ceil>},
-    {.name = "Celu", .since = 12, .run = withParameters<Unary::Celu, 1.0F>},
-    {.name = "Clip", .run = clip1},
-    {.name = "Clip", .since = 11, .run = clip11},
+    {.name = "Celu", .since = 12, .run = withParameters<Unary::Celu, 1.0F>, .reads = {1, "alpha"}},
+    {.name = "Clip", .run = clip1, .reads = {1, "max min"}},
+    {.name = "Clip", .since = 11, .run = clip11, .reads = {3}},
     {.name = "Cos", .since = 7, .run = onFloats<Unary::Cos>},
     {.name = "Cosh", .since = 9, .run = onFloats<Unary::Cosh>},
-    {.name = "Div", .run = arithmetic<Binary::Divide>},
-    {.name = "Elu", .run = withParameters<Unary::Elu, 1.0F>},
-    {.name = "Equal", .run = comparison<Comparison::Equal>},
+    {.name = "Div", .run = arithmetic<Binary::Divide>, .reads = twoOperands},
+    {.name = "Elu", .run = withParameters<Unary::Elu, 1.0F>, .reads = {1, "alpha"}},
+    {.name = "Equal", .run = comparison<Comparison::Equal>, .reads = twoOperands},
     {.name = "Erf", .since = 9, .run = onNumbers<Unary::Erf>},
     {.name = "Exp", .run = onFloats<Unary::Exp>},
+    {.name = "Expm1", .since = 29, .run = onFloats<Unary::Expm1>},
     {.name = "Floor", .run = onFloats<Unary::Floor>},
-    {.name = "Gelu", .since = 20, .run = geluOp},
-    {.name = "Greater", .run = comparison<Comparison::Greater>},
-    {.name = "GreaterOrEqual", .since = 12, .run = comparison<Comparison::GreaterOrEqual>},
-    {.name = "HardSigmoid", .run = withParameters<Unary::HardSigmoid, 0.2F, 0.5F>},
+    {.name = "GeGLU", .since = 29, .run = geGluOp, .reads = {2, "approximate"}},
+    {.name = "Gelu", .since = 20, .run = geluOp, .reads = {1, "approximate"}},
+    {.name = "Greater", .run = comparison<Comparison::Greater>, .reads = twoOperands},
+    {.name = "GreaterOrEqual", .since = 12, .run = comparison<Comparison::GreaterOrEqual>, .reads = {2}},
+    {.name = "HardSigmoid", .run = withParameters<Unary::HardSigmoid, 0.2F, 0.5F>, .reads = {1, "alpha beta"}},
     {.name = "HardSwish", .since = 14, .run = onFloats<Unary::HardSwish>},
-    {.name = "IsInf", .since = 10, .run = isInfOp},
+    {.name = "IsInf", .since = 10, .run = isInfOp, .reads = {1, "detect_negative detect_positive"}},
     {.name = "IsNaN", .since = 9, .run = isNanOp},
-    {.name = "LeakyRelu", .run = withParameters<Unary::LeakyRelu, 0.01F>},
-    {.name = "Less", .run = comparison<Comparison::Less>},
-    {.name = "LessOrEqual", .since = 12, .run = comparison<Comparison::LessOrEqual>},
+    {.name = "LeakyRelu", .run = withParameters<Unary::LeakyRelu, 0.01F>, .reads = {1, "alpha"}},
+    {.name = "Less", .run = comparison<Comparison::Less>, .reads = twoOperands},
+    {.name = "LessOrEqual", .since = 12, .run = comparison<Comparison::LessOrEqual>, .reads = {2}},
     {.name = "Log", .run = onFloats<Unary::Log>},
-    {.name = "Max", .run = variadic<Binary::Max>},
-    {.name = "Mean", .run = meanOp},
-    {.name = "Min", .run = variadic<Binary::Min>},
+    {.name = "Log1p", .since = 29, .run = onFloats<Unary::Log1p>},
+    {.name = "Max", .run = variadic<Binary::Max>, .reads = {anyNumber}},
+    {.name = "Mean", .run = meanOp, .reads = {anyNumber}},
+    {.name = "Min", .run = variadic<Binary::Min>, .reads = {anyNumber}},
     {.name = "Mish", .since = 18, .run = onFloats<Unary::Mish>},
-    {.name = "Mod", .since = 10, .run = modOp},
-    {.name = "Mul", .run = arithmetic<Binary::Multiply>},
+    {.name = "Mod", .since = 10, .run = modOp, .reads = {2, "fmod"}},
+    {.name = "Mul", .run = arithmetic<Binary::Multiply>, .reads = twoOperands},
     {.name = "Neg", .run = onNumbers<Unary::Negate>},
     {.name = "Not", .run = notOp},
-    {.name = "Or", .run = logical<Binary::Or>},
-    {.name = "PRelu", .run = preluOp},
-    {.name = "Pow", .run = arithmetic<Binary::Power>},
+    {.name = "Or", .run = logical<Binary::Or>, .reads = twoOperands},
+    {.name = "PRelu", .run = preluOp, .reads = {2}},
+    {.name = "Pow", .run = arithmetic<Binary::Power>, .reads = twoOperands},
     {.name = "Reciprocal", .run = onFloats<Unary::Reciprocal>},
     {.name = "Relu", .run = onNumbers<Unary::Relu>},
     {.name = "Round", .since = 11, .run = onFloats<Unary::RoundHalfEven>},
-    {.name = "Selu", .run = seluOp},
-    {.name = "Shrink", .since = 9, .run = shrinkOp},
+    {.name = "Selu", .run = seluOp, .reads = {1, "alpha gamma"}},
+    {.name = "Shrink", .since = 9, .run = shrinkOp, .reads = {1, "bias lambd"}},
     {.name = "Sigmoid", .run = onFloats<Unary::Sigmoid>},
     {.name = "Sign", .since = 9, .run = onNumbers<Unary::Sign>},
     {.name = "Sin", .since = 7, .run = onFloats<Unary::Sin>},
@@ -210,14 +234,15 @@ constexpr OpEntry table[] = {
     {.name = "Softplus", .run = onFloats<Unary::Softplus>},
     {.name = "Softsign", .run = onFloats<Unary::Softsign>},
     {.name = "Sqrt", .run = onFloats<Unary::Sqrt>},
-    {.name = "Sub", .run = arithmetic<Binary::Subtract>},
-    {.name = "Sum", .run = variadic<Binary::Add>},
-    {.name = "Swish", .since = 24, .run = withParameters<Unary::Swish, 1.0F>},
+    {.name = "Sub", .run = arithmetic<Binary::Subtract>, .reads = twoOperands},
+    {.name = "Sum", .run = variadic<Binary::Add>, .reads = {anyNumber}},
+    {.name = "SwiGLU", .since = 28, .run = swiGluOp, .reads = {2, "alpha"}},
+    {.name = "Swish", .since = 24, .run = withParameters<Unary::Swish, 1.0F>, .reads = {1, "alpha"}},
     {.name = "Tan", .since = 7, .run = onFloats<Unary::Tan>},
     {.name = "Tanh", .run = onFloats<Unary::Tanh>},
-    {.name = "ThresholdedRelu", .run = withParameters<Unary::ThresholdedRelu, 1.0F>},
-    {.name = "Where", .since = 9, .run = whereOp},
-    {.name = "Xor", .run = logical<Binary::Xor>},
+    {.name = "ThresholdedRelu", .run = withParameters<Unary::ThresholdedRelu, 1.0F>, .reads = {1, "alpha"}},
+    {.name = "Where", .since = 9, .run = whereOp, .reads = {3}},
+    {.name = "Xor", .run = logical<Binary::Xor>, .reads = twoOperands},
 };
 
 }  // namespace

@@ -1,30 +1,13 @@
 #include "executors/kernels/attention.h"
-#include "executors/kernels/indexing.h"
 #include "executors/kernels/matmul.h"
 #include "executors/kernels/movement.h"
 #include "executors/kernels/quantize.h"
 #include "executors/kernels/shapes.h"
 #include "executors/ops/onnx/adapting.h"
 
-// The attention operators of com.microsoft. ONNX's own Attention runs as its function body.
+// The attention operators of com.microsoft, other than GroupQueryAttention.
 namespace graphstep::onnxops {
 namespace {
-
-void refuseIf(bool used, std::string_view feature) {
-    if (used) {
-        fail(ErrorKind::Unsupported, "{} is not supported", feature);
-    }
-}
-
-std::optional<double> scaleOf(const OpCall& op) {
-    const double scale = realAttribute(op, "scale", 0);
-    return scale != 0 ? std::optional(scale) : std::nullopt;
-}
-
-Tensor positionsUpTo(std::int64_t count) {
-    requireAllocatable(DType::I64, {count});
-    return Tensor::vector(axisRange(0, count));
-}
 
 // True where a query may see a key; it broadcasts to [batch, heads, queries, keys].
 Tensor visibleKeys(const Tensor& mask, std::int64_t batch, std::int64_t queries, std::int64_t keys) {
@@ -66,8 +49,6 @@ Attended attendWithMask(const OpCall& op, const Tensor& query, const Tensor& key
 // `projected` holds queries, keys and values side by side.
 Values selfAttention(const OpCall& op, const Tensor& projected, DType type, const Tensor* mask, const Tensor* past,
                      const Tensor* bias) {
-    refuseIf(flagAttribute(op, "do_rotary"), "do_rotary");
-    refuseIf(flagAttribute(op, "past_present_share_buffer"), "past_present_share_buffer");
     const Shape sizes = intsAttribute(op, "qkv_hidden_sizes");
     std::vector<Tensor> parts = sizes.empty() ? splitEvenly(projected, -1, 3) : split(projected, -1, sizes);
     requireLength(parts.size(), 3, "qkv_hidden_sizes");
@@ -100,7 +81,6 @@ Values qAttentionOp(const OpCall& op) {
 }
 
 Values multiHeadAttentionOp(const OpCall& op) {
-    refuseIf(op.hasInput(8) || op.hasInput(9), "a cache shared between past and present");
     const std::int64_t heads = intAttribute(op, "num_heads");
     const DType type = floatInput(op, 0).dtype();
     std::vector<Tensor> parts;
@@ -134,20 +114,7 @@ Values multiHeadAttentionOp(const OpCall& op) {
             convert(out.scores, type)};
 }
 
-// `positions` is [batch or 1, tokens], or a single position for the first token.
-Tensor rotateAt(const Tensor& data, const Tensor& positions, const Tensor& cosines, const Tensor& sines,
-                bool interleaved) {
-    requireRank(cosines, 2, "cos_cache");
-    const Tensor ids = positions.size() == 1
-                           ? add(convert(positions, DType::I64).reshaped({1, 1}), positionsUpTo(data.dim(2)))
-                           : positions;
-    requireRank(ids, 2, "position_ids");
-    const auto rows = [&](const Tensor& cache) { return unsqueeze(gather(cache, ids, {}), {1}); };
-    return rotatePairs(data, rows(cosines), rows(sines), interleaved ? RotaryPairs::Neighbours : RotaryPairs::Halves);
-}
-
 Values rotaryEmbeddingOp(const OpCall& op) {
-    refuseIf(flagAttribute(op, "is_packed_batching"), "is_packed_batching");
     const Tensor& input = op.input(0);
     const std::int64_t rotated = intAttribute(op, "rotary_embedding_dim", 0);
     const auto cache = [&](std::size_t index) {
@@ -167,77 +134,24 @@ Values rotaryEmbeddingOp(const OpCall& op) {
     return {mergeHeads(rotate(splitHeads(input, heads)))};
 }
 
-// One batch item of GroupQueryAttention: its output, and its keys and values with those of the past before them.
-std::vector<Tensor> attendItem(const OpCall& op, std::vector<Tensor> parts, std::int64_t item,
-                               std::int64_t pastLength) {
-    const auto own = [&](const Tensor& x) { return x.dim(0) == 1 ? x : slice(x, {{0, item, item + 1}}); };
-    for (Tensor& part : parts) {
-        part = own(part);
-    }
-    if (flagAttribute(op, "do_rotary")) {
-        const Tensor positions = op.hasInput(9) ? own(op.input(9)) : Tensor::scalar(pastLength);
-        for (Tensor& part : std::span(parts).first(2)) {
-            part = rotateAt(part, positions, op.input(7), op.input(8), flagAttribute(op, "rotary_interleaved"));
-        }
-    }
-    for (std::size_t i = 1; i < 3 && pastLength > 0; ++i) {
-        const Tensor past = own(op.input(2 + i));
-        requireInRange(pastLength, 0, past.dim(2), "the past length that seqlens_k implies");
-        parts[i] = concat({slice(past, {{2, 0, pastLength}}), parts[i]}, 2);
-    }
-    AttentionOptions options{.scale = scaleOf(op),
-                             .softCap = realAttribute(op, "softcap", 0),
-                             .firstQueryPosition = pastLength,
-                             .sinks = inputIfGiven(op, 11)};
-    if (const std::int64_t window = intAttribute(op, "local_window_size", -1); window > 0) {
-        options.window = window;
-    }
-    if (!options.sinks && intAttribute(op, "smooth_softmax", 0) == 1) {
-        options.sinks = Tensor::zeros(DType::F32, {parts[0].dim(1)});
-    }
-    if (op.hasInput(10)) {
-        options.biases.push_back(slice(own(op.input(10)), {{3, 0, parts[1].dim(2)}}));
-    }
-    parts[0] = attend(parts[0], parts[1], parts[2], options).result;
-    return parts;
-}
-
-Values groupQueryAttentionOp(const OpCall& op) {
-    refuseIf(op.hasInput(12) || op.hasInput(13), "a quantised key and value cache");
-    refuseIf(op.wantsOutput(3), "the output_qk output");
-    const std::int64_t heads = requireInRange(intAttribute(op, "num_heads"), 1, largestParameter, "num_heads");
-    const std::int64_t keyHeads = requireInRange(intAttribute(op, "kv_num_heads"), 1, heads, "kv_num_heads");
-    const std::vector<Tensor> parts =
-        op.hasInput(1) ? std::vector{splitHeads(op.input(0), heads), splitHeads(op.input(1), keyHeads),
-                                     splitHeads(op.input(2), keyHeads)}
-                       : split(splitHeads(op.input(0), heads + 2 * keyHeads), 1, {heads, keyHeads, keyHeads});
-    const std::int64_t tokens = parts[0].dim(2);
-    const std::int64_t total =
-        requireInRange(op.scalarInput<std::int64_t>(6), tokens, largestParameter, "total_sequence_length");
-    const std::int64_t capacity = std::max(total, op.hasInput(3) ? op.input(3).dim(2) : 0);
-    requireInteger(op.input(5), "seqlens_k");
-    const Shape lastPositions = toVector<std::int64_t>(op.input(5));
-    requireLength(lastPositions.size(), parts[0].dim(0), "seqlens_k");
-    std::vector<Tensor> results[3];
-    for (std::int64_t item = 0; item < std::ssize(lastPositions); ++item) {
-        const std::int64_t pastLength =
-            tokens == total ? 0
-                            : requireInRange(lastPositions[item], tokens - 1, capacity - 1, "seqlens_k") + 1 - tokens;
-        const std::vector<Tensor> out = attendItem(op, parts, item, pastLength);
-        results[0].push_back(out[0]);
-        for (const std::size_t i : {1, 2}) {
-            results[i].push_back(pad(out[i], {.before = Shape(4), .after = {0, 0, capacity - out[i].dim(2), 0}}));
-        }
-    }
-    return {mergeHeads(concat(results[0], 0)), concat(results[1], 0), concat(results[2], 0)};
-}
-
 constexpr OpEntry table[] = {
-    {.domain = microsoftDomain, .name = "Attention", .run = attentionOp},
-    {.domain = microsoftDomain, .name = "GroupQueryAttention", .run = groupQueryAttentionOp},
-    {.domain = microsoftDomain, .name = "MultiHeadAttention", .run = multiHeadAttentionOp},
-    {.domain = microsoftDomain, .name = "QAttention", .run = qAttentionOp},
-    {.domain = microsoftDomain, .name = "RotaryEmbedding", .run = rotaryEmbeddingOp},
+    {.domain = microsoftDomain,
+     .name = "Attention",
+     .run = attentionOp,
+     .reads = {6, "mask_filter_value num_heads qkv_hidden_sizes scale unidirectional",
+               "do_rotary=0 past_present_share_buffer=0 rotary_embedding_dim"}},
+    {.domain = microsoftDomain,
+     .name = "MultiHeadAttention",
+     .run = multiHeadAttentionOp,
+     .reads = {8, "mask_filter_value num_heads scale unidirectional"}},
+    {.domain = microsoftDomain,
+     .name = "QAttention",
+     .run = qAttentionOp,
+     .reads = {9, "mask_filter_value num_heads scale unidirectional", "do_rotary=0 past_present_share_buffer=0"}},
+    {.domain = microsoftDomain,
+     .name = "RotaryEmbedding",
+     .run = rotaryEmbeddingOp,
+     .reads = {4, "interleaved num_heads rotary_embedding_dim", "is_packed_batching=0 scale=1"}},
 };
 
 }  // namespace

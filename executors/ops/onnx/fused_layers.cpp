@@ -59,14 +59,23 @@ Values embedLayerNormalizationOp(const OpCall& op) {
 }
 
 constexpr OpEntry table[] = {
-    {.domain = microsoftDomain, .name = "BiasGelu", .run = biasedGeluOp<Unary::Gelu>},
-    {.domain = microsoftDomain, .name = "BiasSplitGelu", .run = biasSplitGeluOp},
-    {.domain = microsoftDomain, .name = "EmbedLayerNormalization", .run = embedLayerNormalizationOp},
-    {.domain = microsoftDomain, .name = "FastGelu", .run = biasedGeluOp<Unary::GeluTanh>},
+    {.domain = microsoftDomain, .name = "BiasGelu", .run = biasedGeluOp<Unary::Gelu>, .reads = {2}},
+    {.domain = microsoftDomain, .name = "BiasSplitGelu", .run = biasSplitGeluOp, .reads = {2}},
+    {.domain = microsoftDomain,
+     .name = "EmbedLayerNormalization",
+     .run = embedLayerNormalizationOp,
+     .reads = {9, "epsilon", "mask_index_type"}},
+    {.domain = microsoftDomain, .name = "FastGelu", .run = biasedGeluOp<Unary::GeluTanh>, .reads = {2}},
     {.domain = microsoftDomain, .name = "Gelu", .run = biasedGeluOp<Unary::Gelu>},
-    {.domain = microsoftDomain, .name = "QuickGelu", .run = quickGeluOp},
-    {.domain = microsoftDomain, .name = "SkipLayerNormalization", .run = skipLayerNormalizationOp<false>},
-    {.domain = microsoftDomain, .name = "SkipSimplifiedLayerNormalization", .run = skipLayerNormalizationOp<true>},
+    {.domain = microsoftDomain, .name = "QuickGelu", .run = quickGeluOp, .reads = {1, "alpha"}},
+    {.domain = microsoftDomain,
+     .name = "SkipLayerNormalization",
+     .run = skipLayerNormalizationOp<false>,
+     .reads = {5, "epsilon"}},
+    {.domain = microsoftDomain,
+     .name = "SkipSimplifiedLayerNormalization",
+     .run = skipLayerNormalizationOp<true>,
+     .reads = {4, "epsilon"}},
 };
 
 }  // namespace

@@ -75,16 +75,17 @@ Values dropoutOp(const OpCall& op) {
 }
 
 constexpr OpEntry table[] = {
-    {.name = "Bernoulli", .since = 15, .run = bernoulliOp},
-    {.name = "ConstantOfShape", .since = 9, .run = constantOfShapeOp},
-    {.name = "Dropout", .run = dropoutOp},
-    {.name = "EyeLike", .since = 9, .run = eyeLikeOp},
-    {.name = "Multinomial", .since = 7, .run = multinomialOp},
-    {.name = "RandomNormal", .run = randomOp<normal>},
-    {.name = "RandomNormalLike", .run = randomLikeOp<normal>},
-    {.name = "RandomUniform", .run = randomOp<uniform>},
-    {.name = "RandomUniformLike", .run = randomLikeOp<uniform>},
-    {.name = "Range", .since = 11, .run = rangeOp},
+    {.name = "Bernoulli", .since = 15, .run = bernoulliOp, .reads = {1, "dtype seed"}},
+    {.name = "ConstantOfShape", .since = 9, .run = constantOfShapeOp, .reads = {1, "value"}},
+    {.name = "Dropout", .run = dropoutOp, .reads = {1, "", "is_test<7 ratio"}},
+    {.name = "Dropout", .since = 12, .run = dropoutOp, .reads = {3, "seed"}},
+    {.name = "EyeLike", .since = 9, .run = eyeLikeOp, .reads = {1, "dtype k"}},
+    {.name = "Multinomial", .since = 7, .run = multinomialOp, .reads = {1, "dtype sample_size seed"}},
+    {.name = "RandomNormal", .run = randomOp<normal>, .reads = {0, "dtype mean scale seed shape"}},
+    {.name = "RandomNormalLike", .run = randomLikeOp<normal>, .reads = {1, "dtype mean scale seed"}},
+    {.name = "RandomUniform", .run = randomOp<uniform>, .reads = {0, "dtype high low seed shape"}},
+    {.name = "RandomUniformLike", .run = randomLikeOp<uniform>, .reads = {1, "dtype high low seed"}},
+    {.name = "Range", .since = 11, .run = rangeOp, .reads = {3, "", "stash_type"}},
 };
 
 }  // namespace

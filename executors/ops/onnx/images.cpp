@@ -157,15 +157,30 @@ Values nonMaxSuppressionOp(const OpCall& op) {
 }
 
 constexpr OpEntry table[] = {
-    {.name = "DeformConv", .since = 19, .run = deformConvOp},
-    {.name = "GridSample", .since = 16, .run = gridSampleOp},
-    {.name = "MaxRoiPool", .run = maxRoiPoolOp},
-    {.name = "NonMaxSuppression", .since = 10, .run = nonMaxSuppressionOp},
-    {.name = "Resize", .since = 10, .run = upsampleOp},
-    {.name = "Resize", .since = 11, .run = resize11},
-    {.name = "RoiAlign", .since = 10, .run = roiAlignOp},
-    {.name = "Upsample", .run = upsampleOp},
-    {.domain = microsoftDomain, .name = "GridSample", .run = gridSampleOp},
+    {.name = "DeformConv",
+     .since = 19,
+     .run = deformConvOp,
+     .reads = {5, "dilations group kernel_shape offset_group pads strides"}},
+    {.name = "GridSample", .since = 16, .run = gridSampleOp, .reads = {2, "align_corners mode padding_mode"}},
+    {.name = "MaxRoiPool", .run = maxRoiPoolOp, .reads = {2, "pooled_shape spatial_scale"}},
+    {.name = "NonMaxSuppression", .since = 10, .run = nonMaxSuppressionOp, .reads = {5, "center_point_box"}},
+    {.name = "Resize", .since = 10, .run = upsampleOp, .reads = {2, "mode"}},
+    {.name = "Resize",
+     .since = 11,
+     .run = resize11,
+     .reads = {4,
+               "antialias axes coordinate_transformation_mode cubic_coeff_a exclude_outside extrapolation_value "
+               "keep_aspect_ratio_policy mode nearest_mode"}},
+    {.name = "RoiAlign",
+     .since = 10,
+     .run = roiAlignOp,
+     .reads = {3, "coordinate_transformation_mode mode output_height output_width sampling_ratio spatial_scale"}},
+    {.name = "Upsample", .run = upsampleOp, .reads = {1, "height_scale mode scales width_scale"}},
+    {.name = "Upsample", .since = 9, .run = upsampleOp, .reads = {2, "mode"}},
+    {.domain = microsoftDomain,
+     .name = "GridSample",
+     .run = gridSampleOp,
+     .reads = {2, "align_corners mode padding_mode"}},
 };
 
 }  // namespace

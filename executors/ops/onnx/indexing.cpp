@@ -1,5 +1,7 @@
 #include "executors/kernels/indexing.h"
 
+#include <functional>
+
 #include "executors/kernels/movement.h"
 #include "executors/kernels/sorting.h"
 #include "executors/ops/onnx/adapting.h"
@@ -23,20 +25,38 @@ Values gatherNdOp(const OpCall& op) {
     return {gatherNd(op.input(0), op.input(1), intAttribute(op, "batch_dims", 0))};
 }
 
-ScatterMode scatterMode(const OpCall& op) {
-    return op.choice<ScatterMode>("reduction", {{"none", ScatterMode::Replace},
-                                                {"add", ScatterMode::Add},
-                                                {"mul", ScatterMode::Multiply},
-                                                {"max", ScatterMode::Max},
-                                                {"min", ScatterMode::Min}});
+/// `scatterInto` takes data, updates and a mode. A mean counts the element that was there too.
+Values scattered(const OpCall& op,
+                 const std::function<Tensor(const Tensor&, const Tensor&, ScatterMode)>& scatterInto) {
+    const Tensor& data = op.input(0);
+    const Tensor& updates = op.input(2);
+    const auto mode = op.choice<std::optional<ScatterMode>>("reduction", {{"none", ScatterMode::Replace},
+                                                                          {"add", ScatterMode::Add},
+                                                                          {"mul", ScatterMode::Multiply},
+                                                                          {"max", ScatterMode::Max},
+                                                                          {"min", ScatterMode::Min},
+                                                                          {"mean", std::nullopt}});
+    if (mode) {
+        return {scatterInto(data, updates, *mode)};
+    }
+    requireSameType(data, updates);
+    const DType wide = isFloat(data.dtype()) ? DType::F64 : computeType(data.dtype());
+    const Tensor sums = scatterInto(convert(data, wide), convert(updates, wide), ScatterMode::Add);
+    const Tensor counts =
+        scatterInto(Tensor::filled(wide, data.shape(), 1), Tensor::filled(wide, updates.shape(), 1), ScatterMode::Add);
+    return {convert(binary(isFloat(wide) ? Binary::Divide : Binary::FloorDivide, sums, counts), data.dtype())};
 }
 
 Values scatterElementsOp(const OpCall& op) {
-    return {scatterElements(op.input(0), op.input(1), op.input(2), intAttribute(op, "axis", 0), scatterMode(op))};
+    return scattered(op, [&](const Tensor& data, const Tensor& updates, ScatterMode mode) {
+        return scatterElements(data, op.input(1), updates, intAttribute(op, "axis", 0), mode);
+    });
 }
 
 Values scatterNdOp(const OpCall& op) {
-    return {scatterNd(op.input(0), op.input(1), op.input(2), scatterMode(op))};
+    return scattered(op, [&](const Tensor& data, const Tensor& updates, ScatterMode mode) {
+        return scatterNd(data, op.input(1), updates, mode);
+    });
 }
 
 Values tensorScatterOp(const OpCall& op) {
@@ -99,18 +119,19 @@ Values uniqueOp(const OpCall& op) {
 }
 
 constexpr OpEntry table[] = {
-    {.name = "Compress", .since = 9, .run = compressOp},
-    {.name = "Gather", .run = gatherOp},
-    {.name = "GatherElements", .since = 11, .run = gatherElementsOp},
-    {.name = "GatherND", .since = 11, .run = gatherNdOp},
+    {.name = "Compress", .since = 9, .run = compressOp, .reads = {2, "axis"}},
+    {.name = "Gather", .run = gatherOp, .reads = {2, "axis"}},
+    {.name = "GatherElements", .since = 11, .run = gatherElementsOp, .reads = {2, "axis"}},
+    {.name = "GatherND", .since = 11, .run = gatherNdOp, .reads = {2, "batch_dims"}},
     {.name = "NonZero", .since = 9, .run = nonZeroOp},
-    {.name = "OneHot", .since = 9, .run = oneHotOp},
-    {.name = "Scatter", .since = 9, .run = scatterElementsOp},
-    {.name = "ScatterElements", .since = 11, .run = scatterElementsOp},
-    {.name = "ScatterND", .since = 11, .run = scatterNdOp},
-    {.name = "TensorScatter", .since = 24, .run = tensorScatterOp},
-    {.name = "TopK", .run = topKOp},
-    {.name = "Unique", .since = 11, .run = uniqueOp},
+    {.name = "OneHot", .since = 9, .run = oneHotOp, .reads = {3, "axis"}},
+    {.name = "Scatter", .since = 9, .run = scatterElementsOp, .reads = {3, "axis"}},
+    {.name = "ScatterElements", .since = 11, .run = scatterElementsOp, .reads = {3, "axis reduction"}},
+    {.name = "ScatterND", .since = 11, .run = scatterNdOp, .reads = {3, "reduction"}},
+    {.name = "TensorScatter", .since = 24, .run = tensorScatterOp, .reads = {3, "axis mode"}},
+    {.name = "TopK", .run = topKOp, .reads = {1, "axis k"}},
+    {.name = "TopK", .since = 10, .run = topKOp, .reads = {2, "axis largest", "sorted"}},
+    {.name = "Unique", .since = 11, .run = uniqueOp, .reads = {1, "axis sorted"}},
 };
 
 }  // namespace

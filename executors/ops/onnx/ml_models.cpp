@@ -275,13 +275,51 @@ Values treeEnsembleOp(const OpCall& op) {
 }
 
 constexpr OpEntry table[] = {
-    {.domain = mlDomain, .name = "LinearClassifier", .run = linearClassifierOp},
-    {.domain = mlDomain, .name = "LinearRegressor", .run = linearRegressorOp},
-    {.domain = mlDomain, .name = "SVMClassifier", .run = svmClassifierOp},
-    {.domain = mlDomain, .name = "SVMRegressor", .run = svmRegressorOp},
-    {.domain = mlDomain, .name = "TreeEnsemble", .since = 5, .run = treeEnsembleOp},
-    {.domain = mlDomain, .name = "TreeEnsembleClassifier", .run = treeEnsembleClassifierOp},
-    {.domain = mlDomain, .name = "TreeEnsembleRegressor", .run = treeEnsembleRegressorOp},
+    {.domain = mlDomain,
+     .name = "LinearClassifier",
+     .run = linearClassifierOp,
+     .reads = {1, "classlabels_ints classlabels_strings coefficients intercepts post_transform", "multi_class"}},
+    {.domain = mlDomain,
+     .name = "LinearRegressor",
+     .run = linearRegressorOp,
+     .reads = {1, "coefficients intercepts post_transform targets"}},
+    {.domain = mlDomain,
+     .name = "SVMClassifier",
+     .run = svmClassifierOp,
+     .reads = {1,
+               "classlabels_ints classlabels_strings coefficients kernel_params kernel_type post_transform prob_a "
+               "prob_b rho support_vectors vectors_per_class"}},
+    {.domain = mlDomain,
+     .name = "SVMRegressor",
+     .run = svmRegressorOp,
+     .reads = {1, "coefficients kernel_params kernel_type n_supports one_class post_transform rho support_vectors"}},
+    {.domain = mlDomain,
+     .name = "TreeEnsemble",
+     .since = 5,
+     .run = treeEnsembleOp,
+     .reads = {1,
+               "aggregate_function leaf_targetids leaf_weights membership_values n_targets nodes_falseleafs "
+               "nodes_falsenodeids nodes_featureids nodes_missing_value_tracks_true nodes_modes nodes_splits "
+               "nodes_trueleafs nodes_truenodeids post_transform tree_roots",
+               "nodes_hitrates"}},
+    {.domain = mlDomain,
+     .name = "TreeEnsembleClassifier",
+     .run = treeEnsembleClassifierOp,
+     .reads = {1,
+               "base_values base_values_as_tensor class_ids class_nodeids class_treeids class_weights "
+               "class_weights_as_tensor classlabels_int64s classlabels_strings nodes_falsenodeids nodes_featureids "
+               "nodes_missing_value_tracks_true nodes_modes nodes_nodeids nodes_treeids nodes_truenodeids nodes_values "
+               "nodes_values_as_tensor post_transform",
+               "nodes_hitrates nodes_hitrates_as_tensor"}},
+    {.domain = mlDomain,
+     .name = "TreeEnsembleRegressor",
+     .run = treeEnsembleRegressorOp,
+     .reads = {1,
+               "aggregate_function base_values base_values_as_tensor n_targets nodes_falsenodeids nodes_featureids "
+               "nodes_missing_value_tracks_true nodes_modes nodes_nodeids nodes_treeids nodes_truenodeids nodes_values "
+               "nodes_values_as_tensor post_transform target_ids target_nodeids target_treeids target_weights "
+               "target_weights_as_tensor",
+               "nodes_hitrates nodes_hitrates_as_tensor"}},
 };
 
 }  // namespace

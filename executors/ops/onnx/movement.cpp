@@ -123,16 +123,12 @@ Values padOp(const OpCall& op) {
     return {pad(data, options)};
 }
 
-Values depthToSpaceOp(const OpCall& op) {
+template <auto Kernel>
+Values blocksOp(const OpCall& op) {
     requireRank(op.input(0), 4, "the data");
     const auto order =
         op.choice<BlockOrder>("mode", {{"DCR", BlockOrder::BlocksFirst}, {"CRD", BlockOrder::DepthFirst}});
-    return {depthToSpace(op.input(0), intAttribute(op, "blocksize"), order)};
-}
-
-Values spaceToDepthOp(const OpCall& op) {
-    requireRank(op.input(0), 4, "the data");
-    return {spaceToDepth(op.input(0), intAttribute(op, "blocksize"), BlockOrder::BlocksFirst)};
+    return {Kernel(op.input(0), intAttribute(op, "blocksize"), order)};
 }
 
 Values triluOp(const OpCall& op) {
@@ -146,26 +142,30 @@ Values reverseSequenceOp(const OpCall& op) {
 }
 
 constexpr OpEntry table[] = {
-    {.name = "Concat", .run = concatOp},
-    {.name = "DepthToSpace", .run = depthToSpaceOp},
-    {.name = "Expand", .since = 8, .run = expandOp},
-    {.name = "Flatten", .run = flattenOp},
+    {.name = "Concat", .run = concatOp, .reads = {anyNumber, "axis"}},
+    {.name = "DepthToSpace", .run = blocksOp<depthToSpace>, .reads = {1, "blocksize mode"}},
+    {.name = "Expand", .since = 8, .run = expandOp, .reads = {2}},
+    {.name = "Flatten", .run = flattenOp, .reads = {1, "axis"}},
     {.name = "Identity", .run = identityOp},
-    {.name = "Pad", .run = padOp},
-    {.name = "Reshape", .run = reshapeOp},
-    {.name = "ReverseSequence", .since = 10, .run = reverseSequenceOp},
-    {.name = "Shape", .run = shapeOp},
+    {.name = "Pad", .run = padOp, .reads = {1, "mode paddings<2 pads value"}},
+    {.name = "Pad", .since = 11, .run = padOp, .reads = {4, "mode"}},
+    {.name = "Reshape", .run = reshapeOp, .reads = {1, "shape"}},
+    {.name = "Reshape", .since = 5, .run = reshapeOp, .reads = {2, "allowzero"}},
+    {.name = "ReverseSequence", .since = 10, .run = reverseSequenceOp, .reads = {2, "batch_axis time_axis"}},
+    {.name = "Shape", .run = shapeOp, .reads = {1, "end start"}},
     {.name = "Size", .run = sizeOp},
-    {.name = "Slice", .run = sliceOp},
-    {.name = "SpaceToDepth", .run = spaceToDepthOp},
-    {.name = "Split", .run = splitOp},
-    {.name = "Squeeze", .run = squeezeOp},
-    {.name = "Tile", .run = tile1},
-    {.name = "Tile", .since = 6, .run = tile6},
-    {.name = "Transpose", .run = transposeOp},
-    {.name = "Trilu", .since = 14, .run = triluOp},
-    {.name = "Unsqueeze", .run = unsqueezeOp},
-    {.domain = microsoftDomain, .name = "Trilu", .run = triluOp},
+    {.name = "Slice", .run = sliceOp, .reads = {1, "axes ends starts"}},
+    {.name = "Slice", .since = 10, .run = sliceOp, .reads = {5}},
+    {.name = "SpaceToDepth", .run = blocksOp<spaceToDepth>, .reads = {1, "blocksize mode"}},
+    {.name = "Split", .run = splitOp, .reads = {2, "axis num_outputs split"}},
+    {.name = "Squeeze", .run = squeezeOp, .reads = {2, "axes"}},
+    {.name = "Tile", .run = tile1, .reads = {3}},
+    {.name = "Tile", .since = 6, .run = tile6, .reads = {2}},
+    {.name = "Transpose", .run = transposeOp, .reads = {1, "perm"}},
+    {.name = "Trilu", .since = 14, .run = triluOp, .reads = {2, "upper"}},
+    {.name = "Unsqueeze", .run = unsqueezeOp, .reads = {1, "axes"}},
+    {.name = "Unsqueeze", .since = 13, .run = unsqueezeOp, .reads = {2}},
+    {.domain = microsoftDomain, .name = "Trilu", .run = triluOp, .reads = {2, "upper"}},
 };
 
 }  // namespace

@@ -106,8 +106,9 @@ Values rmsNormalizationOp(const OpCall& op) {
 }
 
 Values meanVarianceNormalizationOp(const OpCall& op) {
-    return {normalize(op.input(0), {.axes = op.attribute<Shape>("axes", {0, 2, 3}),
-                                    .epsilon = 1e-9,
+    const auto axes = op.attribute<Shape>("axes", {0, 2, 3});
+    return {normalize(op.input(0), {.axes = axes.empty() ? axisRange(0, op.input(0).rank()) : axes,
+                                    .epsilon = realAttribute(op, "epsilon", 1e-9F),
                                     .epsilonPlace = EpsilonPlace::OutsideRoot})
                 .result};
 }
@@ -128,19 +129,24 @@ Values lrnOp(const OpCall& op) {
 }
 
 constexpr OpEntry table[] = {
-    {.name = "BatchNormalization", .run = batchNormalizationOp},
-    {.name = "GroupNormalization", .since = 18, .run = groupNormalizationOp},
-    {.name = "Hardmax", .run = softmaxLike<hardmax>},
-    {.name = "InstanceNormalization", .run = instanceNormalizationOp},
-    {.name = "LRN", .run = lrnOp},
+    {.name = "BatchNormalization",
+     .run = batchNormalizationOp,
+     .reads = {5, "epsilon is_test<7 momentum spatial<9 training_mode", "spatial=1"}},
+    {.name = "GroupNormalization",
+     .since = 18,
+     .run = groupNormalizationOp,
+     .reads = {3, "epsilon num_groups", "stash_type"}},
+    {.name = "Hardmax", .run = softmaxLike<hardmax>, .reads = {1, "axis"}},
+    {.name = "InstanceNormalization", .run = instanceNormalizationOp, .reads = {3, "epsilon"}},
+    {.name = "LRN", .run = lrnOp, .reads = {1, "alpha beta bias size"}},
     // ONNX Runtime's optimiser writes this into the default domain at any version, and the Simplified one too.
-    {.name = "LayerNormalization", .run = layerNormalizationOp},
-    {.name = "LogSoftmax", .run = softmaxLike<logSoftmax>},
-    {.name = "LpNormalization", .run = lpNormalizationOp},
-    {.name = "MeanVarianceNormalization", .since = 9, .run = meanVarianceNormalizationOp},
-    {.name = "RMSNormalization", .since = 23, .run = rmsNormalizationOp},
-    {.name = "SimplifiedLayerNormalization", .run = rmsNormalizationOp},
-    {.name = "Softmax", .run = softmaxLike<softmax>},
+    {.name = "LayerNormalization", .run = layerNormalizationOp, .reads = {3, "axis epsilon stash_type"}},
+    {.name = "LogSoftmax", .run = softmaxLike<logSoftmax>, .reads = {1, "axis"}},
+    {.name = "LpNormalization", .run = lpNormalizationOp, .reads = {1, "axis p"}},
+    {.name = "MeanVarianceNormalization", .since = 9, .run = meanVarianceNormalizationOp, .reads = {1, "axes epsilon"}},
+    {.name = "RMSNormalization", .since = 23, .run = rmsNormalizationOp, .reads = {2, "axis epsilon stash_type"}},
+    {.name = "SimplifiedLayerNormalization", .run = rmsNormalizationOp, .reads = {2, "axis epsilon stash_type"}},
+    {.name = "Softmax", .run = softmaxLike<softmax>, .reads = {1, "axis"}},
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/formats/onnx/onnx_dialect.h"
+#include "core/formats/onnx/revisions.h"
 #include "core/formats/onnx/schemas.h"
 #include "core/graph/value_type.h"
 #include "executors/ops/control_adapter.h"
@@ -11,10 +12,10 @@ namespace graphstep::onnxops {
 namespace {
 
 std::vector<OpFamily> families() {
-    return {controlOps(),   castOps(),      elementwiseOps(),   fusedAttentionOps(), fusedLayerOps(),
-            generatorOps(), imageOps(),     indexingOps(),      linearOps(),         mlFeatureOps(),
-            mlModelOps(),   movementOps(),  normalizationOps(), poolingOps(),        quantizedOps(),
-            recurrentOps(), reductionOps(), sequenceOps(),      signalOps(),         stringOps()};
+    return {attentionOps(),      groupQueryOps(), packingOps(),   controlOps(),       castOps(),     elementwiseOps(),
+            fusedAttentionOps(), fusedLayerOps(), generatorOps(), imageOps(),         indexingOps(), linearOps(),
+            mlFeatureOps(),      mlModelOps(),    movementOps(),  normalizationOps(), poolingOps(),  quantizedOps(),
+            recurrentOps(),      reductionOps(),  sequenceOps(),  signalOps(),        stringOps()};
 }
 
 ControlPlan callDefinition(const OpCall& op) {
@@ -36,12 +37,25 @@ const OpEntry* definedOperator(const Node& node) {
     return onnxformat::hasSchemaFunction(node) ? &definitionCall : nullptr;
 }
 
+Reading reading(const Node& node, const OpEntry& entry) {
+    if (&entry != &definitionCall) {
+        return entry.reads;
+    }
+    const onnxformat::DefinedParts& parts = onnxformat::definedParts(node);
+    return {parts.inputs, parts.attributes};
+}
+
 }  // namespace
 
-constinit const OperatorSet operators{.dialect = &onnxformat::dialect,
-                                      .families = families,
-                                      .fallback = definedOperator,
-                                      .definedOperators = onnxformat::definedFunctions,
-                                      .unpackWeight = unpackWeight};
+constinit const OperatorSet operators{
+    .dialect = &onnxformat::dialect,
+    .families = families,
+    .fallback = definedOperator,
+    .definedOperators = onnxformat::definedFunctions,
+    .newestVersion = onnxformat::newestKnownOpset,
+    .reading = reading,
+    // A hint about memory, and the names that ONNX leaves to tools for their own notes.
+    .harmless = "consumed_inputs<6 __*",
+    .unpackWeight = unpackWeight};
 
 }  // namespace graphstep::onnxops

@@ -9,11 +9,13 @@ extern const OperatorSet operators;
 /// Constant, If, Loop and Scan.
 [[nodiscard]] OpFamily controlOps();
 
+[[nodiscard]] OpFamily attentionOps();
 [[nodiscard]] OpFamily castOps();
 [[nodiscard]] OpFamily elementwiseOps();
 [[nodiscard]] OpFamily fusedAttentionOps();
 [[nodiscard]] OpFamily fusedLayerOps();
 [[nodiscard]] OpFamily generatorOps();
+[[nodiscard]] OpFamily groupQueryOps();
 [[nodiscard]] OpFamily imageOps();
 [[nodiscard]] OpFamily indexingOps();
 [[nodiscard]] OpFamily linearOps();
@@ -21,6 +23,7 @@ extern const OperatorSet operators;
 [[nodiscard]] OpFamily mlModelOps();
 [[nodiscard]] OpFamily movementOps();
 [[nodiscard]] OpFamily normalizationOps();
+[[nodiscard]] OpFamily packingOps();
 [[nodiscard]] OpFamily poolingOps();
 [[nodiscard]] OpFamily quantizedOps();
 [[nodiscard]] OpFamily recurrentOps();

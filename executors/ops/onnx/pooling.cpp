@@ -1,7 +1,6 @@
 #include "executors/kernels/pooling.h"
 
 #include "executors/kernels/indexing.h"
-#include "executors/kernels/movement.h"
 #include "executors/kernels/reduce.h"
 #include "executors/ops/onnx/adapting.h"
 
@@ -55,32 +54,32 @@ Values globalLpPoolOp(const OpCall& op) {
     return {normPool(op.input(0), {.kernel = subShape(op.input(0).shape(), 2)}, realAttribute(op, "p", 2))};
 }
 
-// The indices count within the shape that the window implies; a larger output_shape pads that at the end.
+// The indices count within output_shape, or else within the shape that the window implies.
 Values maxUnpoolOp(const OpCall& op) {
     const Tensor& data = op.input(0);
     requireRankAtLeast(data, 3, "the data");
     requireShape(op.input(1), data.shape(), "the indices");
     const WindowAxes axes = resolveTransposedWindow(windowOf(op), subShape(data.shape(), 2), {}, {});
-    const Shape implied = joined(subShape(data.shape(), 0, 2), extentsOf(axes, &WindowAxis::input));
-    const Tensor result = scatterElements(Tensor::zeros(data.dtype(), {elementCount(implied)}),
-                                          op.input(1).reshaped({data.size()}), data.reshaped({data.size()}), 0)
-                              .reshaped(implied);
-    Shape extra = op.hasInput(2) ? op.integers(2) : implied;
-    requireLength(extra.size(), data.rank(), "output_shape");
-    for (std::size_t axis = 0; axis < extra.size(); ++axis) {
-        extra[axis] = requireInRange(extra[axis], implied[axis], largestParameter, "output_shape") - implied[axis];
-    }
-    return {pad(result, {.before = Shape(extra.size()), .after = extra})};
+    const Shape shape =
+        op.hasInput(2) ? op.integers(2) : joined(subShape(data.shape(), 0, 2), extentsOf(axes, &WindowAxis::input));
+    requireLength(shape.size(), data.rank(), "output_shape");
+    return {scatterElements(Tensor::zeros(data.dtype(), {elementCount(shape)}), op.input(1).reshaped({data.size()}),
+                            data.reshaped({data.size()}), 0)
+                .reshaped(shape)};
 }
 
 constexpr OpEntry table[] = {
-    {.name = "AveragePool", .run = averagePoolOp},
+    {.name = "AveragePool",
+     .run = averagePoolOp,
+     .reads = {1, "auto_pad ceil_mode count_include_pad dilations kernel_shape pads strides"}},
     {.name = "GlobalAveragePool", .run = globalPoolOp<Reduction::Mean>},
-    {.name = "GlobalLpPool", .run = globalLpPoolOp},
+    {.name = "GlobalLpPool", .run = globalLpPoolOp, .reads = {1, "p"}},
     {.name = "GlobalMaxPool", .run = globalPoolOp<Reduction::Max>},
-    {.name = "LpPool", .run = lpPoolOp},
-    {.name = "MaxPool", .run = maxPoolOp},
-    {.name = "MaxUnpool", .since = 9, .run = maxUnpoolOp},
+    {.name = "LpPool", .run = lpPoolOp, .reads = {1, "auto_pad ceil_mode dilations kernel_shape p pads strides"}},
+    {.name = "MaxPool",
+     .run = maxPoolOp,
+     .reads = {1, "auto_pad ceil_mode dilations kernel_shape pads storage_order strides"}},
+    {.name = "MaxUnpool", .since = 9, .run = maxUnpoolOp, .reads = {3, "kernel_shape pads strides"}},
 };
 
 }  // namespace

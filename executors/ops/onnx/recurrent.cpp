@@ -114,10 +114,22 @@ Values dynamicQuantizeLstmOp(const OpCall& op) {
 }
 
 constexpr OpEntry table[] = {
-    {.name = "GRU", .run = recurrentOp<Cell::Gru>},
-    {.name = "LSTM", .run = recurrentOp<Cell::Lstm>},
-    {.name = "RNN", .run = recurrentOp<Cell::Plain>},
-    {.domain = microsoftDomain, .name = "DynamicQuantizeLSTM", .run = dynamicQuantizeLstmOp},
+    {.name = "GRU",
+     .run = recurrentOp<Cell::Gru>,
+     .reads = {6, "activation_alpha activation_beta activations clip direction hidden_size layout linear_before_reset",
+               "output_sequence<7"}},
+    {.name = "LSTM",
+     .run = recurrentOp<Cell::Lstm>,
+     .reads = {8, "activation_alpha activation_beta activations clip direction hidden_size input_forget layout",
+               "output_sequence<7"}},
+    {.name = "RNN",
+     .run = recurrentOp<Cell::Plain>,
+     .reads = {6, "activation_alpha activation_beta activations clip direction hidden_size layout",
+               "output_sequence<7"}},
+    {.domain = microsoftDomain,
+     .name = "DynamicQuantizeLSTM",
+     .run = dynamicQuantizeLstmOp,
+     .reads = {12, "activation_alpha activation_beta activations clip direction hidden_size input_forget layout"}},
 };
 
 }  // namespace

@@ -28,21 +28,28 @@ Values cumulativeOp(const OpCall& op) {
                                  .reverse = flagAttribute(op, "reverse")})};
 }
 
+Values logCumSumExpOp(const OpCall& op) {
+    return {cumulativeLogSumExp(floatInput(op, 0), intAttribute(op, "axis", 0))};
+}
+
+constexpr Reading axesOrInput{2, "axes keepdims noop_with_empty_axes"};
+
 constexpr OpEntry table[] = {
-    {.name = "ArgMax", .run = argExtremeOp<Extreme::Largest>},
-    {.name = "ArgMin", .run = argExtremeOp<Extreme::Smallest>},
-    {.name = "CumProd", .since = 26, .run = cumulativeOp<cumulativeProduct>},
-    {.name = "CumSum", .since = 11, .run = cumulativeOp<cumulativeSum>},
-    {.name = "ReduceL1", .run = reduceOp<Reduction::L1>},
-    {.name = "ReduceL2", .run = reduceOp<Reduction::L2>},
-    {.name = "ReduceLogSum", .run = reduceOp<Reduction::LogSum>},
-    {.name = "ReduceLogSumExp", .run = reduceOp<Reduction::LogSumExp>},
-    {.name = "ReduceMax", .run = reduceOp<Reduction::Max>},
-    {.name = "ReduceMean", .run = reduceOp<Reduction::Mean>},
-    {.name = "ReduceMin", .run = reduceOp<Reduction::Min>},
-    {.name = "ReduceProd", .run = reduceOp<Reduction::Product>},
-    {.name = "ReduceSum", .run = reduceOp<Reduction::Sum>},
-    {.name = "ReduceSumSquare", .run = reduceOp<Reduction::SumOfSquares>},
+    {.name = "ArgMax", .run = argExtremeOp<Extreme::Largest>, .reads = {1, "axis keepdims select_last_index"}},
+    {.name = "ArgMin", .run = argExtremeOp<Extreme::Smallest>, .reads = {1, "axis keepdims select_last_index"}},
+    {.name = "CumProd", .since = 26, .run = cumulativeOp<cumulativeProduct>, .reads = {2, "exclusive reverse"}},
+    {.name = "CumSum", .since = 11, .run = cumulativeOp<cumulativeSum>, .reads = {2, "exclusive reverse"}},
+    {.name = "LogCumSumExp", .since = 29, .run = logCumSumExpOp, .reads = {1, "axis"}},
+    {.name = "ReduceL1", .run = reduceOp<Reduction::L1>, .reads = axesOrInput},
+    {.name = "ReduceL2", .run = reduceOp<Reduction::L2>, .reads = axesOrInput},
+    {.name = "ReduceLogSum", .run = reduceOp<Reduction::LogSum>, .reads = axesOrInput},
+    {.name = "ReduceLogSumExp", .run = reduceOp<Reduction::LogSumExp>, .reads = axesOrInput},
+    {.name = "ReduceMax", .run = reduceOp<Reduction::Max>, .reads = axesOrInput},
+    {.name = "ReduceMean", .run = reduceOp<Reduction::Mean>, .reads = axesOrInput},
+    {.name = "ReduceMin", .run = reduceOp<Reduction::Min>, .reads = axesOrInput},
+    {.name = "ReduceProd", .run = reduceOp<Reduction::Product>, .reads = axesOrInput},
+    {.name = "ReduceSum", .run = reduceOp<Reduction::Sum>, .reads = axesOrInput},
+    {.name = "ReduceSumSquare", .run = reduceOp<Reduction::SumOfSquares>, .reads = axesOrInput},
 };
 
 }  // namespace

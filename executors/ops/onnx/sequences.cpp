@@ -129,18 +129,18 @@ Values optionalGetElementOp(const OpCall& op) {
 }
 
 constexpr OpEntry table[] = {
-    {.name = "ConcatFromSequence", .since = 11, .run = concatFromSequenceOp},
-    {.name = "Optional", .since = 15, .run = optionalOp},
+    {.name = "ConcatFromSequence", .since = 11, .run = concatFromSequenceOp, .reads = {1, "axis new_axis"}},
+    {.name = "Optional", .since = 15, .run = optionalOp, .reads = {1, "", "type"}},
     {.name = "OptionalGetElement", .since = 15, .run = optionalGetElementOp},
     {.name = "OptionalHasElement", .since = 15, .run = optionalHasElementOp},
-    {.name = "SequenceAt", .since = 11, .run = sequenceAtOp},
-    {.name = "SequenceConstruct", .since = 11, .run = sequenceConstructOp},
-    {.name = "SequenceEmpty", .since = 11, .run = sequenceEmptyOp},
-    {.name = "SequenceErase", .since = 11, .run = sequenceEraseOp},
-    {.name = "SequenceInsert", .since = 11, .run = sequenceInsertOp},
+    {.name = "SequenceAt", .since = 11, .run = sequenceAtOp, .reads = {2}},
+    {.name = "SequenceConstruct", .since = 11, .run = sequenceConstructOp, .reads = {anyNumber}},
+    {.name = "SequenceEmpty", .since = 11, .run = sequenceEmptyOp, .reads = {0, "", "dtype"}},
+    {.name = "SequenceErase", .since = 11, .run = sequenceEraseOp, .reads = {2}},
+    {.name = "SequenceInsert", .since = 11, .run = sequenceInsertOp, .reads = {3}},
     {.name = "SequenceLength", .since = 11, .run = sequenceLengthOp},
-    {.name = "SequenceMap", .since = 17, .control = &controlledBy<planSequenceMap>},
-    {.name = "SplitToSequence", .since = 11, .run = splitToSequenceOp},
+    {.name = "SequenceMap", .since = 17, .control = &controlledBy<planSequenceMap>, .reads = {anyNumber, "body"}},
+    {.name = "SplitToSequence", .since = 11, .run = splitToSequenceOp, .reads = {2, "axis keepdims"}},
 };
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include <numbers>
+
 #include "executors/kernels/fourier.h"
 #include "executors/kernels/shapes.h"
 #include "executors/ops/onnx/adapting.h"
@@ -40,10 +42,21 @@ Values melWeightMatrixOp(const OpCall& op) {
     return {convert(filters, typeAttribute(op, "output_datatype", DType::F32))};
 }
 
+Values hammingWindowOp(const OpCall& op) {
+    const std::int64_t size = requireInRange(op.scalarInput<std::int64_t>(0), 0, largestParameter, "the size");
+    const auto period = double(flagAttribute(op, "periodic", true) ? size : size - 1);
+    const Tensor angles = scaled(convert(positionsUpTo(size), DType::F64), 2 * std::numbers::pi / period);
+    const Tensor window = unary(Unary::Affine, unary(Unary::Cos, angles), -realAttribute(op, "beta", 0.46F),
+                                realAttribute(op, "alpha", 0.54F));
+    return {convert(window, typeAttribute(op, "output_datatype", DType::F32))};
+}
+
 constexpr OpEntry table[] = {
-    {.name = "DFT", .since = 17, .run = dftOp},
-    {.name = "MelWeightMatrix", .since = 17, .run = melWeightMatrixOp},
-    {.name = "STFT", .since = 17, .run = stftOp},
+    {.name = "DFT", .since = 17, .run = dftOp, .reads = {2, "axis inverse onesided"}},
+    {.name = "DFT", .since = 20, .run = dftOp, .reads = {3, "inverse onesided"}},
+    {.name = "HammingWindow", .since = 29, .run = hammingWindowOp, .reads = {1, "alpha beta output_datatype periodic"}},
+    {.name = "MelWeightMatrix", .since = 17, .run = melWeightMatrixOp, .reads = {5, "output_datatype"}},
+    {.name = "STFT", .since = 17, .run = stftOp, .reads = {4, "onesided"}},
 };
 
 }  // namespace

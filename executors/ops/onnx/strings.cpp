@@ -59,11 +59,19 @@ Values tfIdfVectorizerOp(const OpCall& op) {
 }
 
 constexpr OpEntry table[] = {
-    {.name = "RegexFullMatch", .since = 20, .run = regexFullMatchOp},
-    {.name = "StringConcat", .since = 20, .run = stringConcatOp},
-    {.name = "StringNormalizer", .since = 10, .run = stringNormalizerOp},
-    {.name = "StringSplit", .since = 20, .run = stringSplitOp},
-    {.name = "TfIdfVectorizer", .since = 9, .run = tfIdfVectorizerOp},
+    {.name = "RegexFullMatch", .since = 20, .run = regexFullMatchOp, .reads = {1, "pattern"}},
+    {.name = "StringConcat", .since = 20, .run = stringConcatOp, .reads = {2}},
+    {.name = "StringNormalizer",
+     .since = 10,
+     .run = stringNormalizerOp,
+     .reads = {1, "case_change_action is_case_sensitive stopwords", "locale= locale=c locale=c.* locale=en*"}},
+    {.name = "StringSplit", .since = 20, .run = stringSplitOp, .reads = {1, "delimiter maxsplit"}},
+    {.name = "TfIdfVectorizer",
+     .since = 9,
+     .run = tfIdfVectorizerOp,
+     .reads = {1,
+               "max_gram_length max_skip_count min_gram_length mode ngram_counts ngram_indexes pool_int64s "
+               "pool_strings weights"}},
 };
 
 }  // namespace

@@ -136,13 +136,20 @@ Values assign(const OpCall& op) {
 }
 
 constexpr OpEntry table[] = {
-    {.name = "Const"},
-    {.name = "Constant"},
-    {.name = "If", .since = 8, .control = &controlledBy<branch>},
-    {.name = "Loop", .since = 5, .control = &controlledBy<loop>},
-    {.name = "TensorIterator", .control = &controlledBy<tensorIterator>},
-    {.name = "ReadValue", .since = 3, .run = readValue, .stateful = true},
-    {.name = "Assign", .since = 3, .run = assign, .stateful = true},
+    {.name = "Const", .reads = {0, "element_type offset shape size"}},
+    {.name = "Constant", .reads = {0, "element_type offset shape size"}},
+    {.name = "If",
+     .since = 8,
+     .control = &controlledBy<branch>,
+     .reads = {anyNumber, "else_body else_body.inputs else_body.outputs then_body then_body.inputs then_body.outputs"}},
+    {.name = "Loop", .since = 5, .control = &controlledBy<loop>, .reads = {anyNumber, "body body.*"}},
+    {.name = "TensorIterator", .control = &controlledBy<tensorIterator>, .reads = {anyNumber, "body body.*"}},
+    {.name = "ReadValue",
+     .since = 3,
+     .run = readValue,
+     .reads = {1, "variable_id", "variable_shape variable_type"},
+     .stateful = true},
+    {.name = "Assign", .since = 3, .run = assign, .reads = {1, "variable_id"}, .stateful = true},
 };
 
 }  // namespace

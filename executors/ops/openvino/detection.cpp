@@ -214,11 +214,24 @@ Values reorgYolo(const OpCall& op) {
                                                       exactQuotient(data.dim(3), stride, "the width")})};
 }
 
+// Harmless are the sizes that the inputs imply, and the fields of the source model that OpenVINO does not read either.
 constexpr OpEntry table[] = {
-    {.name = "DetectionOutput", .run = detectionOutput},
-    {.name = "NonMaxSuppression", .run = nonMaxSuppression},
-    {.name = "RegionYolo", .run = regionYolo},
-    {.name = "ReorgYolo", .run = reorgYolo},
+    {.name = "DetectionOutput",
+     .run = detectionOutput,
+     .reads = {5,
+               "background_label_id clip_after_nms clip_before_nms code_type confidence_threshold decrease_label_id "
+               "input_height input_width keep_top_k nms_threshold normalized objectness_score share_location top_k "
+               "variance_encoded_in_target",
+               "num_classes clip eta height height_scale interp_mode label_map_file name_size_file num_test_image "
+               "output_directory output_format output_name_prefix pad_mode pad_value prob resize_mode save_file "
+               "visualize visualize_threshold width width_scale"}},
+    {.name = "NonMaxSuppression",
+     .run = nonMaxSuppression,
+     .reads = {6, "box_encoding output_type sort_result_descending"}},
+    {.name = "RegionYolo",
+     .run = regionYolo,
+     .reads = {1, "axis classes coords do_softmax end_axis mask num", "anchors"}},
+    {.name = "ReorgYolo", .run = reorgYolo, .reads = {1, "stride"}},
 };
 
 }  // namespace

@@ -108,16 +108,16 @@ Values unique(const OpCall& op) {
 }
 
 constexpr OpEntry table[] = {
-    {.name = "Gather", .run = gathered},
-    {.name = "GatherElements", .since = 6, .run = gatheredElements},
-    {.name = "GatherND", .since = 5, .run = gatheredNd},
-    {.name = "ScatterUpdate", .since = 3, .run = scattered},
-    {.name = "ScatterNDUpdate", .since = 3, .run = scatteredNd},
-    {.name = "ScatterElementsUpdate", .since = 3, .run = scatteredElements},
-    {.name = "OneHot", .run = oneHotEncoded},
-    {.name = "NonZero", .since = 3, .run = nonZeroPositions},
-    {.name = "TopK", .run = best},
-    {.name = "Unique", .since = 10, .run = unique},
+    {.name = "Gather", .run = gathered, .reads = {3, "batch_dims"}},
+    {.name = "GatherElements", .since = 6, .run = gatheredElements, .reads = {2, "axis"}},
+    {.name = "GatherND", .since = 5, .run = gatheredNd, .reads = {2, "batch_dims"}},
+    {.name = "ScatterUpdate", .since = 3, .run = scattered, .reads = {4}},
+    {.name = "ScatterNDUpdate", .since = 3, .run = scatteredNd, .reads = {3, "reduction"}},
+    {.name = "ScatterElementsUpdate", .since = 3, .run = scatteredElements, .reads = {4, "reduction use_init_val"}},
+    {.name = "OneHot", .run = oneHotEncoded, .reads = {4, "axis negative_indices_mode"}},
+    {.name = "NonZero", .since = 3, .run = nonZeroPositions, .reads = {1, "output_type"}},
+    {.name = "TopK", .run = best, .reads = {2, "axis index_element_type mode sort", "stable"}},
+    {.name = "Unique", .since = 10, .run = unique, .reads = {2, "count_element_type index_element_type sorted"}},
 };
 
 }  // namespace

@@ -126,12 +126,21 @@ Values roiPooled(const OpCall& op) {
                  {size[0], size[1], op.attribute<double>("spatial_scale")})};
 }
 
+constexpr std::string_view resizing =
+    "antialias coordinate_transformation_mode cube_coeff mode nearest_mode pads_begin pads_end shape_calculation_mode";
+
 constexpr OpEntry table[] = {
-    {.name = "Interpolate", .run = interpolated1},
-    {.name = "Interpolate", .since = 4, .run = interpolated},
-    {.name = "GridSample", .since = 9, .run = gridSampled},
-    {.name = "ROIAlign", .since = 3, .run = roiAligned},
-    {.name = "ROIPooling", .run = roiPooled},
+    {.name = "Interpolate",
+     .run = interpolated1,
+     .reads = {2, "align_corners antialias axes mode pads_begin pads_end"}},
+    {.name = "Interpolate", .since = 4, .run = interpolated, .reads = {4, resizing}},
+    {.name = "Interpolate", .since = 11, .run = interpolated, .reads = {3, resizing}},
+    {.name = "GridSample", .since = 9, .run = gridSampled, .reads = {2, "align_corners mode padding_mode"}},
+    {.name = "ROIAlign",
+     .since = 3,
+     .run = roiAligned,
+     .reads = {3, "aligned_mode mode pooled_h pooled_w sampling_ratio spatial_scale"}},
+    {.name = "ROIPooling", .run = roiPooled, .reads = {2, "method output_size pooled_h pooled_w spatial_scale"}},
 };
 
 }  // namespace

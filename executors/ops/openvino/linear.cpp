@@ -52,10 +52,10 @@ Values inverted(const OpCall& op) {
 }
 
 constexpr OpEntry table[] = {
-    {.name = "MatMul", .run = product},
-    {.name = "Einsum", .since = 7, .run = contraction},
-    {.name = "ScaledDotProductAttention", .since = 13, .run = attention},
-    {.name = "Inverse", .since = 14, .run = inverted},
+    {.name = "MatMul", .run = product, .reads = {2, "transpose_a transpose_b"}},
+    {.name = "Einsum", .since = 7, .run = contraction, .reads = {anyNumber, "equation"}},
+    {.name = "ScaledDotProductAttention", .since = 13, .run = attention, .reads = {6, "causal"}},
+    {.name = "Inverse", .since = 14, .run = inverted, .reads = {1, "adjoint"}},
 };
 
 }  // namespace

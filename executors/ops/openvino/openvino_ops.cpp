@@ -6,6 +6,8 @@
 namespace graphstep::openvinoops {
 namespace {
 
+constexpr std::int64_t newestOpset = 16;
+
 std::vector<OpFamily> families() {
     return {controlOps(),   detectionOps(), elementwiseOps(), indexingOps(), interpolationOps(),
             linearOps(),    movementOps(),  priorOps(),       randomOps(),   recurrentOps(),
@@ -14,8 +16,12 @@ std::vector<OpFamily> families() {
 
 }  // namespace
 
-constinit const OperatorSet operators{
-    .dialect = &openvinoformat::dialect, .families = families, .floatGrid = fakeQuantizeGrid};
+constinit const OperatorSet operators{.dialect = &openvinoformat::dialect,
+                                      .families = families,
+                                      .newestVersion = [](std::string_view /*domain*/) { return newestOpset; },
+                                      // Hints to a plugin about which kernel and which memory layout to choose.
+                                      .harmless = "PrimitivesPriority InputMemoryFormats OutputMemoryFormats",
+                                      .floatGrid = fakeQuantizeGrid};
 
 DType typeAttribute(const OpCall& op, std::string_view name, std::string_view fallback) {
     const auto word =

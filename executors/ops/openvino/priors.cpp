@@ -133,9 +133,17 @@ Values priorBoxClustered(const OpCall& op) {
     return withVariances(op, placePriors(grid, priors), true);
 }
 
+// The Model Optimizer copies more of Caffe's fields than OpenVINO reads. Those are the harmless ones.
 constexpr OpEntry table[] = {
-    {.name = "PriorBox", .run = priorBox},
-    {.name = "PriorBoxClustered", .run = priorBoxClustered},
+    {.name = "PriorBox",
+     .run = priorBox,
+     .reads = {2,
+               "aspect_ratio clip density fixed_ratio fixed_size flip max_size min_max_aspect_ratios_order min_size "
+               "offset scale_all_sizes step variance",
+               "img_h img_size img_w step_h step_w"}},
+    {.name = "PriorBoxClustered",
+     .run = priorBoxClustered,
+     .reads = {2, "clip height offset step step_h step_w variance width", "flip img_h img_size img_w"}},
 };
 
 }  // namespace

@@ -30,8 +30,11 @@ Values multinomial(const OpCall& op) {
 }
 
 constexpr OpEntry table[] = {
-    {.name = "RandomUniform", .since = 8, .run = uniform},
-    {.name = "Multinomial", .since = 13, .run = multinomial},
+    {.name = "RandomUniform", .since = 8, .run = uniform, .reads = {3, "alignment global_seed op_seed output_type"}},
+    {.name = "Multinomial",
+     .since = 13,
+     .run = multinomial,
+     .reads = {2, "convert_type global_seed log_probs op_seed with_replacement"}},
 };
 
 }  // namespace

@@ -88,13 +88,30 @@ Values cell(const OpCall& op) {
     return {squeeze(outputs.hidden, {0}), squeeze(outputs.cellState, {0})};
 }
 
+/// The weights give the size, and none of the three activations has parameters.
+constexpr std::string_view implied = "activations_alpha activations_beta hidden_size";
+
 constexpr OpEntry table[] = {
-    {.name = "LSTMSequence", .since = 5, .run = sequence<Cell::Lstm>},
-    {.name = "GRUSequence", .since = 5, .run = sequence<Cell::Gru>},
-    {.name = "RNNSequence", .since = 5, .run = sequence<Cell::Plain>},
-    {.name = "LSTMCell", .run = cell<Cell::Lstm>},
-    {.name = "GRUCell", .since = 3, .run = cell<Cell::Gru>},
-    {.name = "RNNCell", .run = cell<Cell::Plain>},
+    {.name = "LSTMSequence",
+     .since = 5,
+     .run = sequence<Cell::Lstm>,
+     .reads = {7, "activations clip direction", implied}},
+    {.name = "GRUSequence",
+     .since = 5,
+     .run = sequence<Cell::Gru>,
+     .reads = {6, "activations clip direction linear_before_reset", implied}},
+    {.name = "RNNSequence",
+     .since = 5,
+     .run = sequence<Cell::Plain>,
+     .reads = {6, "activations clip direction", implied}},
+    {.name = "LSTMCell",
+     .run = cell<Cell::Lstm>,
+     .reads = {7, "activations clip input_forget weights_format", implied}},
+    {.name = "GRUCell",
+     .since = 3,
+     .run = cell<Cell::Gru>,
+     .reads = {5, "activations clip linear_before_reset", implied}},
+    {.name = "RNNCell", .run = cell<Cell::Plain>, .reads = {5, "activations clip", implied}},
 };
 
 }  // namespace

@@ -112,27 +112,29 @@ Values groupNorm(const OpCall& op) {
                             op.attribute<double>("epsilon"))};
 }
 
+constexpr Reading overAxes{2, "keep_dims"};
+
 constexpr OpEntry table[] = {
-    {.name = "ReduceSum", .run = reduced<Reduction::Sum>},
-    {.name = "ReduceMean", .run = reduced<Reduction::Mean>},
-    {.name = "ReduceProd", .run = reduced<Reduction::Product>},
-    {.name = "ReduceMax", .run = reduced<Reduction::Max>},
-    {.name = "ReduceMin", .run = reduced<Reduction::Min>},
-    {.name = "ReduceL1", .since = 4, .run = reduced<Reduction::L1>},
-    {.name = "ReduceL2", .since = 4, .run = reduced<Reduction::L2>},
-    {.name = "ReduceLogicalAnd", .run = reduced<Reduction::Min>},
-    {.name = "ReduceLogicalOr", .run = reduced<Reduction::Max>},
-    {.name = "CumSum", .since = 3, .run = cumSum},
-    {.name = "SoftMax", .run = alongOneAxis<softmax>},
-    {.name = "Softmax", .run = alongOneAxis<softmax>},
-    {.name = "LogSoftmax", .since = 5, .run = alongOneAxis<logSoftmax>},
-    {.name = "MVN", .run = mvn1},
-    {.name = "MVN", .since = 6, .run = mvn6},
-    {.name = "NormalizeL2", .run = normalizeL2},
-    {.name = "GRN", .run = globalResponse},
-    {.name = "LRN", .run = localResponse},
-    {.name = "BatchNormInference", .run = batchNorm},
-    {.name = "GroupNormalization", .since = 12, .run = groupNorm},
+    {.name = "ReduceSum", .run = reduced<Reduction::Sum>, .reads = overAxes},
+    {.name = "ReduceMean", .run = reduced<Reduction::Mean>, .reads = overAxes},
+    {.name = "ReduceProd", .run = reduced<Reduction::Product>, .reads = overAxes},
+    {.name = "ReduceMax", .run = reduced<Reduction::Max>, .reads = overAxes},
+    {.name = "ReduceMin", .run = reduced<Reduction::Min>, .reads = overAxes},
+    {.name = "ReduceL1", .since = 4, .run = reduced<Reduction::L1>, .reads = overAxes},
+    {.name = "ReduceL2", .since = 4, .run = reduced<Reduction::L2>, .reads = overAxes},
+    {.name = "ReduceLogicalAnd", .run = reduced<Reduction::Min>, .reads = overAxes},
+    {.name = "ReduceLogicalOr", .run = reduced<Reduction::Max>, .reads = overAxes},
+    {.name = "CumSum", .since = 3, .run = cumSum, .reads = {2, "exclusive reverse"}},
+    {.name = "SoftMax", .run = alongOneAxis<softmax>, .reads = {1, "axis"}},
+    {.name = "Softmax", .run = alongOneAxis<softmax>, .reads = {1, "axis"}},
+    {.name = "LogSoftmax", .since = 5, .run = alongOneAxis<logSoftmax>, .reads = {1, "axis"}},
+    {.name = "MVN", .run = mvn1, .reads = {1, "across_channels eps normalize_variance reduction_axes"}},
+    {.name = "MVN", .since = 6, .run = mvn6, .reads = {2, "eps eps_mode normalize_variance"}},
+    {.name = "NormalizeL2", .run = normalizeL2, .reads = {2, "eps eps_mode"}},
+    {.name = "GRN", .run = globalResponse, .reads = {1, "bias"}},
+    {.name = "LRN", .run = localResponse, .reads = {2, "alpha beta bias size"}},
+    {.name = "BatchNormInference", .run = batchNorm, .reads = {5, "epsilon"}},
+    {.name = "GroupNormalization", .since = 12, .run = groupNorm, .reads = {3, "epsilon num_groups"}},
 };
 
 }  // namespace

@@ -111,17 +111,20 @@ Values gatherTree(const OpCall& op) {
 }
 
 constexpr OpEntry table[] = {
-    {.name = "EmbeddingBagOffsetsSum", .since = 3, .run = bagsByOffsets},
-    {.name = "EmbeddingBagOffsets", .since = 15, .run = bagsByOffsets},
-    {.name = "EmbeddingBagPackedSum", .since = 3, .run = packedBags},
-    {.name = "EmbeddingBagPacked", .since = 15, .run = packedBags},
-    {.name = "EmbeddingSegmentsSum", .since = 3, .run = bagsBySegments},
-    {.name = "SegmentMax", .since = 16, .run = segmentMax},
-    {.name = "SearchSorted", .since = 15, .run = searchSorted},
-    {.name = "Bucketize", .since = 3, .run = bucketize},
-    {.name = "CTCGreedyDecoder", .run = greedyDecoder},
-    {.name = "CTCGreedyDecoderSeqLen", .since = 6, .run = greedyDecoderWithLengths},
-    {.name = "GatherTree", .run = gatherTree},
+    {.name = "EmbeddingBagOffsetsSum", .since = 3, .run = bagsByOffsets, .reads = {5}},
+    {.name = "EmbeddingBagOffsets", .since = 15, .run = bagsByOffsets, .reads = {5, "reduction"}},
+    {.name = "EmbeddingBagPackedSum", .since = 3, .run = packedBags, .reads = {3}},
+    {.name = "EmbeddingBagPacked", .since = 15, .run = packedBags, .reads = {3, "reduction"}},
+    {.name = "EmbeddingSegmentsSum", .since = 3, .run = bagsBySegments, .reads = {6}},
+    {.name = "SegmentMax", .since = 16, .run = segmentMax, .reads = {3, "fill_mode"}},
+    {.name = "SearchSorted", .since = 15, .run = searchSorted, .reads = {2, "output_type right_mode"}},
+    {.name = "Bucketize", .since = 3, .run = bucketize, .reads = {2, "output_type with_right_bound"}},
+    {.name = "CTCGreedyDecoder", .run = greedyDecoder, .reads = {2, "ctc_merge_repeated"}},
+    {.name = "CTCGreedyDecoderSeqLen",
+     .since = 6,
+     .run = greedyDecoderWithLengths,
+     .reads = {3, "classes_index_type merge_repeated sequence_length_type"}},
+    {.name = "GatherTree", .run = gatherTree, .reads = {4}},
 };
 
 }  // namespace

@@ -73,12 +73,12 @@ Values inverseShortTime(const OpCall& op) {
 }
 
 constexpr OpEntry table[] = {
-    {.name = "DFT", .since = 7, .run = transformed<false, false>},
-    {.name = "IDFT", .since = 7, .run = transformed<true, false>},
-    {.name = "RDFT", .since = 9, .run = transformed<false, true>},
-    {.name = "IRDFT", .since = 9, .run = transformed<true, true>},
-    {.name = "STFT", .since = 15, .run = shortTime},
-    {.name = "ISTFT", .since = 16, .run = inverseShortTime},
+    {.name = "DFT", .since = 7, .run = transformed<false, false>, .reads = {3}},
+    {.name = "IDFT", .since = 7, .run = transformed<true, false>, .reads = {3}},
+    {.name = "RDFT", .since = 9, .run = transformed<false, true>, .reads = {3}},
+    {.name = "IRDFT", .since = 9, .run = transformed<true, true>, .reads = {3}},
+    {.name = "STFT", .since = 15, .run = shortTime, .reads = {4, "transpose_frames"}},
+    {.name = "ISTFT", .since = 16, .run = inverseShortTime, .reads = {5, "center normalized"}},
 };
 
 }  // namespace

@@ -190,18 +190,29 @@ Values imagePatches(const OpCall& op) {
     return {reshape(transpose(taps, {0, 2, 4, 1, 3, 5}), {data.dim(0), -1, axes[0].output, axes[1].output})};
 }
 
+/// The Model Optimizer writes an output_padding, which only a transposed convolution has a use for.
+constexpr Reading forward{2, "auto_pad dilations pads_begin pads_end strides", "output_padding"};
+constexpr Reading backward{3, "auto_pad dilations pads_begin pads_end strides output_padding"};
+
 constexpr OpEntry table[] = {
-    {.name = "Convolution", .run = convolution<false>},
-    {.name = "GroupConvolution", .run = convolution<true>},
-    {.name = "ConvolutionBackpropData", .run = backpropData<false>},
-    {.name = "GroupConvolutionBackpropData", .run = backpropData<true>},
-    {.name = "MaxPool", .run = maxPooled},
-    {.name = "AvgPool", .run = averagePooled},
-    {.name = "AdaptiveAvgPool", .since = 8, .run = adaptiveAverage},
-    {.name = "AdaptiveMaxPool", .since = 8, .run = adaptiveMaximum},
-    {.name = "DeformableConvolution", .run = deformableConvolution},
-    {.name = "Col2Im", .since = 15, .run = columnsToImages},
-    {.name = "ExtractImagePatches", .since = 3, .run = imagePatches},
+    {.name = "Convolution", .run = convolution<false>, .reads = forward},
+    {.name = "GroupConvolution", .run = convolution<true>, .reads = forward},
+    {.name = "ConvolutionBackpropData", .run = backpropData<false>, .reads = backward},
+    {.name = "GroupConvolutionBackpropData", .run = backpropData<true>, .reads = backward},
+    {.name = "MaxPool",
+     .run = maxPooled,
+     .reads = {1, "auto_pad dilations pads_begin pads_end strides axis index_element_type kernel rounding_type",
+               "exclude-pad"}},
+    {.name = "AvgPool",
+     .run = averagePooled,
+     .reads = {1, "auto_pad dilations pads_begin pads_end strides exclude-pad exclude_pad kernel rounding_type"}},
+    {.name = "AdaptiveAvgPool", .since = 8, .run = adaptiveAverage, .reads = {2}},
+    {.name = "AdaptiveMaxPool", .since = 8, .run = adaptiveMaximum, .reads = {2, "index_element_type"}},
+    {.name = "DeformableConvolution",
+     .run = deformableConvolution,
+     .reads = {4, "auto_pad dilations pads_begin pads_end strides bilinear_interpolation_pad deformable_group group"}},
+    {.name = "Col2Im", .since = 15, .run = columnsToImages, .reads = {3, "dilations pads_begin pads_end strides"}},
+    {.name = "ExtractImagePatches", .since = 3, .run = imagePatches, .reads = {1, "auto_pad rates sizes strides"}},
 };
 
 }  // namespace

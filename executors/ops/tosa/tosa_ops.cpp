@@ -1,5 +1,6 @@
 #include "executors/ops/tosa/tosa_ops.h"
 
+#include "core/formats/tosa/signatures.h"
 #include "core/formats/tosa/tosa_dialect.h"
 #include "executors/kernels/elementwise.h"
 
@@ -10,9 +11,14 @@ std::vector<OpFamily> families() {
     return {controlOps(), elementwiseOps(), layerOps(), movementOps()};
 }
 
+/// The reader's tables say what each operator has, and its validity rules or its adapter read all of that.
+Reading reading(const Node& node, const OpEntry& /*entry*/) {
+    return {tosaformat::mostInputs(node), tosaformat::attributesOf(node.op)};
+}
+
 }  // namespace
 
-constinit const OperatorSet operators{.dialect = &tosaformat::dialect, .families = families};
+constinit const OperatorSet operators{.dialect = &tosaformat::dialect, .families = families, .reading = reading};
 
 Values runChecked(const OpCall& op, Adapter adapter) {
     Values inputs;

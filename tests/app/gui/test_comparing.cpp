@@ -90,6 +90,15 @@ class TestComparing : public QObject {
     Q_OBJECT
 
 private slots:
+    void comparesPastAnUnreadAttributeOnlyOnRequest() {
+        WindowDriver ui;
+        compareChainWith(ui, ui.write("b.onnxtxt", header + chain("0.5", "0.5, twice = 1")));
+        QVERIFY(QString::fromStdString(ui.comparer().report()->summary).contains("does not read"));
+        ui.click("Compare Anyway");
+        QVERIFY(ui.comparer().report()->verdict == Verdict::Inconclusive);
+        QVERIFY(QString::fromStdString(ui.comparer().report()->summary).contains("B ran leniently"));
+    }
+
     void theExampleNamesItsPlantedFaultAndLinksItsGraphs() {
         WindowDriver ui;
         ui.window.findChild<QAbstractButton*>("residual_cnn.onnx")->click();

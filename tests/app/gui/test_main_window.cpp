@@ -244,6 +244,19 @@ private slots:
         QCOMPARE(ui.shownTensor(), "y = f32[2] {-3, -4}");
     }
 
+    void runsPastAnUnreadAttributeOnlyOnRequest() {
+        WindowDriver ui;
+        ui.openGraph("g () => (float[2] y) <float[2] x = {1, 2}> { [flip] y = Neg <twice = 1> (x) }");
+        const RunNotices& notices = *ui.window.findChild<RunNotices*>();
+        QVERIFY(notices.message("unread").contains("does not read the attribute twice=1"));
+        ui.press("F5");
+        QCOMPARE(ui.currentNode(), "flip");
+        QVERIFY(notices.message("stop").contains("twice=1"));
+        ui.click("Run Anyway");
+        QCOMPARE(ui.shownTensor(), "y = f32[2] {-1, -2}");
+        QVERIFY(notices.message("unread").contains("this run ignores the attribute twice=1"));
+    }
+
     void showsWhatAQuantisedWeightMeans() {
         WindowDriver ui;
         ui.openGraph(R"(q () => (float[2] y) <int8[2] w = {-3, 5}, float s = {0.5}, int8 z = {1}> {

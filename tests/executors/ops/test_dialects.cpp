@@ -1,6 +1,7 @@
 #include <QTest>
 #include <set>
 
+#include "core/base/text.h"
 #include "core/formats/onnx/onnx_dialect.h"
 #include "core/formats/registry.h"
 #include "core/formats/tosa/tosa_dialect.h"
@@ -16,6 +17,39 @@ namespace {
 OperatorTraits traitsNamed(const QString& op) {
     return traitsOf(
         {.dialect = &dialectOfFormat(op.section(':', 0, 0).toStdString()), .op = op.section(':', 1).toStdString()});
+}
+
+/// A bare node for each meaning of each operator that runs.
+std::vector<Node> everyOperator() {
+    std::vector<Node> nodes;
+    for (const Dialect* dialect : dialects()) {
+        for (const SupportedOperator& op : supportedOperators(*dialect)) {
+            for (const std::int64_t version : op.versions) {
+                nodes.push_back(
+                    {.name = "n", .dialect = dialect, .domain = op.domain, .op = op.name, .version = version});
+            }
+        }
+    }
+    return nodes;
+}
+
+ModelPointer modelOf(const Node& node) {
+    auto model = std::make_shared<Model>(Model{.dialect = node.dialect});
+    addValue(model->graph, "x");
+    model->graph.nodes = {node};
+    return model;
+}
+
+/// Whether a run and a check both name `part`, and a lenient run would get past it and say so.
+bool isRefusedByName(const Node& node, const QString& part) {
+    const auto names = [&](const std::string& words) { return QString::fromStdString(words).contains(part); };
+    const ModelPointer model = modelOf(node);
+    const std::vector<Diagnostic> found = allDiagnostics(*model);
+    const ModelPointer lenient = leniently(model);
+    const std::vector<std::string> ignored = ignoredParts(lenient->graph);
+    return testing::errorOf([&] { static_cast<void>(evaluate(model->graph, {})); }).contains(part) &&
+           found.size() == 1 && names(found[0].message) && findOperator(lenient->graph.nodes[0]) != nullptr &&
+           ignored.size() == 1 && names(ignored[0]);
 }
 
 }  // namespace
@@ -52,6 +86,40 @@ private slots:
             }
         }
         QCOMPARE(unlisted.join(' '), "");
+    }
+
+    void everyOperatorRefusesAnUnknownAttribute() {
+        QVERIFY(everyOperator().size() > 500);
+        for (Node& node : everyOperator()) {
+            QVERIFY2(findOperator(node) != nullptr, describeOperator(node).c_str());
+            node.attributes.push_back({"frobnicate", std::int64_t{1}});
+            QVERIFY2(isRefusedByName(node, "the attribute frobnicate=1"), describeOperator(node).c_str());
+        }
+    }
+
+    void onlyOperatorsOfAnyNumberOfInputsTakeASurplusOne() {
+        std::set<std::string> taking;
+        for (Node& node : everyOperator()) {
+            node.inputs.assign(20, noValue);
+            node.inputs.push_back(0);
+            if (!isRefusedByName(node, "input 20 of")) {
+                taking.insert(node.op);
+            }
+        }
+        QCOMPARE(
+            join(std::vector(taking.begin(), taking.end()), " "),
+            std::string(
+                "CONCAT CONCAT_SHAPE COND_IF Concat Einsum FeatureVectorizer If Loop Max Mean Min QLinearConcat Scan "
+                "SequenceConstruct SequenceMap Sum TensorIterator WHILE_LOOP"));
+    }
+
+    void everyNumberedOperatorRefusesANewerVersion() {
+        for (Node& node : everyOperator()) {
+            if (operatorSetOf(*node.dialect)->newestVersion != nullptr) {
+                node.version = 99;
+                QVERIFY2(isRefusedByName(node, "operator set 99"), describeOperator(node).c_str());
+            }
+        }
     }
 
     void familiesSpanDialects_data() {
@@ -94,4 +162,8 @@ private slots:
 };
 
 GRAPHSTEP_TEST(TestDialects)
+#include "core/graph/graph_builder.h"
+#include "core/graph/unread.h"
+#include "executors/debugger/machine.h"
 #include "test_dialects.moc"
+#include "tests/support/literals.h"

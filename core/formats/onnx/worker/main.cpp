@@ -32,8 +32,44 @@ void attachFaults(std::string_view report, onnx::GraphProto& graph) {
     }
 }
 
+/// Keeps libonnx from misjudging what it does not understand.
+void prepare(onnx::GraphProto& graph, int opset) {
+    // It takes a sparse initializer for a value of a sparse type, which no operator accepts. Runtimes make it dense.
+    for (const onnx::SparseTensorProto& sparse : graph.sparse_initializer()) {
+        onnx::TensorProto& dense = *graph.add_initializer();
+        dense.set_name(sparse.values().name());
+        dense.set_data_type(sparse.values().data_type());
+        *dense.mutable_dims() = sparse.dims();
+        dense.set_data_location(onnx::TensorProto::EXTERNAL);
+    }
+    graph.clear_sparse_initializer();
+    for (onnx::NodeProto& node : *graph.mutable_node()) {
+        const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.op_type(), opset, node.domain());
+        for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
+            if (attribute.has_g()) {
+                prepare(*attribute.mutable_g(), opset);
+            }
+            // An attribute that it does not know may change the shapes, so it must infer none.
+            if (schema != nullptr && node.domain().empty() && !schema->attributes().contains(attribute.name()) &&
+                !attribute.name().starts_with("__")) {
+                node.set_op_type("graphstep.Unknown");
+            }
+        }
+    }
+}
+
+int defaultOpset(const onnx::ModelProto& model) {
+    for (const onnx::OperatorSetIdProto& entry : model.opset_import()) {
+        if (entry.domain().empty() || entry.domain() == "ai.onnx") {
+            return int(entry.version());
+        }
+    }
+    return 1;
+}
+
 void annotate(onnx::ModelProto& model) {
     onnx::GraphProto& graph = *model.mutable_graph();
+    prepare(graph, defaultOpset(model));
     for (int i = 0; i < graph.node_size(); ++i) {
         graph.mutable_node(i)->set_name("graphstep#" + std::to_string(i));
         graph.mutable_node(i)->clear_doc_string();
