@@ -209,7 +209,8 @@ Tensor pad(const Tensor& data, const PadOptions& options) {
             fail(ErrorKind::InvalidValue, "pads {} and {} remove more than the {} elements of axis {}", before, after,
                  extent, axis);
         }
-        crops.push_back({axis, std::max<std::int64_t>(0, -before), std::clamp<std::int64_t>(extent + after, 0, extent)});
+        crops.push_back(
+            {axis, std::max<std::int64_t>(0, -before), std::clamp<std::int64_t>(extent + after, 0, extent)});
     }
     requireAllocatable(data.dtype(), shape);
     if (elementCount(shape) == 0) {

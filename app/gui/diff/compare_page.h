@@ -10,6 +10,7 @@ class QToolBar;
 
 namespace graphstep {
 
+struct DiffReport;
 class Comparer;
 class DifferenceViewer;
 class ErrorPlot;

@@ -19,9 +19,10 @@ constexpr Field opField{0, "op"};
 constexpr Field tableField{1, "attribute_type"};
 constexpr Field operatorFields[] = {opField,       tableField,     {2, "attribute"},
                                     {3, "inputs"}, {4, "outputs"}, {5, "location"}};
+/// The last three are of block-scaled tensors, whose type is refused.
 constexpr Field tensorFields[] = {{0, "name"},     {1, "shape"},       {2, "type"},          {3, "data"},
                                   {4, "variable"}, {5, "is_unranked"}, {6, "variable_name"}, {7, "offset"},
-                                  {8, "size"},     {9, "scale_type"}};
+                                  {8, "size"},     {9, "scale_type"},  {10, "scale_data"},   {11, "block_shape"}};
 
 struct Version {
     std::int64_t major = 0;
