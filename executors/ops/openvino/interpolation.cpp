@@ -116,9 +116,10 @@ Values roiAligned(const OpCall& op) {
 }
 
 Values roiPooled(const OpCall& op) {
-    const Integers size = op.hasAttribute("output_size") ? op.attribute<Integers>("output_size")
-                                                         : Integers{op.attribute<std::int64_t>("pooled_h"),
-                                                                    op.attribute<std::int64_t>("pooled_w")};
+    const std::string_view both = op.hasAttribute("output_roi") ? "output_roi" : "output_size";
+    const Integers size = op.hasAttribute(both) ? op.attribute<Integers>(both)
+                                                : Integers{op.attribute<std::int64_t>("pooled_h"),
+                                                           op.attribute<std::int64_t>("pooled_w")};
     requireLength(size.size(), 2, "output_size");
     const std::vector<Tensor> columns = split(op.input(1), 1, {1, 4});
     const auto pool = op.choice<bool>("method", {{"max", false}, {"bilinear", true}}) ? cropAndResize : roiMaxPool;
@@ -140,7 +141,9 @@ constexpr OpEntry table[] = {
      .since = 3,
      .run = roiAligned,
      .reads = {3, "aligned_mode mode pooled_h pooled_w sampling_ratio spatial_scale"}},
-    {.name = "ROIPooling", .run = roiPooled, .reads = {2, "method output_size pooled_h pooled_w spatial_scale"}},
+    {.name = "ROIPooling",
+     .run = roiPooled,
+     .reads = {2, "method output_roi output_size pooled_h pooled_w spatial_scale"}},
 };
 
 }  // namespace

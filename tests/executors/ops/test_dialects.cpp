@@ -5,8 +5,12 @@
 #include "core/formats/onnx/onnx_dialect.h"
 #include "core/formats/registry.h"
 #include "core/formats/tosa/tosa_dialect.h"
+#include "core/graph/graph_builder.h"
+#include "core/graph/unread.h"
+#include "executors/debugger/machine.h"
 #include "executors/ops/op_table.h"
 #include "executors/ops/operator_set.h"
+#include "tests/support/literals.h"
 #include "tests/support/test_registry.h"
 
 using namespace graphstep;
@@ -162,8 +166,4 @@ private slots:
 };
 
 GRAPHSTEP_TEST(TestDialects)
-#include "core/graph/graph_builder.h"
-#include "core/graph/unread.h"
-#include "executors/debugger/machine.h"
 #include "test_dialects.moc"
-#include "tests/support/literals.h"
