@@ -7,10 +7,9 @@
 #include "core/formats/tosa/tosa_dialect.h"
 #include "core/graph/graph_builder.h"
 #include "core/graph/unread.h"
-#include "executors/debugger/machine.h"
 #include "executors/ops/op_table.h"
 #include "executors/ops/operator_set.h"
-#include "tests/support/literals.h"
+#include "executors/session.h"
 #include "tests/support/test_registry.h"
 
 using namespace graphstep;
@@ -49,11 +48,12 @@ bool isRefusedByName(const Node& node, const QString& part) {
     const auto names = [&](const std::string& words) { return QString::fromStdString(words).contains(part); };
     const ModelPointer model = modelOf(node);
     const std::vector<Diagnostic> found = allDiagnostics(*model);
+    const Stop stop = Session(model, {}).advance(Motion::Continue);
     const ModelPointer lenient = leniently(model);
     const std::vector<std::string> ignored = ignoredParts(lenient->graph);
-    return testing::errorOf([&] { static_cast<void>(evaluate(model->graph, {})); }).contains(part) &&
-           found.size() == 1 && names(found[0].message) && findOperator(lenient->graph.nodes[0]) != nullptr &&
-           ignored.size() == 1 && names(ignored[0]);
+    return stop.reason == StopReason::Unsupported && names(stop.message) && found.size() == 1 &&
+           names(found[0].message) && findOperator(lenient->graph.nodes[0]) != nullptr && ignored.size() == 1 &&
+           names(ignored[0]);
 }
 
 }  // namespace
