@@ -195,7 +195,7 @@ std::vector<std::string> operandNames(const Graph& graph, const Node& node) {
 std::size_t mostInputs(const Node& node) {
     const Signature* signature = findSignature(node.op);
     if (signature == nullptr || signature->isVariadic) {
-        return SIZE_MAX;
+        return signature != nullptr ? SIZE_MAX : 0;
     }
     return std::ranges::count_if(signature->parameters, [&](const Parameter& parameter) {
         // Early versions have one attribute for integer data and another for floats.

@@ -3,6 +3,7 @@
 
 #include "core/base/error.h"
 #include "executors/ops/onnx/onnx_ops.h"
+#include "executors/ops/reading.h"
 #include "tests/support/literals.h"
 #include "tests/support/test_registry.h"
 
@@ -164,7 +165,7 @@ private slots:
         for (const OpEntry* entry : allEntries()) {
             for (int trial = 0; trial < 150 && entry->run != nullptr; ++trial) {
                 NodeSpec node{.op = std::string(entry->name),
-                              .version = pick({entry->since, std::int64_t{23}}),
+                              .version = pick({entry->since, std::int64_t{entry->domain.empty() ? 29 : 1}}),
                               .outputs = 1 + random() % 2,
                               .domain = std::string(entry->domain)};
                 for (const char* name : {"axis", "group", "blocksize", "num_heads", "kv_num_heads", "num_groups",
@@ -187,6 +188,14 @@ private slots:
                                              DType::U8, DType::Bool});
                     input = convert(Tensor::of(shape, numbers(elementCount(shape))), type);
                 }
+                // What the adapter does not read would only be refused before it.
+                Node read{.dialect = node.dialect,
+                          .domain = node.domain,
+                          .version = node.version,
+                          .attributes = node.attributes};
+                trimToRow(read, *entry, onnxops::operators);
+                node.attributes = read.attributes;
+                inputs.resize(std::min(inputs.size(), entry->reads.inputs));
                 results += errorOf([&] { (void)runNode(node, inputs); }) == "no error" ? 1 : 0;
             }
         }
