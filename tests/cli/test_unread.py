@@ -65,7 +65,8 @@ def test_a_node_inside_a_body_and_a_constant(tmp_path):
 def test_an_attribute_that_is_harmless_at_one_value(tmp_path):
     def model(packed):
         graph = f"""g (float[1,16] a, uint8[1,1,8] b, float[1] s) => (float[1,1] y) {{
-            [product] y = com.microsoft.MatMulNBits<K = 16, N = 1, block_size = 16, weight_prepacked = {packed}>(a, b, s) }}"""
+            [product] y = com.microsoft.MatMulNBits
+                <K = 16, N = 1, block_size = 16, weight_prepacked = {packed}>(a, b, s) }}"""
         made = parse(graph)
         made.opset_import.append(helper.make_opsetid("com.microsoft", 1))
         return save(tmp_path, made)

@@ -7,6 +7,7 @@
 #include <QMenu>
 #include <QSplitter>
 #include <QToolBar>
+#include <algorithm>
 
 #include "app/gui/debug/inputs_dialog.h"
 #include "app/gui/diff/compare_dialog.h"

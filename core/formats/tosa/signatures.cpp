@@ -1,5 +1,6 @@
 #include "core/formats/tosa/signatures.h"
 
+#include <algorithm>
 #include <map>
 
 #include "core/base/error.h"
