@@ -67,7 +67,9 @@ void printChanges(const DiffReport& report, bool isVerbose) {
     const bool isListed = isVerbose || report.pairs.empty() ||
                           (report.a.model->dialect == report.b.model->dialect && report.verdict != Verdict::Match);
     std::vector<NodeChange> changes = report.changes;
-    std::ranges::stable_sort(changes, std::greater(), &NodeChange::kind);
+    std::ranges::stable_sort(changes, {}, [](const NodeChange& change) {
+        return std::pair(change.kind != NodeChange::Kind::Changed, change.kind != NodeChange::Kind::Added);
+    });
     const auto count = [&](NodeChange::Kind kind) { return std::ranges::count(changes, kind, &NodeChange::kind); };
     const std::string title = text("Nodes: {} changed, {} added, {} removed", count(NodeChange::Kind::Changed),
                                    count(NodeChange::Kind::Added), count(NodeChange::Kind::Removed));

@@ -1,6 +1,7 @@
 #include "app/cli/tensor_text.h"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 
 #include "core/base/error.h"

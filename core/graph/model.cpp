@@ -1,7 +1,7 @@
 #include "core/graph/model.h"
 
 #include <algorithm>
-#include <filesystem>
+
 #include <unordered_set>
 
 #include "core/base/error.h"
@@ -52,16 +52,6 @@ ModelTotals totals(const Model& model) {
         }
     }
     return sums;
-}
-
-void requireNotModelFile(const Model& model, const std::string& path) {
-    const auto isSame = [&](const std::string& own) {
-        std::error_code absent;
-        return std::filesystem::equivalent(own, path, absent);
-    };
-    if (isSame(model.path) || std::ranges::any_of(model.companionFiles, isSame)) {
-        fail(ErrorKind::InvalidInput, "{} is part of the model and will not be overwritten", path);
-    }
 }
 
 }  // namespace graphstep

@@ -59,7 +59,4 @@ struct ModelTotals {
 
 [[nodiscard]] ModelTotals totals(const Model& model);
 
-/// Fails if writing to `path` would replace one of the model's own files.
-void requireNotModelFile(const Model& model, const std::string& path);
-
 }  // namespace graphstep

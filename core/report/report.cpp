@@ -1,7 +1,6 @@
 #include "core/report/report.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "core/base/error.h"
@@ -10,23 +9,71 @@
 namespace graphstep {
 
 std::string_view name(Verdict verdict) {
-    return std::array{"match", "diverge", "inconclusive"}[std::size_t(verdict)];
+    switch (verdict) {
+        case Verdict::Match:
+            return "match";
+        case Verdict::Diverge:
+            return "diverge";
+        case Verdict::Inconclusive:
+            return "inconclusive";
+    }
+    return {};
 }
 
 std::string_view name(Cause cause) {
-    return std::array{"fault", "precision", "interface", "engine"}[std::size_t(cause)];
+    switch (cause) {
+        case Cause::Fault:
+            return "fault";
+        case Cause::Precision:
+            return "precision";
+        case Cause::Interface:
+            return "interface";
+        case Cause::Engine:
+            return "engine";
+    }
+    return {};
 }
 
 std::string_view name(PairStatus status) {
-    return std::array{"match", "culprit", "inherited"}[std::size_t(status)];
+    switch (status) {
+        case PairStatus::Match:
+            return "match";
+        case PairStatus::Culprit:
+            return "culprit";
+        case PairStatus::Inherited:
+            return "inherited";
+    }
+    return {};
 }
 
 std::string_view name(MatchedBy how) {
-    return std::array{"map", "input", "output", "name", "structure", "values"}[std::size_t(how)];
+    switch (how) {
+        case MatchedBy::Map:
+            return "map";
+        case MatchedBy::Input:
+            return "input";
+        case MatchedBy::Output:
+            return "output";
+        case MatchedBy::Name:
+            return "name";
+        case MatchedBy::Structure:
+            return "structure";
+        case MatchedBy::Values:
+            return "values";
+    }
+    return {};
 }
 
 std::string_view name(NodeChange::Kind kind) {
-    return std::array{"removed", "added", "changed"}[std::size_t(kind)];
+    switch (kind) {
+        case NodeChange::Kind::Removed:
+            return "removed";
+        case NodeChange::Kind::Added:
+            return "added";
+        case NodeChange::Kind::Changed:
+            return "changed";
+    }
+    return {};
 }
 
 std::string DiffReport::coverageText() const {

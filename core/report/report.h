@@ -24,7 +24,7 @@ enum class PairStatus : std::uint8_t {
     Culprit,    ///< The nodes that compute it go wrong on their own.
     Inherited,  ///< It differs because something before it does.
 };
-/// In order of trust.
+
 enum class MatchedBy : std::uint8_t { Map, Input, Output, Name, Structure, Values };
 
 [[nodiscard]] std::string_view name(Verdict verdict);

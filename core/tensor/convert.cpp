@@ -123,6 +123,16 @@ void convertElements(DType from, const void* source, DType to, void* destination
     if (convertWithVectors(from, source, to, destination, count)) {
         return;
     }
+    // Compressed weights go from bytes to halves, and a float holds every byte exactly.
+    if (isInteger(from) && elementSize(from) == 1 && to == DType::F16) {
+        std::array<float, 1024> floats{};
+        for (std::int64_t at = 0; at < count; at += std::ssize(floats)) {
+            const std::int64_t length = std::min(count - at, std::ssize(floats));
+            convertElements(from, static_cast<const std::byte*>(source) + at, DType::F32, floats.data(), length);
+            convertElements(DType::F32, floats.data(), to, static_cast<std::uint16_t*>(destination) + at, length);
+        }
+        return;
+    }
     if (isComplex(from) && isComplex(to)) {
         const auto part = [](DType type) { return type == DType::C64 ? DType::F32 : DType::F64; };
         return convertElements(part(from), source, part(to), destination, count * 2);

@@ -15,9 +15,8 @@ using Standing = Assessment::Standing;
 /// The reading with the fewest trials that clears a region, or else the last.
 Reading bestReading(RegionTest& test) {
     Reading reading = test.read(0);
-    for (const int trials : {policy::fewestTrials, policy::moreTrials, policy::mostTrials}) {
-        const double excess = policy::excess(reading);
-        if (excess <= 1 || !reading.isComparable || (trials == policy::mostTrials && excess > policy::hopelessExcess)) {
+    for (const int trials : {policy::fewestTrials, policy::fewTrials, policy::moreTrials, policy::mostTrials}) {
+        if (policy::excess(reading) <= 1 || policy::isHopeless(reading)) {
             break;
         }
         reading = test.read(trials);
@@ -27,6 +26,16 @@ Reading bestReading(RegionTest& test) {
 
 bool passes(RegionTest&& test) {
     return test.canRun() && policy::excess(bestReading(test)) <= 1;
+}
+
+std::set<Family> familiesOf(const Pass& pass, const Region& region) {
+    std::set<Family> families;
+    for (const NodeId id : region.nodes) {
+        if (const Node& node = pass.graph->nodes[id]; !isPlumbing(node) && !onlyRounds(node)) {
+            families.insert(familyOf(node));
+        }
+    }
+    return families;
 }
 
 bool isInexact(const Link& link) {
@@ -70,7 +79,10 @@ Assessment Assessor::assess(const Link& link) const {
         result.standing = result.flipsAtTies ? Standing::Sound : Standing::Wrong;
         return result;
     }
-    const Reading reading = bestReading(test);
+    // More trials cannot clear a corrected bias, and a model that has one has many.
+    result.isBiasCorrected = policy::excess(test.read(0)) > 1 && policy::excess(test.read(policy::fewestTrials)) > 1 &&
+                             isBiasCorrected(test);
+    const Reading reading = result.isBiasCorrected ? test.readWithoutOffsets() : bestReading(test);
     if (reading.isComparable && link.local->signal > 0) {
         const double leftOut = std::max(0.0, link.local->error - reading.whole.error.size);
         result.tolerance = std::max(result.tolerance, (policy::allowedError(reading) + leftOut) / link.local->signal);
@@ -80,7 +92,7 @@ Assessment Assessor::assess(const Link& link) const {
     } else if (!passesOnAppeal(link, test, result)) {
         result.standing = Standing::Wrong;
     }
-    result.clips = result.standing == Standing::Sound && std::ranges::any_of(test.clippings(), policy::isFaulty);
+    result.clips |= result.standing == Standing::Sound && std::ranges::any_of(test.clippings(), policy::isSevere);
     return result;
 }
 
@@ -102,6 +114,20 @@ bool Assessor::passesOnAppeal(const Link& link, RegionTest& test, Assessment& as
         return true;
     }
 
+    if (const std::optional<Reading> rest = test.readWithoutSaturatedChannels(); rest && policy::excess(*rest) <= 1) {
+        assessment.clips = true;
+        return true;
+    }
+    if (isBiasCorrected(test)) {
+        assessment.isBiasCorrected = true;
+        return true;
+    }
+    return std::ranges::any_of(mergers(link), [&](const std::set<ValueId>& merged) {
+        return passes(RegionTest(alignment_, link, {.merged = merged}));
+    });
+}
+
+bool Assessor::isBiasCorrected(RegionTest& test) const {
     double rounding = 0;
     bool followsQuantizer = test.precision().coarseness() == Coarseness::Quantized;
     for (const ValueId id : test.regionA().frontier) {
@@ -113,14 +139,8 @@ bool Assessor::passesOnAppeal(const Link& link, RegionTest& test, Assessment& as
             rounding = std::max(rounding, source.local->error);
         }
     }
-    if (followsQuantizer && policy::isBiasCorrection(test.offsets(rounding)) &&
-        policy::excess(test.readWithoutOffsets()) <= 1) {
-        assessment.isBiasCorrected = true;
-        return true;
-    }
-    return std::ranges::any_of(mergers(link), [&](const std::set<ValueId>& merged) {
-        return passes(RegionTest(alignment_, link, {.merged = merged}));
-    });
+    return followsQuantizer && policy::isBiasCorrection(test.offsets(rounding)) &&
+           policy::excess(test.readWithoutOffsets()) <= 1;
 }
 
 /// A link before the region brings in an error of its own if only one side reads it, or if its values fit no better
@@ -131,11 +151,12 @@ std::vector<std::set<ValueId>> Assessor::mergers(const Link& link) const {
     std::set<ValueId> merged;
     bool addsRounding = false;
     for (int depth = 0; depth < deepest; ++depth) {
+        const Region regionA = alignment_.regionA(link.a, merged);
+        const Region regionB = alignment_.regionB(link.b, merged);
+        const bool doOtherWork = familiesOf(alignment_.a(), regionA) != familiesOf(alignment_.b(), regionB);
         std::map<const Link*, int> readers;
-        std::ranges::for_each(alignment_.regionA(link.a, merged).frontier,
-                              [&](ValueId id) { ++readers[alignment_.linkOfA(id)]; });
-        std::ranges::for_each(alignment_.regionB(link.b, merged).frontier,
-                              [&](ValueId id) { ++readers[alignment_.linkOfB(id)]; });
+        std::ranges::for_each(regionA.frontier, [&](ValueId id) { ++readers[alignment_.linkOfA(id)]; });
+        std::ranges::for_each(regionB.frontier, [&](ValueId id) { ++readers[alignment_.linkOfB(id)]; });
         const std::size_t before = merged.size();
         for (const auto& [source, sides] : readers) {
             const Node* ownMaker = alignment_.a().producer(source->a);
@@ -145,8 +166,9 @@ std::vector<std::set<ValueId>> Assessor::mergers(const Link& link) const {
                 known->second.assessment.standing != Standing::Sound) {
                 continue;
             }
-            const bool isDoubtful =
-                source->how > MatchedBy::Name && isInexact(*source) && familyOf(*ownMaker) != familyOf(*otherMaker);
+            const bool isDoubtful = source->isFound() && isInexact(*source) &&
+                                    link.local->relative < policy::hiddenMismatch * source->local->relative &&
+                                    (familyOf(*ownMaker) != familyOf(*otherMaker) || doOtherWork);
             if (sides == 1 || isDoubtful) {
                 merged.insert(source->a);
                 addsRounding |= isInexact(*source);

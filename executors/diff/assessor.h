@@ -22,7 +22,7 @@ struct Assessment {
     double tolerance = 0;  ///< The relative local error that rounding explains.
     bool flipsAtTies = false;
     bool isBiasCorrected = false;
-    bool clips = false;  ///< A quantiser clips enough for its effect to be worth an experiment.
+    bool clips = false;  ///< A quantiser or a bias clips enough for its effect to be worth an experiment.
 };
 
 /// Answers for each link whether B's region is the same function as A's, apart from rounding. It gathers evidence
@@ -47,6 +47,7 @@ private:
 
     [[nodiscard]] Assessment assess(const Link& link) const;
     [[nodiscard]] bool passesOnAppeal(const Link& link, RegionTest& test, Assessment& assessment) const;
+    [[nodiscard]] bool isBiasCorrected(RegionTest& test) const;
     [[nodiscard]] std::vector<std::set<ValueId>> mergers(const Link& link) const;
 
     const Alignment& alignment_;

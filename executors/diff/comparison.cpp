@@ -330,7 +330,8 @@ struct Comparison::State {
 
     void compareWithDump(Feeds feeds) {
         const Model& model = *report().a.model;
-        auto recording = std::make_unique<DumpRecording>(readDump(report().b.path), model, brief.map);
+        auto recording =
+            std::make_unique<DumpRecording>(readDump(report().b.path, typesIn(model.graph)), model, brief.map);
         DumpRecording& dump = *recording;
         b.recording = std::move(recording);
         report().b.format = dump.dump().isTrace ? "trace" : "dump";

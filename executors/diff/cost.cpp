@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/graph/traits.h"
 #include "core/tensor/convert.h"
 #include "executors/diff/evidence/outputs.h"
@@ -49,6 +50,10 @@ std::vector<ValueId> lastPaired(const Alignment& alignment, const Judgement& jud
     }
     std::erase_if(last, [&](ValueId id) { return alignment.a().producer(id) == nullptr || alignment.a().masks[id]; });
     return {last.begin(), last.end()};
+}
+
+bool isSuspect(const Loss& loss) {
+    return loss.kind == Loss::Kind::SaturatedBias || (loss.clipping && policy::isSevere(*loss.clipping));
 }
 
 class Scale {
@@ -101,7 +106,10 @@ public:
             return;
         }
         SiteEffects effects(alignment_, outputs_, [this](const Values& values) { return damageOf(values); });
-        blameClipping(sites, effects);
+        // In a ruined model, values leave their ranges because of the damage before them.
+        if (!isRuined_ || !findings_.report.culprits.empty()) {
+            blameClipping(sites, effects);
+        }
         if (!findings_.report.culprits.empty()) {
             return;  // What rounding costs a model that is wrong anyway is of no use.
         }
@@ -122,7 +130,14 @@ public:
             return std::pair(pair == first, *report.pairs[pair].effect);
         });
         if (isRuined_) {
-            findings_.costliestSite = blameLoss(*sites[costliest], effects);
+            const Culprit culprit = blameLoss(*sites[costliest], effects);
+            if (culprit.cause == Cause::Fault && !findings_.evidence.hasMadeUpInputs) {
+                report.pairs[first].status = PairStatus::Culprit;
+                report.culprits.push_back(culprit);
+            } else {
+                findings_.costliestSite = culprit;
+                findings_.costliestSite->cause = Cause::Precision;
+            }
         }
     }
 
@@ -170,7 +185,11 @@ private:
     [[nodiscard]] Culprit culpritOf(const Link& site, const Loss& loss, bool clips) const {
         const auto span = [](double lowest, double highest) { return text("[{:.4g}, {:.4g}]", lowest, highest); };
         Reason reason{.kind = Reason::Kind::Rounds, .detail = judgement_.at(site.a).assessment.precision.label()};
-        if (const std::optional<Reason> lost = lostConstant(site); lost && !loss.clipping) {
+        if (loss.kind == Loss::Kind::SaturatedBias) {
+            reason = {.kind = Reason::Kind::SaturatedBias,
+                      .subject = loss.tensor,
+                      .detail = counted(loss.channels, "channel")};
+        } else if (const std::optional<Reason> lost = lostConstant(site); lost && !loss.clipping) {
             reason = *lost;
         } else if (const std::optional<Clipping>& clipping = loss.clipping) {
             const std::string values = span(clipping->smallestValue, clipping->largestValue);
@@ -179,7 +198,7 @@ private:
                            : Reason{Reason::Kind::CoarseStep, loss.tensor, text("{:.3g}", loss.usualSize),
                                     text("{:.3g}", loss.step), values};
         }
-        const Nodes nodes = loss.clipping ? loss.nodes : working(loss.nodes);
+        const Nodes nodes = loss.kind != Loss::Kind::Inside || loss.clipping ? loss.nodes : working(loss.nodes);
         const Nodes own = working(a_.nodesOf(alignment_.regionA(site.a)));
         return {judgement_.at(site.a).pair, namesOf(own),
                 nodes.empty() ? std::vector{alignment_.b().label(site.b)} : namesOf(nodes),
@@ -194,16 +213,20 @@ private:
             if (!judged.assessment.clips || judged.history.hasFault || brief_.tolerance) {
                 continue;
             }
-            for (Loss& loss : RegionTest(alignment_, *site).losses()) {
-                if (!loss.clipping || !policy::isFaulty(*loss.clipping)) {
-                    continue;
-                }
-                loss.clipping->effect = effects.effectOf({{site->a, loss.error}});
-                if (!policy::isFaulty(*loss.clipping)) {
+            for (const Loss& loss : RegionTest(alignment_, *site).losses()) {
+                if (!isSuspect(loss)) {
                     continue;
                 }
                 const Culprit culprit = culpritOf(*site, loss, true);
-                if (findings_.evidence.hasMadeUpInputs) {
+                if (const double effect = effects.effectOf({{site->a, loss.error}}); !policy::isCostly(
+                        effect, loss.clipping ? std::min(loss.clipping->loss, site->local->relative) : 0)) {
+                    if (loss.kind == Loss::Kind::SaturatedBias) {
+                        report.notes.push_back(text("at {}, {}; it changes the outputs by {}", culprit.b.front(),
+                                                    culprit.reason, percentText(effect)));
+                    }
+                    continue;
+                }
+                if (findings_.evidence.hasMadeUpInputs && loss.clipping) {
                     report.notes.push_back("on these generated inputs, " + culprit.reason);
                     return;
                 }
@@ -224,7 +247,7 @@ private:
         const Loss worst = losses.empty() ? Loss() : losses[std::ranges::max_element(costs) - costs.begin()];
         const bool clips = worst.clipping && worst.clipping->loss > policy::clippedLoss;
         Culprit culprit = culpritOf(site, worst, clips);
-        culprit.cause = Cause::Precision;
+        culprit.cause = isSuspect(worst) ? Cause::Fault : Cause::Precision;
         return culprit;
     }
 

@@ -308,10 +308,13 @@ Stop EngineSupply::advance() {
 }
 
 void mergeEngineCheck(DiffReport& report, const EngineCheck& check, bool isSideA) {
+    std::ranges::copy(check.findings.report.notes, std::back_inserter(report.notes));
+    if (check.findings.report.culprits.empty()) {
+        return;
+    }
     const std::string_view side = isSideA ? "A" : "B";
     const auto pairSide = isSideA ? &TensorPair::a : &TensorPair::b;
     const auto nodes = isSideA ? &Culprit::a : &Culprit::b;
-    std::ranges::copy(check.findings.report.notes, std::back_inserter(report.notes));
     for (const Culprit& found : check.findings.report.culprits) {
         const std::string reason = text("the engine of {}, not its file: {}", side, found.reason);
         const ValueId value = found.pair ? check.findings.report.pairs[*found.pair].a.value : noValue;

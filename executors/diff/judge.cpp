@@ -42,6 +42,11 @@ void compareRuns(const Pass& a, const Pass& b, const ValuePairs& inputs, const B
     const std::vector<bool> matters =
         brief.outputs.empty() ? std::vector<bool>() : ancestorsOf(*a.graph, brief.outputs);
     const Judgement judgement = Judge(brief, findings).judge(alignment, {}, matters);
+    // Where B computes once what A computes twice, A's order can put a consequence before its cause.
+    const DiffReport& report = findings.report;
+    std::ranges::stable_sort(findings.report.culprits, {}, [&](const Culprit& culprit) {
+        return culprit.pair && b.hasOwnGraph() ? report.pairs[*culprit.pair].b.step : 0;
+    });
     interface.blameShapes(judgement);
     weighCost(alignment, judgement, interface.outputs(), brief, findings);
 }

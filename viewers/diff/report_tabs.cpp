@@ -27,7 +27,9 @@ constexpr std::array<Heading, ReportTabs::ColumnCount> headings{{
     {"Node in A", "The main node among those that compute the tensor, and its iteration", 21},
     {"Total", "The relative error of B's tensor against A's", 8},
     {"Local", "The error that these nodes add when both sides get the same inputs", 8},
-    {"dB", "The local error as a signal-to-noise ratio. The lowest are the layers to keep in higher precision.", 6},
+    {"Effect", "What this rounding alone does to the outputs. The highest are the layers to keep in higher precision.",
+     8},
+    {"dB", "The local error as a signal-to-noise ratio", 6},
     {"Type", "The coarsest type that these nodes use", 10},
     {"Node in B", "The same in B", 21},
     {"Paired by", "How the two tensors were found to belong together", 10},
@@ -53,6 +55,8 @@ QString cellText(const TensorPair& pair, int row, int column) {
             return !pair.local                 ? "–"
                    : pair.local->relative == 0 ? "∞"
                                                : QString::number(decibels(pair.local->relative), 'f', 1);
+        case ReportTabs::Effect:
+            return pair.effect ? qs(percentText(*pair.effect)) : "–";
         case ReportTabs::Precision:
             return qs(pair.precision);
         case ReportTabs::PairedBy:
@@ -79,6 +83,8 @@ QVariant sortKey(const TensorPair& pair, int row, int column) {
         case ReportTabs::Local:
         case ReportTabs::Decibels:
             return pair.local ? -pair.local->relative : 1.0;
+        case ReportTabs::Effect:
+            return -pair.effect.value_or(-1);
         default:
             return cellText(pair, row, column);
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "core/base/parallel.h"
 #include "core/graph/value_meaning.h"
@@ -84,6 +85,15 @@ std::optional<Choices> choicesOf(const Tensor& reference, const Tensor& other, T
     const auto rowOf = [&](const Tensor& tensor, std::int64_t row) {
         return tensor.data<float>().subspan(row * classes, classes);
     };
+    // An embedding of length 1 is read by its direction, and its largest element decides nothing.
+    const auto hasUnitLength = [&](std::int64_t row) {
+        const Row values = rowOf(a, row);
+        return std::abs(std::inner_product(values.begin(), values.end(), values.begin(), 0.0) - 1) < 1e-3 &&
+               std::ranges::min(values) < 0;
+    };
+    if (std::ranges::all_of(std::views::iota(std::int64_t{0}, rows), hasUnitLength)) {
+        return std::nullopt;
+    }
     Choices choices{.classes = classes, .axis = std::size_t(*axis), .areProbabilities = true};
     for (std::int64_t row = 0; row < rows && choices.areProbabilities; ++row) {
         choices.areProbabilities = isDistribution(rowOf(a, row));

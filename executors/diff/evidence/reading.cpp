@@ -120,7 +120,10 @@ Reader::Table Reader::sumsOf(const std::vector<double>& values) const {
         for (std::size_t axis = 0; axis < position.size(); ++axis) {
             table[axis + 1][position[axis]].add(row);
         }
-        for (std::size_t axis = position.size(); axis-- > 0 && ++position[axis] == shape[axis];) {
+        for (std::size_t axis = position.size(); axis-- > 0;) {
+            if (++position[axis] < shape[axis]) {
+                break;
+            }
             position[axis] = 0;
         }
     }

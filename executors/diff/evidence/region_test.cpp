@@ -49,15 +49,6 @@ double rms(const std::vector<double>& values) {
                      double(std::max<std::size_t>(values.size(), 1)));
 }
 
-double medianMagnitude(const Tensor& tensor) {
-    std::vector<float> sizes = toVector<float>(tensor);
-    std::erase_if(sizes, [](float x) { return x == 0 || !std::isfinite(x); });
-    std::ranges::for_each(sizes, [](float& x) { x = std::abs(x); });
-    const auto middle = sizes.begin() + std::ssize(sizes) / 2;
-    std::ranges::nth_element(sizes, middle);
-    return sizes.empty() ? 0 : *middle;
-}
-
 }  // namespace
 
 Precision precisionOf(const Alignment& alignment, const Link& link, const Region& regionA, const Region& regionB) {
@@ -124,7 +115,8 @@ void RegionTest::survey(Side& side, const RegionSetup& setup, bool isB) const {
                 side.nodes = without(side.nodes, quantizer.nodes);
                 side.exit = std::move(quantizer);
             }
-        } else if (isB && isOnlyReader && std::ranges::binary_search(side.region.frontier, quantizer.source)) {
+        } else if (isB && isOnlyReader && std::ranges::binary_search(side.region.frontier, quantizer.source) &&
+                   std::ranges::binary_search(a_.region.frontier, alignment_.linkOfB(quantizer.source)->a)) {
             side.nodes = without(side.nodes, quantizer.nodes);
             side.entrances.push_back(std::move(quantizer));
         } else if (leavesOut && !setup.keepsInnerQuantizers && isFloat(pass.dtype(quantizer.result))) {
@@ -220,6 +212,7 @@ std::vector<std::pair<Value, Value>> RegionTest::trial(std::uint64_t seed) {
 }
 
 Reading RegionTest::completed(Reading reading) const {
+    reading.trials = trials_;
     reading.isQuantized = precision_.coarseness() == Coarseness::Quantized;
     reading.step = usesCodes_ && !precision_.isWide() ? 1 : 0;
     for (const Side* side : {&a_, &b_}) {
@@ -229,6 +222,9 @@ Reading RegionTest::completed(Reading reading) const {
 }
 
 Reading RegionTest::read(int trials) {
+    if (reading_ && trials <= trials_) {
+        return *reading_;
+    }
     const std::optional<Tensor> actual = numbersOf(actual_);
     if (!reader_ || !actual || measure(expected_, actual_).sizesDiffer) {
         return {.isComparable = false};
@@ -242,7 +238,7 @@ Reading RegionTest::read(int trials) {
             ++source;
         }
     }
-    return completed(reader_->read(*actual));
+    return reading_.emplace(completed(reader_->read(*actual)));
 }
 
 bool RegionTest::differsOnlyAtTies(int trials) {
@@ -283,7 +279,12 @@ Offsets RegionTest::offsets(double rounding) {
             means = std::move(along);
         }
     }
-    if (means.empty()) {
+    const auto couldBeBias = [&](ValueId id) {
+        const Value weight = b_.pass->value(id);
+        return weight.isTensor() && weight.tensor().size() == std::ssize(means) &&
+               (isFloat(weight.tensor().dtype()) || weight.tensor().dtype() == DType::I32);
+    };
+    if (means.empty() || std::ranges::none_of(b_.pass->weightsOf(b_.region), couldBeBias)) {
         return {.size = INFINITY};
     }
     Shape shape(expected.rank(), 1);
@@ -294,19 +295,28 @@ Offsets RegionTest::offsets(double rounding) {
     const auto along = [&](const std::vector<double>& other) {
         return std::inner_product(means.begin(), means.end(), other.begin(), 0.0) / double(means.size()) / size;
     };
-    // Both are A's region: on its own inputs, and on B's.
-    const std::vector<double> drift = reader_->offsets(truth.tensor(), axis);
-    const double ownRounding =
-        std::hypot(rounding, reading.whole.noise.size, std::max(0.0, link_.local->error - reading.whole.error.size));
+    const auto count = double(means.size());
+    const double largest = std::ranges::max(means, {}, [](double x) { return std::abs(x); });
+    const double mean = std::accumulate(means.begin(), means.end(), 0.0) / count;
+    // What the local error holds beside the offsets is the rounding at the entrance.
+    const double ownRounding = std::hypot(rounding, reading.whole.noise.size,
+                                          std::sqrt(std::max(0.0, std::pow(link_.local->error, 2) - size * size)));
     Offsets result{.size = size,
                    .rounding = ownRounding,
                    .inherited = std::hypot(ownRounding, measure(truth, expected).error),
-                   .residue = 1 - along(drift) / size,
-                   .residueSpread = rms(drift) / size / std::sqrt(double(means.size()))};
+                   .channels = std::ssize(means),
+                   .concentration = std::max(largest * largest / count, mean * mean) / (size * size)};
+    // A wrong scale moves each channel by a share of its mean, so those count as a bias here.
+    std::vector<std::vector<double>> biases{reader_->offsets(Tensor::zeros(DType::F32, expected.shape()), axis)};
     for (const ValueId id : a_.region.stored) {
         if (const Value weight = a_.pass->value(id); isNumeric(weight) && weight.tensor().size() == shape[axis]) {
-            const std::vector<double> bias = toVector<double>(weight.tensor());
-            result.biasCosine = std::max(result.biasCosine, rms(bias) > 0 ? std::abs(along(bias)) / rms(bias) : 0);
+            biases.push_back(toVector<double>(weight.tensor()));
+        }
+    }
+    for (const std::vector<double>& bias : biases) {
+        if (rms(bias) > 0 && std::abs(along(bias)) / rms(bias) > result.biasCosine) {
+            result.biasCosine = std::abs(along(bias)) / rms(bias);
+            result.biasShare = size / rms(bias);
         }
     }
     return result;
@@ -314,75 +324,6 @@ Offsets RegionTest::offsets(double rounding) {
 
 Reading RegionTest::readWithoutOffsets() {
     return completed(reader_->read(kernels::subtract(convert(actual_.tensor(), DType::F64), *offsets_)));
-}
-
-std::vector<Clipping> RegionTest::clippings() const {
-    std::vector<Clipping> all;
-    if (b_.grid && isNumeric(unclamped_) && !a_.pass->masks[link_.a] && !measure(expected_, actual_).sizesDiffer) {
-        all.push_back(clippingOf(unclamped_.tensor(), *b_.grid, false));
-    }
-    for (const auto* quantizers : {&b_.entrances, &b_.inner}) {
-        for (const Quantizer& quantizer : *quantizers) {
-            if (!b_.pass->masks[quantizer.source]) {
-                all.push_back(
-                    clippingOf(b_.pass->value(quantizer.source).tensor(), quantizer.grid, quantizers == &b_.inner));
-            }
-        }
-    }
-    return all;
-}
-
-std::vector<Loss> RegionTest::losses() const {
-    const Pass& b = *b_.pass;
-    const auto floats = [](const Value& value) { return convert(value.tensor(), DType::F32); };
-    const auto onHybrid = [&](ValueId except) {
-        return Experiment::on(*a_.pass, a_.region.nodes, {&link_.a, 1},
-                              [&](ValueId id) { return id == except ? inputOfA(id, {}) : alignment_.hybrid(id); })
-            .run();
-    };
-    const Value plain = onHybrid(noValue);
-    const Value given = alignment_.linedUp(link_);
-    if (!isNumeric(plain) || !isNumeric(given) || plain.tensor().shape() != given.tensor().shape()) {
-        return {};
-    }
-    const auto lossAt = [&](Loss::Kind kind, const std::vector<NodeId>& nodes, const Tensor& source, const Grid& grid,
-                            ValueId named, Tensor error) {
-        return Loss{kind,
-                    b.nodesOf({.nodes = nodes}),
-                    std::move(error),
-                    clippingOf(source, grid, kind == Loss::Kind::Inside),
-                    statistics(grid.step)->max,
-                    medianMagnitude(source),
-                    b.label(named)};
-    };
-    std::vector<Loss> all;
-    for (const Quantizer& entrance : b_.entrances) {
-        if (const Value result = onHybrid(alignment_.linkOfB(entrance.source)->a);
-            isNumeric(result) && result.tensor().shape() == plain.tensor().shape()) {
-            all.push_back(lossAt(Loss::Kind::Entrance, entrance.nodes, b.value(entrance.source).tensor(), entrance.grid,
-                                 entrance.source, kernels::subtract(floats(result), floats(plain))));
-        }
-    }
-    if (b_.grid && isNumeric(unclamped_) && unclamped_.tensor().shape() == plain.tensor().shape()) {
-        const std::vector<NodeId> nodes = b_.exit ? b_.exit->nodes : std::vector{b.graph->value(link_.b).producer};
-        all.push_back(lossAt(Loss::Kind::Exit, nodes, unclamped_.tensor(), *b_.grid, b_.root,
-                             kernels::subtract(snapped(unclamped_.tensor(), *b_.grid), floats(unclamped_))));
-    }
-    Tensor rest = kernels::subtract(floats(given), floats(plain));
-    std::ranges::for_each(all, [&](const Loss& loss) { rest = kernels::subtract(rest, loss.error); });
-    if (!b_.inner.empty() && isNumeric(actual_)) {
-        // What the inner quantisers add together goes to the one that clips most, or else to the first.
-        const Quantizer& worst = *std::ranges::max_element(b_.inner, {}, [&](const Quantizer& quantizer) {
-            return clippingOf(b.value(quantizer.source).tensor(), quantizer.grid, true).loss;
-        });
-        const Tensor error =
-            kernels::subtract(floats(inRange(inRealForm(b_, b.value(b_.root)), false)), floats(actual_));
-        all.push_back(
-            lossAt(Loss::Kind::Inside, worst.nodes, b.value(worst.source).tensor(), worst.grid, worst.source, error));
-        rest = kernels::subtract(rest, error);
-    }
-    all.push_back({Loss::Kind::Inside, b.nodesOf({.nodes = b_.nodes}), rest});
-    return all;
 }
 
 }  // namespace graphstep::diff

@@ -17,7 +17,7 @@ namespace graphstep::diff {
 
 /// One way in which a region of B loses precision.
 struct Loss {
-    enum class Kind : std::uint8_t { Entrance, Inside, Exit };
+    enum class Kind : std::uint8_t { Entrance, Inside, Exit, SaturatedBias };
 
     Kind kind = Kind::Inside;
     Nodes nodes;
@@ -26,6 +26,7 @@ struct Loss {
     double step = 0;       ///< Of a quantiser, as are the next two.
     double usualSize = 0;  ///< The median magnitude of what it rounds.
     std::string tensor;
+    std::int64_t channels = 0;  ///< In which a bias saturates.
 };
 
 struct RegionSetup {
@@ -53,6 +54,9 @@ public:
     /// Along the axis on which they are largest. `rounding` is the error that the links before it have of their own.
     [[nodiscard]] Offsets offsets(double rounding);
     [[nodiscard]] Reading readWithoutOffsets();
+
+    /// None unless a bias of B has reached the end of its 32 bits in some channels, where sums then wrap around.
+    [[nodiscard]] std::optional<Reading> readWithoutSaturatedChannels();
 
     /// The parts of the local error. Only for a float of A.
     [[nodiscard]] std::vector<Loss> losses() const;
@@ -83,6 +87,12 @@ private:
         [[nodiscard]] bool isRounded() const { return grid && !exit; }
     };
 
+    struct Saturation {
+        ValueId bias = noValue;
+        Tensor channels;  ///< Bool, and broadcasts to the result.
+    };
+
+    [[nodiscard]] std::optional<Saturation> saturation() const;
     void survey(Side& side, const RegionSetup& setup, bool isB) const;
     [[nodiscard]] Value inputOfA(ValueId id, const RegionSetup& setup) const;
     [[nodiscard]] Value inRealForm(const Side& side, const Value& result) const;
@@ -105,6 +115,7 @@ private:
     Value actual_;
     std::optional<Reader> reader_;
     int trials_ = 0;
+    std::optional<Reading> reading_;  ///< After that many.
     std::optional<Tensor> offsets_;
 };
 

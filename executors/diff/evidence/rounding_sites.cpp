@@ -33,11 +33,18 @@ bool isNarrowFloat(DType type) {
     return isFloat(type) && bitWidth(type) <= 16 && type != DType::F8E8M0;  // A power of two is chosen, not rounded.
 }
 
-/// Which way to move: the same for the same key, as equal values round alike.
-bool goesUp(std::uint64_t key, std::uint64_t seed) {
+/// Which way to move, as 1 or -1: the same for the same key, as equal values round alike. Callers keep it out of
+/// branches, which it would defeat half of the time.
+int direction(std::uint64_t key, std::uint64_t seed) {
     key = (key + seed) * 0x9e3779b97f4a7c15;
     key = (key ^ key >> 32) * 0xd6e8feb86659fd93;
-    return ((key ^ key >> 32) * 0xd6e8feb86659fd93) >> 63 != 0;
+    return 2 * int(key >> 63) - 1;
+}
+
+/// A step that would leave the range goes the other way.
+std::int64_t stepped(std::int64_t code, int step, std::int64_t lowest, std::int64_t highest) {
+    const std::int64_t next = code + step;
+    return next + 2 * (int(next < lowest) - int(next > highest));
 }
 
 template <typename T, typename Move>
@@ -57,7 +64,7 @@ Tensor movedIntegers(const Tensor& tensor, std::uint64_t seed) {
     const std::int64_t lowest = lowestInteger(tensor.dtype());
     const auto highest = std::int64_t(highestInteger(tensor.dtype()));
     const auto move = [&](std::int64_t code, std::uint64_t i) {
-        return code == lowest || (code != highest && goesUp(i, seed)) ? code + 1 : code - 1;
+        return stepped(code, direction(i, seed), lowest, highest);
     };
     if (elementSize(tensor.dtype()) == 1) {
         return lowest < 0 ? moved<std::int8_t>(tensor, move) : moved<std::uint8_t>(tensor, move);
@@ -70,7 +77,7 @@ Tensor movedFields(const Tensor& bytes, int bits, std::uint64_t seed) {
     return moved<std::uint8_t>(bytes, [&](int byte, std::uint64_t i) {
         for (int shift = 0; shift < 8; shift += bits) {
             const int field = byte >> shift & highest;
-            byte += (field == 0 || (field != highest && goesUp(i * 8 + shift, seed)) ? 1 : -1) * (1 << shift);
+            byte += int(stepped(field, direction(i * 8 + shift, seed), 0, highest) - field) * (1 << shift);
         }
         return byte;
     });
@@ -87,27 +94,29 @@ Tensor movedFloatCodes(const Tensor& tensor, std::uint64_t seed) {
     const unsigned top = elementSize(type) == 1 ? largest.data<std::uint8_t>()[0] : largest.data<std::uint16_t>()[0];
     const auto move = [&](unsigned code, std::uint64_t) {
         const unsigned magnitude = code & magnitudes;
-        return magnitude == 0 || magnitude > top ? code : magnitude < top && goesUp(code, seed) ? code + 1 : code - 1;
+        const bool stays = magnitude == 0 || magnitude > top;
+        return code + unsigned(!stays) * unsigned(stepped(magnitude, direction(code, seed), 0, top) - magnitude);
     };
     return elementSize(type) == 1 ? moved<std::uint8_t>(tensor, move) : moved<std::uint16_t>(tensor, move);
 }
 
 Tensor movedAs(const Tensor& tensor, DType type, std::uint64_t seed) {
     const double spacing = bitWidth(type) > 16 ? policy::wideSpacings * epsilon(DType::F32) : epsilon(type);
+    const double largest = largestFloat(tensor.dtype()) / 2;
     const double least = type == DType::F16 ? 0x1p-24 : 0;
     return convert(moved<double>(convert(tensor, DType::F64),
                                  [&](double x, std::uint64_t) {
                                      const double step = std::min(std::abs(x), std::max(std::abs(x) * spacing, least));
-                                     const bool isUp = goesUp(std::bit_cast<std::uint64_t>(x), seed);
-                                     return std::isfinite(x) && x > policy::maskLevel * 1e4 ? x + (isUp ? step : -step)
-                                                                                            : x;
+                                     const int way = direction(std::bit_cast<std::uint64_t>(x), seed);
+                                     // The lowest float, as a mask, has no room to move.
+                                     return std::abs(x) < largest ? x + way * step : x;
                                  }),
                    tensor.dtype());
 }
 
 Tensor movedBy(const Tensor& tensor, const Tensor& step, std::uint64_t seed) {
     const Tensor signs = moved<float>(Tensor::zeros(DType::F32, tensor.shape()),
-                                      [&](float, std::uint64_t i) { return goesUp(i, seed) ? 1.0F : -1.0F; });
+                                      [&](float, std::uint64_t i) { return float(direction(i, seed)); });
     return convert(kernels::add(convert(tensor, DType::F32), kernels::multiply(signs, step)), tensor.dtype());
 }
 
@@ -334,7 +343,7 @@ DType typeBehind(const Value& dumped, const Value& reference) {
     for (const DType type : {DType::BF16, DType::F16}) {
         // Zeros and small whole numbers fit every type, and say nothing about this one.
         if (reference.isTensor() && isFloat(reference.tensor().dtype()) && fits(dumped.tensor(), type) &&
-            !fits(reference.tensor(), type) && !isExact(dumped.tensor(), true)) {
+            !fits(reference.tensor(), type) && !isExact(convert(dumped.tensor(), type), true)) {
             return type;
         }
     }

@@ -49,9 +49,7 @@ Nodes readersOf(Nodes nodes, ValueId value) {
 }
 
 Nodes working(Nodes nodes) {
-    const auto isIdle = [](const Node* node) {
-        return isPlumbing(*node) || familyOf(*node) == Family::Quantize || familyOf(*node) == Family::FakeQuantize;
-    };
+    const auto isIdle = [](const Node* node) { return isPlumbing(*node) || onlyRounds(*node); };
     if (!std::ranges::all_of(nodes, isIdle) && nodes.size() > 3) {
         std::erase_if(nodes, isIdle);
     }
@@ -83,7 +81,7 @@ Diagnosis::Diagnosis(const Alignment& alignment, const Link& link, double tolera
       a_(alignment.a()),
       b_(alignment.b()),
       link_(link),
-      tolerance_(std::max(tolerance, policy::floatSlack)),
+      tolerance_(std::clamp(tolerance, policy::floatSlack, policy::alikeValues)),
       sides_(sides),
       test_(alignment, link),
       nodesA_(a_.nodesOf(test_.regionA())),
@@ -93,7 +91,7 @@ Diagnosis::Diagnosis(const Alignment& alignment, const Link& link, double tolera
 Culprit Diagnosis::conclude() const {
     Finding finding;
     for (const auto test :
-         {&Diagnosis::overflow, &Diagnosis::narrowing, &Diagnosis::settings, &Diagnosis::scalesDisagree,
+         {&Diagnosis::overflow, &Diagnosis::narrowing, &Diagnosis::scalesDisagree, &Diagnosis::settings,
           &Diagnosis::otherSize, &Diagnosis::wiring, &Diagnosis::swappedOperands, &Diagnosis::reversedChannels,
           &Diagnosis::transposedWeight, &Diagnosis::otherWeight, &Diagnosis::addedBefore, &Diagnosis::addedAfter,
           &Diagnosis::gateOrder, &Diagnosis::missingNode, &Diagnosis::otherOperator, &Diagnosis::preprocessing}) {
@@ -103,8 +101,15 @@ Culprit Diagnosis::conclude() const {
         }
     }
     if (finding.reasons.empty() && nodesB_.size() < longestList * 2) {
-        // With no reason, the fault may as well be in how a weight is made.
+        // With no reason, the fault may as well be in a quantiser that does more than round, or in a weight's makers.
         finding.b = working(nodesB_);
+        const std::vector<Quantizer> sound = quantizersIn(b_, test_.regionB(), link_.b);
+        std::ranges::copy_if(ofFamily(nodesB_, Family::FakeQuantize), std::back_inserter(finding.b),
+                             [&](const Node* node) {
+                                 return std::ranges::count(finding.b, node) +
+                                            std::ranges::count(sound, node->output(0), &Quantizer::result) ==
+                                        0;
+                             });
         std::ranges::for_each(b_.weightsOf(test_.regionB()), [&](ValueId id) { addMakers(b_, id, finding.b); });
     }
     return culpritOf(finding, symptom(finding.reasons.empty()));
@@ -182,7 +187,7 @@ std::string Diagnosis::symptom(bool isAllThereIs) const {
         return isAllThereIs ? "the items differ" : "";
     }
     const auto [own, other] = a_.masks[link_.a] ? withoutMasks(expected, actual) : std::pair(expected, actual);
-    const std::string pattern =
+    std::string pattern =
         errorPattern(own.tensor(), other.tensor(), std::min(tolerance_, difference_.worstRelative / 20), sides_);
     if (pattern.empty() && isAllThereIs && difference_.worstIndex >= 0 &&
         difference_.worstIndex < actual.tensor().size()) {

@@ -43,6 +43,7 @@ private:
     [[nodiscard]] Result overflow() const;
     [[nodiscard]] Result narrowing() const;
     [[nodiscard]] Result settings() const;
+    [[nodiscard]] bool areSettingsHarmless(const Node& own, const Node& other) const;
     [[nodiscard]] Result scalesDisagree() const;
     [[nodiscard]] Result gateOrder() const;
     [[nodiscard]] Result preprocessing() const;

@@ -14,11 +14,6 @@
 namespace graphstep::diff {
 namespace {
 
-bool onlyRounds(const Node& node) {
-    const Family family = familyOf(node);
-    return family == Family::Quantize || family == Family::Dequantize || family == Family::FakeQuantize;
-}
-
 /// Quantisers are left out: each pair says what its region rounds to.
 std::vector<NodeLocation> workingNodes(const Model& model) {
     std::vector<NodeLocation> nodes;

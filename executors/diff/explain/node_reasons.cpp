@@ -166,7 +166,11 @@ Diagnosis::Result Diagnosis::missingNode() const {
             if (const Nodes other = counterpart(node); !other.empty()) {
                 return Finding{{{.kind = Reason::Kind::IdleNode, .own = node->op}}, {node}, other};
             }
-            return Finding{{{.kind = Reason::Kind::MissingNode, .own = text("{} '{}'", node->op, node->name)}}, {node}};
+            const Link* source = alignment_.linkOfA(node->inputs[i]);
+            return Finding{
+                {{.kind = Reason::Kind::MissingNode, .own = text("{} '{}'", node->op, node->name)}},
+                {node},
+                source != nullptr && nodesB_.size() > mostOperands ? readersOf(nodesB_, source->b) : Nodes()};
         }
     }
     return std::nullopt;

@@ -1,5 +1,6 @@
 // The reasons that a region's nodes and their recorded values show, with no experiment.
 #include <algorithm>
+#include <ranges>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -75,6 +76,25 @@ Diagnosis::Result Diagnosis::narrowing() const {
     return std::nullopt;
 }
 
+/// Whether A's node, with the attributes of B's, gives what it gave before.
+bool Diagnosis::areSettingsHarmless(const Node& own, const Node& other) const {
+    const std::optional<std::size_t> position = positionOf(&own);
+    const auto isNewDefault = [](const SettingDifference& one) { return one.a.isDefault && one.b.isDefault; };
+    if (!position || own.dialect != other.dialect || own.op != other.op ||
+        std::ranges::any_of(differingSettings(a_.view(own), b_.view(other)), isNewDefault)) {
+        return false;
+    }
+    Experiment changed = test_.experiment();
+    changed.cut.graph.nodes[*position].attributes = other.attributes;
+    const auto operandsAgree = [&](std::size_t i) {
+        const ValueId id = own.inputs[i];
+        const bool isSetting = id != noValue && a_.roles[id] != Role::Data && isInteger(a_.dtype(id));
+        return !isSetting || measure(a_.value(id), b_.value(other.input(i))).relative == 0;
+    };
+    return std::ranges::all_of(std::views::iota(std::size_t{0}, own.inputs.size()), operandsAgree) &&
+           measure(test_.expected(), test_.resultOf(changed)).relative == 0;
+}
+
 Diagnosis::Result Diagnosis::settings() const {
     for (const Node* node : nodesA_) {
         const Nodes other = counterpart(node);
@@ -84,11 +104,23 @@ Diagnosis::Result Diagnosis::settings() const {
                               (node->dialect != other[0]->dialect || familyOf(*node) == Family::Cast))) {
             continue;
         }
+        // An axis means something else in a tensor that has been flattened first.
+        const auto own = a_.summary(node->input(0));
+        const auto theirs = b_.summary(other[0]->input(0));
+        if (own && theirs && own->shape.size() != theirs->shape.size() && !isAlone) {
+            continue;
+        }
         Finding finding{{}, {node}, other};
         for (const SettingDifference& difference : differingSettings(a_.view(*node), b_.view(*other[0]))) {
-            finding.reasons.push_back(reasonFor(difference, *node, *other[0]));
+            // Between versions an attribute may have become an input, so that its absence says nothing.
+            const auto isWritten = [&](const Node& one) { return one.findAttribute(difference.name) != nullptr; };
+            const bool isCanonical = settingsOf(a_.view(*node)).contains(difference.name) &&
+                                     settingsOf(b_.view(*other[0])).contains(difference.name);
+            if (isCanonical || node->version == other[0]->version || (isWritten(*node) && isWritten(*other[0]))) {
+                finding.reasons.push_back(reasonFor(difference, *node, *other[0]));
+            }
         }
-        if (!finding.reasons.empty()) {
+        if (!finding.reasons.empty() && !areSettingsHarmless(*node, *other[0])) {
             return finding;
         }
     }
@@ -98,19 +130,16 @@ Diagnosis::Result Diagnosis::settings() const {
 Diagnosis::Result Diagnosis::scalesDisagree() const {
     for (const Node* node : ofFamily(nodesB_, Family::Dequantize)) {
         const Node* maker = b_.producer(node->input(0));
-        const Value result = b_.value(node->output(0));
+        const std::optional<Quantization> made = maker != nullptr ? b_.quantization(node->input(0)) : std::nullopt;
         const Value scale = b_.value(node->input(1));
-        if (maker == nullptr || familyOf(*maker) != Family::Quantize || !scale.isTensor() ||
-            !b_.value(maker->input(1)).isTensor() || !isNumeric(result)) {
+        if (!made || !scale.isTensor() || traitsOf(*maker).rounds != Rounding::Result ||
+            measure(b_.real(node->input(0)), b_.value(node->output(0))).relative <= epsilon(DType::F16)) {
             continue;
         }
-        const std::string made = scaleText(b_.value(maker->input(1)).tensor(), b_.value(maker->input(2)));
-        const std::string read = scaleText(scale.tensor(), b_.value(node->input(2)));
-        if (measure(b_.value(maker->input(1)), scale).relative > 0 ||
-            (maker->input(2) != noValue && node->input(2) != noValue &&
-             measure(b_.value(maker->input(2)), b_.value(node->input(2))).relative > 0)) {
-            return Finding{{{Reason::Kind::ScalesDisagree, b_.label(maker->input(0)), made, read}}, {}, {maker, node}};
-        }
+        const Reason reason{Reason::Kind::ScalesDisagree, b_.label(node->input(0)),
+                            scaleText(made->scale, made->zeroPoint ? Value(*made->zeroPoint) : Value()),
+                            scaleText(scale.tensor(), b_.value(node->input(2)))};
+        return Finding{{reason}, {}, {maker, node}};
     }
     return std::nullopt;
 }

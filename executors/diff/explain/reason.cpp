@@ -78,6 +78,9 @@ std::string wording(const Reason& reason, const Sides& sides) {
         case CoarseStep:
             return text("the quantiser of '{}' has a step of {}, where the usual value is {} and they span {}", subject,
                         other, own, detail);
+        case SaturatedBias:
+            return text("the bias '{}' saturates its 32 bits in {}, since the scale of the weights there is too small",
+                        subject, detail);
         case Rounds:
             return text("it rounds to {}", detail);
         case Fails:

@@ -48,6 +48,7 @@ struct Reason {
         ExchangedOutputs,  ///< own, other: their names.
         Clips,             ///< subject; own: the values' span; other: the range; detail: the share.
         CoarseStep,        ///< subject; own: the usual size of the values; other: the step; detail: their span.
+        SaturatedBias,     ///< subject; detail: the channels.
         Rounds,            ///< detail: the type.
         Fails,             ///< detail: the message.
         GeneratedWeight,   ///< subject.

@@ -6,6 +6,7 @@
 #include "core/graph/traits.h"
 #include "core/tensor/convert.h"
 #include "executors/diff/evidence/reading.h"
+#include "executors/diff/policy/thresholds.h"
 
 namespace graphstep::diff {
 namespace {
@@ -88,7 +89,6 @@ void Alignment::add(Link link) {
 }
 
 void Alignment::drop(ValueId a) {
-    refuted_.emplace(a, links_[a]->b);
     partners_[links_[a]->b] = noValue;
     links_[a].reset();
     markStale(a);
@@ -123,24 +123,40 @@ void Alignment::solve(const std::function<bool(const Link&)>& isExplained) {
     sweep();
 
     int narrowings = 0;
+    const auto narrows = [&](ValueId id) {
+        if (narrowings >= mostNarrowings) {
+            cutShort_.insert(id);
+        }
+        const bool hasNarrowed = b_.hasOwnGraph() && narrowings < mostNarrowings && narrow(*links_[id]);
+        narrowings += hasNarrowed ? 1 : 0;
+        return hasNarrowed;
+    };
     const auto revise = [&](ValueId id) {
-        const bool isSound = isExplained(*links_[id]);
-        if (!isSound && isCompensated(*links_[id])) {
+        const bool isLost = hasLostTrail(*links_[id]);
+        if (isLost && narrows(id)) {
+            return true;
+        }
+        if (isExplained(*links_[id])) {
+            cutShort_.erase(id);
+            return false;
+        }
+        if (isCompensated(*links_[id])) {
+            refuted_.emplace(id, links_[id]->b);
             drop(id);
             return true;
         }
-        if (narrowings >= mostNarrowings && !isSound) {
-            cutShort_.insert(id);
-        }
-        const bool hasNarrowed = b_.hasOwnGraph() && narrowings < mostNarrowings && narrow(*links_[id], isSound);
-        narrowings += hasNarrowed ? 1 : 0;
-        return hasNarrowed;
+        return !isLost && narrows(id);
     };
     for (const Node& node : a_.graph->nodes) {
         for (const ValueId id : node.outputs) {
             while (id != noValue && links_[id] && revise(id)) {
                 sweep();
             }
+        }
+    }
+    for (ValueId id = 0; narrowings > 0 && id < std::ssize(links_); ++id) {
+        if (links_[id] && a_.producer(id) != nullptr && !isExplained(*links_[id]) && undoGuessBefore(id, isExplained)) {
+            sweep();
         }
     }
 }
@@ -185,6 +201,14 @@ void Alignment::visit(NodeId id) {
         const ValueId output = node.outputs[i];
         if (output == noValue) {
             continue;
+        }
+        // A likeness that was found before a closer pair changed the inputs may have been chance.
+        if (const Link* link = linkOfA(output);
+            link != nullptr && link->how == MatchedBy::Values && b_.hasOwnGraph() && !isAsRecorded &&
+            isNumeric(outputs[i]) &&
+            Likeness(outputs[i].tensor(), a_.masks[output]).unlikeness(b_.value(link->b), link->lineUp) >
+                policy::alikeValues) {
+            drop(output);
         }
         if (!links_[output]) {
             recomputed_[output] = isAsRecorded ? std::nullopt : std::optional(outputs[i]);

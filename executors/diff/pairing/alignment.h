@@ -20,6 +20,13 @@ struct Link {
     LineUp lineUp;
     Difference total;
     std::optional<Difference> local;
+
+    /// The user or the interface says so, and no evidence can undo it.
+    [[nodiscard]] bool isGiven() const {
+        return how == MatchedBy::Map || how == MatchedBy::Input || how == MatchedBy::Output;
+    }
+    /// Not even a name speaks for it.
+    [[nodiscard]] bool isFound() const { return how == MatchedBy::Structure || how == MatchedBy::Values; }
 };
 
 /// Pairs the values of two passes. It walks A once more, with B's value in place of each one that is paired. So what
@@ -94,11 +101,16 @@ private:
 
     // fault_search.cpp
     [[nodiscard]] bool isCompensated(const Link& link) const;
-    [[nodiscard]] bool narrow(const Link& link, bool isExplained);
+    [[nodiscard]] bool undoGuessBefore(ValueId a, const std::function<bool(const Link&)>& isExplained);
+    [[nodiscard]] bool hasLostTrail(const Link& link) const;
+    /// Adds a pair inside the link's region, if it finds one.
+    [[nodiscard]] bool narrow(const Link& link);
+    [[nodiscard]] std::vector<LineUp> guessesFor(ValueId a, ValueId b) const;
     [[nodiscard]] ValueId lastCopyOf(ValueId a, ValueId b) const;
-    [[nodiscard]] bool explainsWhatFollows(ValueId a, const Value& value, const std::vector<ValueId>& candidates,
-                                           bool passesLinks) const;
-    [[nodiscard]] bool reachesCandidate(ValueId a, const Value& value, const std::vector<ValueId>& candidates) const;
+    [[nodiscard]] double errorLeftBy(ValueId a, const Value& value, const std::vector<ValueId>& candidates,
+                                     bool passesLinks) const;
+    [[nodiscard]] double errorLeftAtCandidate(ValueId a, const Value& value, const Value& before,
+                                              const std::vector<ValueId>& candidates) const;
 
     Pass a_;
     Pass b_;

@@ -2,6 +2,7 @@
 // is known by the part that it plays: B's value b stands for A's value a if A's next nodes, given b, come nearer to
 // what B has than they do given their own.
 #include <algorithm>
+#include <cmath>
 
 #include "core/base/parallel.h"
 #include "core/graph/traits.h"
@@ -14,9 +15,11 @@ namespace {
 
 constexpr std::size_t guessWindow = 32;
 constexpr int mostGuesses = 96;
+constexpr int rivalGuesses = 12;
 constexpr int probeLength = 32;
+constexpr std::ptrdiff_t mostMergedNodes = 5;
 
-/// So many unpaired tensors on both sides of a region mean that the search lost its way there, perhaps at a fault that
+/// So many nodes on both sides of a region mean that the search lost its way there, perhaps at a fault that
 /// later nodes hide, as ArgMax can.
 constexpr std::size_t lostTrail = 8;
 
@@ -30,6 +33,11 @@ std::vector<ValueId> innerValues(const Pass& pass, const Region& region, ValueId
     return ids;
 }
 
+/// An error that is no more than rounding explains nothing by shrinking, and one that stays large nothing either.
+double shareLeft(double now, double before) {
+    return before > policy::floatSlack / 10 && now < policy::alikeValues ? now / before : 1;
+}
+
 /// Quantisers give the input of a Relu or a Clip the range of its output, and so clip it early.
 bool isAboutToBeClipped(const Graph& graph, ValueId value) {
     const std::vector<NodeId>& consumers = graph.value(value).consumers;
@@ -41,7 +49,7 @@ bool isAboutToBeClipped(const Graph& graph, ValueId value) {
 
 /// A converter that moves a scale from one layer to the next may leave the old names on the tensors between.
 bool Alignment::isCompensated(const Link& link) const {
-    if (link.how < MatchedBy::Name) {
+    if (link.isGiven()) {
         return false;
     }
     const Value own =
@@ -50,51 +58,99 @@ bool Alignment::isCompensated(const Link& link) const {
     if (b_.hasOwnGraph()) {
         candidates = candidatesAfter({link.b});
     }
-    return explainsWhatFollows(link.a, own, candidates, true);
+    return errorLeftBy(link.a, own, candidates, true) < policy::explainedShare;
 }
 
-/// The earliest such pair in a region is closest to the fault.
-bool Alignment::narrow(const Link& link, bool isExplained) {
+/// Two faults within a few nodes, with only a guess between them, are likelier one fault and a wrong guess.
+bool Alignment::undoGuessBefore(ValueId a, const std::function<bool(const Link&)>& isExplained) {
+    std::set<ValueId> merged;
+    for (bool grows = true; grows;) {
+        grows = false;
+        for (const ValueId id : regionA(a, merged).frontier) {
+            const Link& source = *links_[id];
+            std::set<ValueId> wider = merged;
+            if (!source.isFound() || source.total.relative <= policy::alikeValues || !wider.insert(id).second ||
+                std::ranges::count_if(b_.nodesOf(regionB(links_[a]->b, wider)),
+                                      [](const Node* node) { return !onlyRounds(*node); }) > mostMergedNodes) {
+                continue;
+            }
+            merged = std::move(wider);
+            grows = true;
+            if (source.how == MatchedBy::Structure && !isExplained(source)) {
+                // It will no longer look like its partner, and what follows rests on it.
+                links_[a]->how = links_[a]->isFound() ? MatchedBy::Structure : links_[a]->how;
+                std::ranges::for_each(merged, [this](ValueId each) {
+                    refuted_.emplace(each, links_[each]->b);
+                    drop(each);
+                });
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool Alignment::hasLostTrail(const Link& link) const {
+    return std::min(regionA(link.a).nodes.size(), regionB(link.b).nodes.size()) > lostTrail;
+}
+
+std::vector<LineUp> Alignment::guessesFor(ValueId a, ValueId b) const {
+    const Region region = regionB(b);
+    const bool isRounded = b_.isCode(b) || onlyRounds(*b_.producer(b));
+    // A copy of what is paired already is nothing new, and may look enough like the real thing to mislead.
+    if (!isFree(a, b) || (isRounded && isAboutToBeClipped(*a_.graph, a)) ||
+        std::ranges::all_of(b_.nodesOf(region), [](const Node* node) { return onlyRounds(*node); })) {
+        return {};
+    }
+    std::vector<LineUp> options = lineUps(a_, a, a_.summary(a)->shape, b_, b);
+    const auto partnerOf = [this](ValueId id) { return partners_[id]; };
+    if (options.empty() && familyOf(*a_.producer(a)) == familyOf(*b_.producer(b)) &&
+        a_.summary(a)->shape.size() == b_.summary(b)->shape.size() &&
+        std::ranges::is_permutation(regionA(a).frontier, region.frontier, {}, {}, partnerOf)) {
+        options.emplace_back();  // The fault may have changed the shape.
+    }
+    return options;
+}
+
+/// The earliest pair in a region that leaves no doubt is closest to the fault. Failing that, the best is taken.
+bool Alignment::narrow(const Link& link) {
     std::vector<ValueId> inA = innerValues(a_, regionA(link.a), link.a, [this](ValueId id) { return !links_[id]; });
     std::vector<ValueId> inB =
         innerValues(b_, regionB(link.b), link.b, [this](ValueId id) { return partners_[id] == noValue; });
-    if (isExplained && std::min(inA.size(), inB.size()) < lostTrail) {
-        return false;
-    }
     const bool isWindowed = std::min(inA.size(), inB.size()) > guessWindow;
     inA.resize(std::min(inA.size(), guessWindow));
     inB.resize(std::min(inB.size(), guessWindow));
+    std::optional<Link> best;
+    double least = policy::explainedShare;
     int guesses = 0;
-    for (std::size_t sum = 0; sum < inA.size() + inB.size() && guesses <= mostGuesses; ++sum) {
+    for (std::size_t sum = 0; sum < inA.size() + inB.size() && guesses <= mostGuesses && least > policy::provenShare;
+         ++sum) {
         for (std::size_t i = sum < inB.size() ? 0 : sum + 1 - inB.size(); i <= sum && i < inA.size(); ++i) {
             const ValueId a = inA[i];
             const ValueId b = inB[sum - i];
-            const bool isRounded = b_.isCode(b) || familyOf(*b_.producer(b)) == Family::Dequantize ||
-                                   traitsOf(*b_.producer(b)).rounds == Rounding::Result;
-            if (!isFree(a, b) || (isRounded && isAboutToBeClipped(*a_.graph, a))) {
-                continue;
-            }
-            std::vector<LineUp> options = lineUps(a_, a, a_.summary(a)->shape, b_, b);
-            if (options.empty() && familyOf(*a_.producer(a)) == familyOf(*b_.producer(b)) &&
-                a_.summary(a)->shape.size() == b_.summary(b)->shape.size()) {
-                options.emplace_back();  // The fault may have changed the shape.
-            }
-            for (const LineUp& lineUp : options) {
-                Link guess{.a = a, .b = b, .how = MatchedBy::Structure, .lineUp = lineUp};
-                if (++guesses <= mostGuesses &&
-                    explainsWhatFollows(a, inTypeOf(a, linedUp(guess)), candidatesAfter({b}), false)) {
-                    guess.b = lastCopyOf(a, b);
-                    guess.total = between(a, a_.value(a), linedUp(guess));
-                    add(std::move(guess));
-                    return true;
+            for (const LineUp& lineUp : guessesFor(a, b)) {
+                const Link guess{.a = a, .b = b, .how = MatchedBy::Structure, .lineUp = lineUp};
+                const double left = least > policy::provenShare && ++guesses <= mostGuesses
+                                        ? errorLeftBy(a, inTypeOf(a, linedUp(guess)), candidatesAfter({b}), false)
+                                        : 1;
+                if (left < least * (best ? policy::nearerThanNamed : 1)) {
+                    least = left;
+                    best = guess;
+                    guesses = std::max(guesses, mostGuesses - rivalGuesses);
                 }
             }
         }
     }
-    if (!isExplained && (isWindowed || guesses > mostGuesses)) {
-        cutShort_.insert(link.a);
+    if (!best) {
+        if (isWindowed || guesses > mostGuesses) {
+            cutShort_.insert(link.a);
+        }
+        return false;
     }
-    return false;
+    best->b = lastCopyOf(best->a, best->b);
+    best->total = between(best->a, a_.value(best->a), linedUp(*best));
+    add(*std::move(best));
+    return true;
 }
 
 /// If B goes on to change nothing with a node that A does not have next, such as adding a bias that has been lost, the
@@ -109,33 +165,38 @@ ValueId Alignment::lastCopyOf(ValueId a, ValueId b) const {
     return isIdle ? copy : b;
 }
 
-bool Alignment::reachesCandidate(ValueId a, const Value& value, const std::vector<ValueId>& candidates) const {
+double Alignment::errorLeftAtCandidate(ValueId a, const Value& value, const Value& before,
+                                       const std::vector<ValueId>& candidates) const {
     if (candidates.empty() || !isNumeric(value)) {
-        return false;
+        return 1;
     }
     const Likeness likeness(value.tensor(), a_.masks[a]);
     const std::optional<Candidate> found =
         likeness.isTelling() ? nearestOf(a, value.tensor(), likeness, candidates) : std::nullopt;
     if (!found || onlyInheritsLikeness(*found, value.tensor(), likeness)) {
-        return false;
+        return 1;
     }
     const Value other = linedUp(found->link);
-    return between(a, value, other).relative < between(a, hybrid(a), other).relative * policy::explainedShare;
+    return shareLeft(between(a, value, other).relative, between(a, before, other).relative);
 }
 
-/// Whether A's next nodes, with `value` for `a`, come much closer to a pair than they do now, or reach a candidate.
-bool Alignment::explainsWhatFollows(ValueId a, const Value& value, const std::vector<ValueId>& candidates,
-                                    bool passesLinks) const {
+/// The least share of their error that A's next nodes are left with, at a pair or a candidate, given `value` for `a`.
+double Alignment::errorLeftBy(ValueId a, const Value& value, const std::vector<ValueId>& candidates,
+                              bool passesLinks) const {
     if (value.isAbsent() || between(a, hybrid(a), value).relative <= policy::plainRounding) {
-        return false;
+        return 1;
     }
+    double least = 1;
     Overrides overrides{{a, value}};
+    // Passing over a link is an improvement of its own if that link is wrong, so it is done without `value` too.
+    Overrides baseline;
     std::set<NodeId> waiting(a_.graph->value(a).consumers.begin(), a_.graph->value(a).consumers.end());
-    for (int length = 0; !waiting.empty() && length < probeLength; ++length) {
+    for (int length = 0; !waiting.empty() && length < probeLength && least >= policy::explainedShare; ++length) {
         throwIfCancelled();
         const NodeId id = waiting.extract(waiting.begin()).value();
         const Node& node = a_.graph->nodes[id];
         const Values outputs = rerun(id, overrides);
+        const Values unchanged = passesLinks ? rerun(id, baseline) : Values();
         for (std::size_t i = 0; i < outputs.size(); ++i) {
             const ValueId output = node.outputs[i];
             if (output == noValue || outputs[i].isAbsent()) {
@@ -143,24 +204,28 @@ bool Alignment::explainsWhatFollows(ValueId a, const Value& value, const std::ve
             }
             if (const Link* link = linkOfA(output)) {
                 const double now = between(output, outputs[i], linedUp(*link)).relative;
-                const double before = link->local ? link->local->relative : INFINITY;
-                if (before > policy::floatSlack / 10 &&
-                    now < std::min(before * policy::explainedShare, policy::alikeValues)) {
-                    return true;
-                }
-                if (!passesLinks || link->how < MatchedBy::Name) {
+                const double before = passesLinks   ? between(output, unchanged[i], linedUp(*link)).relative
+                                      : link->local ? link->local->relative
+                                                    : INFINITY;
+                least = std::min(least, shareLeft(now, before));
+                if (!passesLinks || link->isGiven()) {
                     continue;
                 }
-            } else if (!isPlumbing(node) && reachesCandidate(output, outputs[i], candidates)) {
-                return true;  // Any two tensors agree after the same reshape, so that would prove nothing.
+            } else if (!isPlumbing(node)) {
+                // Any two tensors agree after the same reshape, so that would prove nothing.
+                least = std::min(least, errorLeftAtCandidate(output, outputs[i],
+                                                             passesLinks ? unchanged[i] : hybrid(output), candidates));
             }
             if (!traitsOf(node).readsOnlySizes || measure(outputs[i], hybrid(output)).relative > 0) {
                 overrides[output] = outputs[i];
+                if (passesLinks) {
+                    baseline[output] = unchanged[i];
+                }
                 waiting.insert(a_.graph->value(output).consumers.begin(), a_.graph->value(output).consumers.end());
             }
         }
     }
-    return false;
+    return least;
 }
 
 }  // namespace graphstep::diff

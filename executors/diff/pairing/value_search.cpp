@@ -14,10 +14,8 @@ constexpr std::size_t mostCandidates = 64;
 
 /// It only moves or rounds what it is given.
 bool isCopy(const Pass& pass, const Region& region) {
-    return std::ranges::all_of(pass.nodesOf(region), [](const Node* node) {
-        const Family family = familyOf(*node);
-        return isPlumbing(*node) || family == Family::Quantize || family == Family::FakeQuantize;
-    });
+    return std::ranges::all_of(pass.nodesOf(region),
+                               [](const Node* node) { return isPlumbing(*node) || onlyRounds(*node); });
 }
 
 /// Whether a node of that family is the next to do any work on a value.
@@ -130,6 +128,9 @@ std::optional<Link> Alignment::findPartner(ValueId a, const Value& value) {
     if (found && (!named || found->unlikeness < named->unlikeness * policy::nearerThanNamed) &&
         !onlyInheritsLikeness(*found, tensor, likeness) && !nextNodeFitsBetter(found->link, tensor)) {
         namesBelied_ += namesake != noValue && (!named || named->unlikeness > policy::alikeValues) ? 1 : 0;
+        if (found->unlikeness > policy::sameValues) {
+            found->link.b = lastCopyOf(a, found->link.b);
+        }
         return found->link;
     }
     // Converters rewrite arithmetic on sizes and reuse its names. A wrong size shows in the tensor that gets it.

@@ -36,6 +36,7 @@ struct Reading {
     double largest = 0;     ///< Of the signal.
     double worstNoise = 0;  ///< Of an element.
     double step = 0;        ///< Of the quantiser that rounds the tensor, if that could not be left out.
+    int trials = 0;
     bool isQuantized = false;
     bool isComparable = true;  ///< The sizes agree, and so do the places of NaNs and infinities.
 };
@@ -43,11 +44,12 @@ struct Reading {
 /// The offsets by which a region's channels differ, beside what a bias correction would have had to cancel.
 struct Offsets {
     double size = 0;
-    double rounding = 0;       ///< The error that this layer's own rounding adds.
-    double inherited = 0;      ///< The error that all rounding up to here has added.
-    double residue = 0;        ///< The share of the offsets that is in B's total error.
-    double residueSpread = 0;  ///< How far the inherited error moves that share.
-    double biasCosine = 0;     ///< With the likest weight of A's region, as a magnitude.
+    double rounding = 0;   ///< The error that this layer's own rounding adds.
+    double inherited = 0;  ///< The error that all rounding up to here has added.
+    std::int64_t channels = 0;
+    double concentration = 0;  ///< The share of their squares that lies in the largest, or in their mean.
+    double biasCosine = 0;     ///< With the likest weight of A's region, or with the channels' means; a magnitude.
+    double biasShare = 0;      ///< Of the size of that weight.
 };
 
 /// Values that lie outside a quantiser's range.
@@ -58,7 +60,6 @@ struct Clipping {
     double highest = 0;
     double smallestValue = 0;
     double largestValue = 0;
-    std::optional<double> effect;  ///< On the outputs, once an experiment has been made.
 };
 
 /// The narrowest type that rounds on the way to a tensor.

@@ -89,6 +89,16 @@ double excess(const Reading& reading) {
     return worst;
 }
 
+bool isHopeless(const Reading& reading) {
+    if (!reading.isComparable || (reading.trials >= moreTrials && excess(reading) > hopelessExcess)) {
+        return true;
+    }
+    // A quantiser's noise shows in every trial. That of floats may lie in a tie that flips only in some.
+    return reading.isQuantized &&
+           ((reading.trials >= fewestTrials && reading.whole.error.size > hopelessExcess * allowedError(reading)) ||
+            (reading.trials >= fewTrials && excess(reading) > hopelessExcess * hopelessExcess));
+}
+
 bool isUntested(const Reading& reading) {
     const Part& whole = reading.whole;
     // One step either way is all that a quantised result can show.
@@ -96,16 +106,21 @@ bool isUntested(const Reading& reading) {
 }
 
 bool isBiasCorrection(const Offsets& offsets) {
-    if (offsets.biasCosine > lostBiasCosine || offsets.size > largestCorrection * offsets.inherited) {
+    const bool hasPattern = offsets.channels >= fewestChannels;
+    if (((hasPattern || offsets.biasShare > lostBiasShare) && offsets.biasCosine > lostBiasCosine) ||
+        offsets.size > largestCorrection * offsets.inherited) {
         return false;
     }
-    return offsets.size <= offsets.rounding ||
-           offsets.residue <= std::max(correctionResidue, residueMargin * offsets.residueSpread);
+    return offsets.size <= largestCorrection * offsets.rounding || !hasPattern ||
+           offsets.concentration <= concentratedOffsets;
 }
 
-bool isFaulty(const Clipping& clipping) {
-    return clipping.share > clippedShare && clipping.loss > clippedLoss &&
-           (!clipping.effect || *clipping.effect > clippingEffect);
+bool isSevere(const Clipping& clipping) {
+    return clipping.share > clippedShare && clipping.loss > clippedLoss;
+}
+
+bool isCostly(double effect, double loss) {
+    return effect > clippingEffect || loss > grossLoss;
 }
 
 }  // namespace graphstep::diff::policy

@@ -9,6 +9,9 @@ namespace graphstep::diff::policy {
 /// Above 1, rounding does not explain it.
 [[nodiscard]] double excess(const Reading& reading);
 
+/// No further trial could clear it.
+[[nodiscard]] bool isHopeless(const Reading& reading);
+
 /// The error of the whole tensor that rounding explains.
 [[nodiscard]] double allowedError(const Reading& reading);
 
@@ -17,7 +20,8 @@ namespace graphstep::diff::policy {
 
 [[nodiscard]] bool isBiasCorrection(const Offsets& offsets);
 
-/// Without an effect, it says whether the experiment is worth making.
-[[nodiscard]] bool isFaulty(const Clipping& clipping);
+/// Clipping is a fault if it is both of these. `effect` is what an experiment shows it to do to the outputs.
+[[nodiscard]] bool isSevere(const Clipping& clipping);
+[[nodiscard]] bool isCostly(double effect, double loss);
 
 }  // namespace graphstep::diff::policy

@@ -37,31 +37,41 @@ inline constexpr double sliceSteps = 1;
 inline constexpr std::int64_t shortestFit = 8;
 /// A region that fails gets more trials, since a few can underrate its noise.
 inline constexpr int fewestTrials = 2;
+inline constexpr int fewTrials = 4;
 inline constexpr int moreTrials = 8;
 inline constexpr int mostTrials = 24;
-/// After `moreTrials`, a region that is this many times over its limit stays wrong.
+/// A region that is this many times over its limit, once that is known well, stays wrong.
 inline constexpr double hopelessExcess = 3;
 /// A region that differs by this share of its signal, and is excused by noise alone, has not been tested.
 inline constexpr double untestedError = 0.5;
+/// A pair by values can hide a mismatch of about its own error, and the next region then shows that.
+inline constexpr double hiddenMismatch = 1.5;
 /// An error that does not reach B's tensor by at least this share lies in how the two were paired.
 inline constexpr double leastPersistence = 0.25;
 
-// Bias correction moves a layer's offsets to cancel the mean error that rounding has caused up to there.
+// Bias correction moves a layer's offsets by the mean error that rounding has caused up to there, on other inputs.
 
-/// Times that inherited error.
+/// Times that inherited error. Offsets within so many times the layer's own rounding need no more thought.
 inline constexpr double largestCorrection = 1.5;
-/// The share of the offsets that is still in B's total error: 0 for a correction, 1 for a fault.
-inline constexpr double correctionResidue = 0.5;
-/// Times the spread that the inherited error gives that share.
-inline constexpr double residueMargin = 3;
-/// Offsets that follow A's own bias this closely are that bias lost or scaled.
+/// Larger ones are no correction if this share of them lies in one channel, or is the same in all.
+inline constexpr double concentratedOffsets = 0.8;
+/// Nor if they follow A's own bias this closely, over enough channels to rule out chance: it is lost or scaled.
 inline constexpr double lostBiasCosine = 0.9;
+inline constexpr std::int64_t fewestChannels = 12;
+/// Over fewer, only if they are this share of it.
+inline constexpr double lostBiasShare = 0.7;
 
-// A quantiser that clips is at fault only if all of these are passed. Calibration cuts outliers on purpose.
+// A quantiser that clips is at fault only if all of these are passed. Calibration cuts outliers on purpose, and
+// other inputs pass its range: a sound MiniLM from NNCF has a quantiser that clips 1.1% of its values.
 
-inline constexpr double clippedShare = 0.01;
-inline constexpr double clippedLoss = 0.07;
+inline constexpr double clippedShare = 0.02;
+inline constexpr double clippedLoss = 0.05;
 inline constexpr double clippingEffect = 0.06;
+/// No calibration cuts off this much, so it is a fault even where these inputs hide the effect.
+inline constexpr double grossLoss = 0.25;
+/// A bias beyond this share of its 32 bits has been clipped, or leaves no room for the sum. That happens to dead
+/// channels, whose scale is tiny, and it too is a fault only if it has that effect.
+inline constexpr double saturatedShare = 0.99;
 
 // Weights that no input reached.
 
@@ -127,6 +137,8 @@ inline constexpr double nearerThanNamed = 0.5;
 inline constexpr double nearerThanSource = 0.5;
 /// A value explains what follows it if it brings the next error down to this share.
 inline constexpr double explainedShare = 0.4;
+/// Below this, no rival is looked for.
+inline constexpr double provenShare = 0.1;
 /// A dump's tensor with no usable name belongs to a tensor this like it.
 inline constexpr double alikeInDump = 0.1;
 /// Exporters mask with -1e4, -65504, -1e9, the lowest float or minus infinity.

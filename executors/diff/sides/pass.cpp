@@ -162,6 +162,11 @@ std::span<const ValueId> Pass::weightsOf(const Region& region) const {
     return std::span(region.stored).first(hasOwnGraph() ? region.stored.size() : 0);
 }
 
+bool onlyRounds(const Node& node) {
+    const Family family = familyOf(node);
+    return family == Family::Quantize || family == Family::Dequantize || family == Family::FakeQuantize;
+}
+
 std::vector<bool> ancestorsOf(const Graph& graph, std::span<const ValueId> results) {
     std::vector<bool> isNeeded(graph.values.size());
     std::ranges::for_each(results, [&](ValueId id) { isNeeded[id] = true; });

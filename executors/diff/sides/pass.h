@@ -72,6 +72,9 @@ struct Pass {
     [[nodiscard]] std::span<const ValueId> weightsOf(const Region& region) const;
 };
 
+/// It quantises or dequantises, and does nothing else.
+[[nodiscard]] bool onlyRounds(const Node& node);
+
 /// By ValueId, whether any of `results` depends on it.
 [[nodiscard]] std::vector<bool> ancestorsOf(const Graph& graph, std::span<const ValueId> results);
 

@@ -69,7 +69,7 @@ void spoil(OutputEvidence& output, int slices, const std::function<void(Part&)>&
 
 Objection toOffsets(const std::function<void(Offsets&, double)>& change) {
     return [=](double value) {
-        Offsets offsets{.size = 0.02, .rounding = 0.01, .inherited = 0.05, .residue = 0.1, .residueSpread = 0.01};
+        Offsets offsets{.size = 0.02, .rounding = 0.01, .inherited = 0.05, .channels = 64, .concentration = 0.1};
         change(offsets, value);
         return !policy::isBiasCorrection(offsets);
     };
@@ -77,9 +77,9 @@ Objection toOffsets(const std::function<void(Offsets&, double)>& change) {
 
 Objection toClipping(const std::function<void(Clipping&, double)>& change) {
     return [=](double value) {
-        Clipping clipping{.share = 0.1, .loss = 0.2, .effect = 0.2};
+        Clipping clipping{.share = 0.1, .loss = 0.2};
         change(clipping, value);
-        return policy::isFaulty(clipping);
+        return policy::isSevere(clipping);
     };
 }
 
@@ -151,22 +151,38 @@ private slots:
             [](double x) { return policy::isUntested({.whole = {.count = 100, .signal = 1, .error = {x}}}); }, 0.45,
             0.55);
 
+        row(
+            "enough trials",
+            [](double x) {
+                Reading reading = quietReading(false);
+                reading.trials = 8;
+                reading.whole.error.size = x;
+                return policy::isHopeless(reading);
+            },
+            0.1, 0.11);
         row("a correction's size", toOffsets([](Offsets& o, double x) { o.size = x; }), 0.07, 0.08);
-        row("a correction's residue", toOffsets([](Offsets& o, double x) { o.residue = x; }), 0.45, 0.55);
-        row("a residue that is unsure", toOffsets([](Offsets& o, double x) {
-                o.residue = 1;
-                o.residueSpread = x;
-            }),
-            0.35, 0.3);
-        row("offsets within the layer's rounding", toOffsets([](Offsets& o, double x) {
-                o.residue = 1;
+        row("offsets in one channel", toOffsets([](Offsets& o, double x) { o.concentration = x; }), 0.75, 0.85);
+        row("one channel within the layer's rounding", toOffsets([](Offsets& o, double x) {
+                o.concentration = 1;
                 o.size = x;
             }),
-            0.009, 0.011);
+            0.014, 0.016);
+        row("too few channels for a pattern", toOffsets([](Offsets& o, double x) {
+                o.biasCosine = 1;
+                o.channels = std::int64_t(x);
+            }),
+            11, 12);
+        row("a small layer's whole bias", toOffsets([](Offsets& o, double x) {
+                o.biasCosine = 1;
+                o.channels = 4;
+                o.biasShare = x;
+            }),
+            0.65, 0.75);
         row("offsets that are the bias", toOffsets([](Offsets& o, double x) { o.biasCosine = x; }), 0.85, 0.95);
-        row("the share that is clipped", toClipping([](Clipping& c, double x) { c.share = x; }), 0.009, 0.011);
-        row("the norm that is clipped", toClipping([](Clipping& c, double x) { c.loss = x; }), 0.065, 0.075);
-        row("the effect of clipping", toClipping([](Clipping& c, double x) { c.effect = x; }), 0.055, 0.065);
+        row("the share that is clipped", toClipping([](Clipping& c, double x) { c.share = x; }), 0.019, 0.021);
+        row("the norm that is clipped", toClipping([](Clipping& c, double x) { c.loss = x; }), 0.045, 0.055);
+        row("the effect of clipping", [](double x) { return policy::isCostly(x, 0.1); }, 0.055, 0.065);
+        row("clipping whose effect is hidden", [](double x) { return policy::isCostly(0, x); }, 0.24, 0.26);
 
         using O = OutputEvidence&;
         row("drift in float32", atOutput([](O o, double x) {
