@@ -152,7 +152,7 @@ BatchResult runBatch(const Model& model, const BoundInputs& inputs, const BatchO
     }
     Recorder recorder(model, inputs, options);
     TensorCache cache(std::nullopt);
-    Machine machine(model.graph, inputs.values, cache, options.seed);
+    Machine machine(model.graph, inputs.values, cache, options.seed, inputs.variables);
     BatchResult result;
     std::optional<Stop> stop = options.failure;
     while (!stop) {

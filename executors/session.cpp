@@ -213,6 +213,7 @@ struct Session::State {
 Session::Session(ModelPointer model, const Feeds& feeds, SessionOptions options) {
     BoundInputs inputs = bindInputs(*model, feeds);
     state_ = std::make_unique<State>(State{std::move(model), std::move(inputs), options, feeds.seed});
+    state_->variables = state_->inputs.variables;
     state_->start();
 }
 

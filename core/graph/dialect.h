@@ -13,6 +13,7 @@
 namespace graphstep {
 
 struct Format;
+struct StateVariable;
 
 /// What an operator's definition says. Any part may be empty, and a list of names may be short.
 struct OperatorSchema {
@@ -71,6 +72,8 @@ struct Dialect {
     /// Writes a model that other tools can run into a folder, and says what it wrote: "model.onnx and ...".
     std::string (*writeReproducer)(const std::string& folder, const Reproducer& reproducer) = nullptr;
     const EngineExport* engineExport = nullptr;
+    /// See variablesOf() in variables.h.
+    std::vector<StateVariable> (*variables)(const Model& model) = nullptr;
 };
 
 [[nodiscard]] OperatorSchema schemaOf(const Graph& graph, const Node& node);

@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/graph/variables.h"
 #include "executors/inputs/conversion.h"
 #include "executors/inputs/generation.h"
 #include "executors/inputs/input_names.h"
@@ -175,6 +176,12 @@ BoundInputs bindInputs(const Model& model, const Feeds& feeds) {
         }
         for (const std::string& name : info->names) {
             unused.erase(name);
+        }
+    }
+    for (const StateVariable& variable : variablesOf(model)) {
+        if (const auto given = unused.extract(variable.name)) {
+            bound.variables[variable.name] =
+                conformInput(model.graph.value(variable.read), given.mapped(), bound.notes);
         }
     }
     if (!unused.empty()) {

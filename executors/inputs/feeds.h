@@ -12,7 +12,7 @@ namespace graphstep {
 
 /// What the user gives a run. What they leave out is generated.
 struct Feeds {
-    /// By any name of an input. Elided weights and inputs that have a default may be given too.
+    /// By any name of an input. Elided weights, inputs that have a default and variables may be given too.
     std::map<std::string, Value> values;
     std::map<std::string, Shape> shapes;       ///< Of inputs to generate.
     std::map<std::string, std::int64_t> dims;  ///< Extents of symbolic dimensions, for inputs to generate.
@@ -30,8 +30,9 @@ void feedOne(Feeds& feeds, const Model& model, const std::string& inputName, con
 
 struct BoundInputs {
     std::map<const ValueInfo*, Value> values;
-    std::vector<std::string> synthetic;  ///< Names of the generated ones.
-    std::vector<std::string> notes;      ///< Conversions made and feeds ignored.
+    std::vector<std::string> synthetic;                   ///< Names of the generated ones.
+    std::vector<std::string> notes;                       ///< Conversions made and feeds ignored.
+    std::map<std::string, Value, std::less<>> variables;  ///< Those that do not start at their initial values.
 };
 
 /// Checks the feeds and generates the rest. An input that cannot be used fails with the wanted and the given type.

@@ -1,4 +1,5 @@
 #include "core/formats/openvino/openvino_dialect.h"
+#include "core/graph/variables.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -142,6 +143,17 @@ constexpr EngineExport engineExport{
     .label = [](const Graph& /*graph*/, ValueId value) { return exposedName(value); },
 };
 
+std::string variableOf(const Node& node, std::string_view op) {
+    const Attribute* id = node.op == op ? node.findAttribute("variable_id") : nullptr;
+    return id != nullptr ? attributeAs<std::string>(*id) : "";
+}
+
+std::vector<StateVariable> variables(const Model& model) {
+    return variablesOfNodes(
+        model.graph, [](const Node& node) { return variableOf(node, "ReadValue"); },
+        [](const Node& node) { return variableOf(node, "Assign"); });
+}
+
 constexpr const Format* formats[] = {&ir};
 
 }  // namespace
@@ -158,6 +170,7 @@ constinit const Dialect dialect{
     .isRedundant = isRedundant,
     .annotate = markCompressedWeights,
     .engineExport = &engineExport,
+    .variables = variables,
 };
 
 }  // namespace graphstep::openvinoformat

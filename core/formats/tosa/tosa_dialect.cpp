@@ -1,4 +1,5 @@
 #include "core/formats/tosa/tosa_dialect.h"
+#include "core/graph/variables.h"
 
 #include <algorithm>
 #include <limits>
@@ -105,6 +106,17 @@ std::string writtenVersion(std::int64_t version) {
     return text("{}.{}{}", version / 10, version % 10, version < 10 ? "0" : "");
 }
 
+std::string variableOf(const Node& node, std::string_view access) {
+    const auto found = std::ranges::find(node.metadata, access, &Metadata::value_type::first);
+    return found != node.metadata.end() ? found->second : "";
+}
+
+std::vector<StateVariable> variables(const Model& model) {
+    return variablesOfNodes(
+        model.graph, [](const Node& node) { return variableOf(node, readsVariable); },
+        [](const Node& node) { return variableOf(node, writesVariable); });
+}
+
 constexpr const Format* formats[] = {&flatbuffer, &json};
 
 }  // namespace
@@ -119,6 +131,7 @@ constinit const Dialect dialect{
                  const Node& node) { return OperatorSchema{.inputNames = operandNames(graph, node)}; },
     .annotate = markDequantizedValues,
     .versionText = writtenVersion,
+    .variables = variables,
 };
 
 }  // namespace graphstep::tosaformat
