@@ -19,4 +19,10 @@
     <glob pattern="*.tosa"/>
     <magic><match type="string" offset="4" value="TOSA"/></magic>
   </mime-type>
+  <mime-type type="application/x-tflite">
+    <comment>TFLite model</comment>
+    <icon name="graphstep"/>
+    <glob pattern="*.tflite"/>
+    <magic><match type="string" offset="4" value="TFL3"/></magic>
+  </mime-type>
 </mime-info>

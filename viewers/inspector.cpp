@@ -8,6 +8,7 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/graph/dialect.h"
+#include "core/graph/value_meaning.h"
 #include "viewers/widgets.h"
 
 namespace graphstep {
@@ -144,6 +145,9 @@ QString Inspector::valueCell(const Graph& graph, ValueId id) {
                              : info.type().isKnown() ? describe(info.type())
                                                      : "";
     QString cell = link(info.name(), GraphSelection::ofValue(&graph, id)) + "&nbsp; " + muted(type);
+    if (const std::string meaning = describeStoredQuantization(info); !meaning.empty()) {
+        cell += "&nbsp; " + muted(meaning);
+    }
     if (snapshot_ && std::ranges::count(snapshot_->synthetic, info.name()) > 0) {
         cell += "&nbsp; " + coloured("generated", Theme::colors().warning);
     } else if (info.weight && info.weight->availability() != Weight::Availability::Stored) {

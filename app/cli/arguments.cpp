@@ -26,12 +26,14 @@ CLI::Option* addRepeated(CLI::App& command, const std::string& flag, std::vector
     return command.add_option(flag, target, help)->allow_extra_args(false);
 }
 
-void addWeights(CLI::App& command, FeedArguments& feeds) {
+void addReadOptions(CLI::App& command, FeedArguments& feeds) {
     command
         .add_option(
             "--weights", feeds.weights,
             "The model's .bin or external data if it is elsewhere, or a .npz of weights that the file leaves out")
         ->option_text("FILE");
+    command.add_option("--signature", feeds.signature, "The entry point to open, in a model that has several")
+        ->option_text("NAME");
 }
 
 void addFeeds(CLI::App& command, FeedArguments& feeds) {
@@ -44,7 +46,7 @@ void addFeeds(CLI::App& command, FeedArguments& feeds) {
                 "One input from a .npy, .pb, .npz, .safetensors, JSON, raw .bin, PNG or JPEG file, or a value such as "
                 "[[101,102]]")
         ->option_text("NAME=FILE");
-    addWeights(command, feeds);
+    addReadOptions(command, feeds);
     addRepeated(command, "--shape", feeds.shapes, "The shape of a generated input")->option_text("NAME=1,3,224,224");
     addRepeated(command, "--dim", feeds.dims, "The extent of a symbolic dimension")->option_text("NAME=N");
     command.add_option("--seed", feeds.seed, "For generated inputs and random operators (default 0)")->option_text("N");
@@ -199,12 +201,12 @@ void addCommands(CLI::App& app, Arguments& arguments) {
     CLI::App& infoCommand =
         commands.addForModel("info", info, "Show a model's inputs, outputs, operators and problems", "model.onnx");
     commands.addJson(infoCommand);
-    addWeights(infoCommand, arguments.feeds);
+    addReadOptions(infoCommand, arguments.feeds);
 
     CLI::App& checkCommand =
         commands.addForModel("check", check, "Validate a model; exits with 1 if it has errors", "model.onnx --json");
     commands.addJson(checkCommand);
-    addWeights(checkCommand, arguments.feeds);
+    addReadOptions(checkCommand, arguments.feeds);
     checkCommand.add_option("--against", arguments.other, "Audit a Burn weight table against its ONNX model")
         ->option_text("M.onnx");
 
@@ -239,7 +241,7 @@ void addCommands(CLI::App& app, Arguments& arguments) {
     renderCommand.add_option("--theme", arguments.theme, "The colours")
         ->check(CLI::IsMember({"light", "dark"}))
         ->option_text("light|dark");
-    addWeights(renderCommand, arguments.feeds);
+    addReadOptions(renderCommand, arguments.feeds);
 
     commands.addJson(commands.add("ops", ops, "List the supported operators, by format", "--json"));
 }

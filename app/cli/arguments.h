@@ -18,6 +18,7 @@ struct FeedArguments {
     std::vector<std::string> shapes;
     std::vector<std::string> dims;
     std::string weights;
+    std::string signature;
     ImageOptions image;
     std::uint64_t seed = 0;
     int threads = 0;

@@ -55,7 +55,8 @@ void converse(DebugConsole& console) {
 }  // namespace
 
 ExitCode debug(const Arguments& arguments) {
-    const ModelPointer model = modelToRun(openModel(arguments.model, arguments.feeds.weights), arguments);
+    const ModelPointer model =
+        modelToRun(openModel(arguments.model, arguments.feeds.weights, arguments.feeds.signature), arguments);
     Session session(model, loadFeeds(*model, arguments.feeds), {.memoryBudget = arguments.feeds.memory});
     for (const Diagnostic& diagnostic : allDiagnostics(*model)) {
         printNote(describe(diagnostic));

@@ -158,8 +158,8 @@ Feeds feedsOf(const Model& a, const Counterpart& b, const FeedArguments& argumen
 }  // namespace
 
 ExitCode diff(const Arguments& arguments) {
-    const OpenedSides sides =
-        openSides(arguments.model, arguments.other, arguments.feeds.weights, arguments.otherWeights);
+    const OpenedSides sides = openSides(arguments.model, arguments.other, arguments.feeds.weights,
+                                        arguments.otherWeights, arguments.feeds.signature);
     const ModelPointer a = modelToRun(sides.a, arguments);
     const Counterpart b{sides.b.path, sides.b.model ? modelToRun(sides.b.model, arguments) : nullptr};
     CompareOptions options{

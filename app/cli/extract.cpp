@@ -9,7 +9,7 @@
 namespace graphstep::cli {
 
 ExitCode extract(const Arguments& arguments) {
-    const ModelPointer model = openModel(arguments.model, arguments.feeds.weights);
+    const ModelPointer model = openModel(arguments.model, arguments.feeds.weights, arguments.feeds.signature);
     const NodeLocation first = requireNode(*model, arguments.node);
     const NodeLocation last = arguments.lastNode.empty() ? first : requireNode(*model, arguments.lastNode);
     if (last.graph != first.graph || last.node < first.node) {

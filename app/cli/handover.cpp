@@ -30,6 +30,9 @@ ExitCode render(const Arguments& arguments) {
     if (!arguments.feeds.weights.empty()) {
         words.insert(words.end(), {"--weights", asOperand(arguments.feeds.weights)});
     }
+    if (!arguments.feeds.signature.empty()) {
+        words.push_back("--signature=" + arguments.feeds.signature);
+    }
     setEnvironmentVariable("QT_QPA_PLATFORM", "offscreen");
     becomeWindowProgram(std::move(words));
 }

@@ -129,7 +129,7 @@ void printProblems(const std::vector<Diagnostic>& diagnostics) {
 }  // namespace
 
 ExitCode info(const Arguments& arguments) {
-    const ModelPointer model = openModel(arguments.model, arguments.feeds.weights);
+    const ModelPointer model = openModel(arguments.model, arguments.feeds.weights, arguments.feeds.signature);
     if (arguments.json) {
         printJson(jsonText(toJson(*model, allDiagnostics(*model)), 2));
     } else {
@@ -140,10 +140,10 @@ ExitCode info(const Arguments& arguments) {
 }
 
 ExitCode check(const Arguments& arguments) {
-    const ModelPointer model = openModel(arguments.model, arguments.feeds.weights);
+    const ModelPointer model = openModel(arguments.model, arguments.feeds.weights, arguments.feeds.signature);
     const std::vector<Diagnostic> diagnostics =
         arguments.other.empty() ? allDiagnostics(*model)
-                                : TableDocument::audited(model, openModel(arguments.other, "")).audit.diagnostics;
+                                : TableDocument::audited(model, openModel(arguments.other, "", "")).audit.diagnostics;
     if (arguments.json) {
         printJson(jsonText(toJson(*model, diagnostics), 2));
     } else {

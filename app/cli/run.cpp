@@ -116,7 +116,8 @@ void report(const Model& model, const BoundInputs& inputs, const BatchResult& re
 }  // namespace
 
 ExitCode run(const Arguments& arguments) {
-    const ModelPointer model = modelToRun(openModel(arguments.model, arguments.feeds.weights), arguments);
+    const ModelPointer model =
+        modelToRun(openModel(arguments.model, arguments.feeds.weights, arguments.feeds.signature), arguments);
     const BatchOptions options = optionsOf(*model, arguments);
     const Engine engine = engineOf(arguments.engine, arguments);
     if (!engine.isReal()) {

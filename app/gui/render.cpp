@@ -38,13 +38,14 @@ void render(const QStringList& arguments) {
     parser.addOptions({{QStringList{"o", "output"}, {}, "FILE"},
                        {"expand-all", {}},
                        {"theme", {}, "THEME", "light"},
-                       {"weights", {}, "FILE"}});
+                       {"weights", {}, "FILE"},
+                       {"signature", {}, "NAME"}});
     if (!parser.parse(QStringList("render") + arguments)) {
         fail(ErrorKind::InvalidInput, "{}", parser.errorText().toStdString());
     }
     if (parser.positionalArguments().size() != 1 || !parser.isSet("output")) {
         fail(ErrorKind::InvalidInput,
-             "usage: render MODEL -o FILE [--expand-all] [--theme light|dark] [--weights FILE]");
+             "usage: render MODEL -o FILE [--expand-all] [--theme light|dark] [--weights FILE] [--signature NAME]");
     }
     const std::string theme = parser.value("theme").toStdString();
     if (theme != "light" && theme != "dark") {
@@ -54,7 +55,8 @@ void render(const QStringList& arguments) {
     requireExportFormat(output);
 
     const ModelPointer model =
-        openModel(parser.positionalArguments().front().toStdString(), parser.value("weights").toStdString());
+        openModel(parser.positionalArguments().front().toStdString(), parser.value("weights").toStdString(),
+                  parser.value("signature").toStdString());
     const ThemeColors& colors = theme == "dark" ? Theme::dark() : Theme::light();
     const std::string remark = kindOf(*model) == DocumentKind::WeightTable
                                    ? exportTree(output, *model, *TableDocument::alone(model).tree, colors)

@@ -12,6 +12,7 @@
 #include "core/formats/identify.h"
 #include "core/formats/pasted_text.h"
 #include "core/formats/registry.h"
+#include "core/graph/node_notes.h"
 
 namespace graphstep {
 namespace {
@@ -83,6 +84,9 @@ ModelPointer readModel(const std::string& path, const ReadOptions& options) {
     return parseFile(*file, [&](std::string_view bytes) {
         try {
             auto model = std::make_shared<Model>(readAny({file, bytes, options}));
+            if (!options.signature.empty() && notes::find(model->metadata, notes::signature).empty()) {
+                fail(ErrorKind::InvalidInput, "there is no signature '{}'; the file has none", options.signature);
+            }
             model->path = path;
             return reading.tiedTo(model);
         } catch (const Error& error) {

@@ -9,6 +9,8 @@ namespace graphstep {
 struct ReadOptions {
     /// The separate weights file of a format that has one, when it is not beside the model.
     std::string weightsPath;
+    /// The entry point to open, in a file that names several. Empty for the first.
+    std::string signature;
 };
 
 /// Opens a model of any format, chosen by content. Fails only if there is nothing to show; lesser faults are

@@ -8,13 +8,15 @@
 #include "core/formats/hidet/hidet_dialect.h"
 #include "core/formats/onnx/onnx_dialect.h"
 #include "core/formats/openvino/openvino_dialect.h"
+#include "core/formats/tflite/tflite_dialect.h"
 #include "core/formats/tosa/tosa_dialect.h"
 
 namespace graphstep {
 namespace {
 
 constexpr const Dialect* registry[] = {
-    &onnxformat::dialect, &openvinoformat::dialect, &tosaformat::dialect, &hidetformat::dialect, &burnformat::dialect,
+    &onnxformat::dialect,   &openvinoformat::dialect, &tosaformat::dialect,
+    &tfliteformat::dialect, &hidetformat::dialect,    &burnformat::dialect,
 };
 
 }  // namespace

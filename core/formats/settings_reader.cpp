@@ -60,6 +60,13 @@ void SettingsReader::setAxes(const std::string& key, Integers axes, bool isDefau
     }
 }
 
+void SettingsReader::setSpan(bool reachesLastAxis) {
+    if (const auto axis = settings_.find("axis"); axis != settings_.end()) {
+        const bool isWider = reachesLastAxis && axis->second.value != std::to_string(rank() - 1);
+        set("the span", isWider ? text("axes {} to {} together", axis->second.value, rank() - 1) : "one axis", false);
+    }
+}
+
 void SettingsReader::copyInteger(const std::string& key, std::int64_t fallback) {
     set(key, std::to_string(integer(key, fallback)), lacks(key));
 }

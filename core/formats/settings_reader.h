@@ -34,6 +34,9 @@ public:
     /// Axes of the first input; they set nothing if its rank is not known. "axis" is written as one number.
     void setAxes(const std::string& key, Integers axes, bool isDefault = false);
 
+    /// Whether a softmax, whose "axis" is set, normalises over the axes after that too.
+    void setSpan(bool reachesLastAxis);
+
     // Each of these sets the setting from the attribute of the same name.
     void copyInteger(const std::string& key, std::int64_t fallback);
     void copyWord(const std::string& key, const char* fallback);

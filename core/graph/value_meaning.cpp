@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/error.h"
 #include "core/graph/traits.h"
 #include "core/tensor/convert.h"
 
@@ -116,6 +117,23 @@ std::optional<Quantization> quantizationOf(const ValueInfo& value, const ValueRe
         }
     }
     return quantization;
+}
+
+std::string describeStoredQuantization(const ValueInfo& value) {
+    if (!value.quantization || !value.quantization->scale.stored) {
+        return {};
+    }
+    const auto& [scale, zeroPoint, axis, blockSize] = *value.quantization;
+    if (blockSize != 0) {
+        return text("a scale for each {} along axis {}", blockSize, axis);
+    }
+    if (scale.stored->size() != 1) {
+        return text("{} scales along axis {}", scale.stored->size(), axis);
+    }
+    const std::optional<Quantization> meaning = quantizationOf(value, [](ValueId) { return Value(); });
+    return !meaning ? std::string()
+                    : text("scale {:.4g}, zero {}", toScalar<double>(meaning->scale),
+                           meaning->zeroPoint ? elementText(*meaning->zeroPoint, 0) : "0");
 }
 
 std::optional<std::int64_t> channelAxis(TensorLayout layout, std::int64_t rank) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "core/graph/node_view.h"
 #include "core/tensor/quantization.h"
@@ -12,6 +13,9 @@ namespace graphstep {
 /// ValueInfo::quantization with its tensors at hand, as kernels::dequantize() takes it. None if the value is not
 /// quantised, or `read` lacks its scale or zero point.
 [[nodiscard]] std::optional<Quantization> quantizationOf(const ValueInfo& value, const ValueReader& read);
+
+/// "scale 0.0235, zero point -128" or "16 scales along axis 0". Empty unless the format stores these beside the value.
+[[nodiscard]] std::string describeStoredQuantization(const ValueInfo& value);
 
 /// In a tensor of that rank; none if the layout is unknown.
 [[nodiscard]] std::optional<std::int64_t> channelAxis(TensorLayout layout, std::int64_t rank);

@@ -41,8 +41,9 @@ enum class BoxKind : std::uint8_t {
 struct Row {
     std::string label;
     std::string text;
-    ValueId value = noValue;  ///< The folded input that the row shows.
-    int body = -1;            ///< The body of the node that the row opens.
+    ValueId value = noValue;    ///< The folded input that the row shows.
+    int body = -1;              ///< The body of the node that the row opens.
+    bool isActivation = false;  ///< It names an activation that is fused into the node.
 };
 
 struct Box {

@@ -5,6 +5,7 @@
 #include <queue>
 
 #include "core/base/text.h"
+#include "core/graph/node_notes.h"
 #include "core/graph/traits.h"
 
 namespace graphstep::layout {
@@ -148,8 +149,9 @@ void appendDotted(std::string_view text, std::vector<PathStep>& path) {
 std::vector<PathStep> namePath(const Node& node) {
     constexpr std::string_view tracedModule = "__module.";
     std::vector<PathStep> path;
-    const std::string_view whole = node.name;
-    if (whole.find('#', whole.rfind('/') + 1) != std::string_view::npos) {
+    const std::string_view noted = notes::find(node.metadata, notes::scopePath);
+    const std::string_view whole = noted.empty() ? node.name : noted;
+    if (noted.empty() && whole.find('#', whole.rfind('/') + 1) != std::string_view::npos) {
         return path;  // A made-up name.
     }
     for (const std::string_view part : split(whole.substr(0, whole.find(';')), '/')) {

@@ -5,6 +5,8 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/graph/dialect.h"
+#include "core/graph/node_notes.h"
+#include "core/graph/value_meaning.h"
 #include "core/tensor/convert.h"
 
 namespace graphstep::layout {
@@ -182,6 +184,17 @@ std::vector<Row> RowWriter::rows(const Node& node, const std::vector<bool>& isFo
                 {.text = shortened(attribute.name, 20) + " = " + shortened(describe(attribute.value, 8), longestRow)});
         }
         appendCapped(rows, std::move(attributes));
+    }
+    if (const std::string_view callee = notes::find(node.metadata, notes::callee); !callee.empty()) {
+        rows.push_back({.text = shortened(callee, longestRow + 6)});
+    }
+    if (const std::string_view fused = notes::find(node.metadata, notes::fusedActivation); !fused.empty()) {
+        rows.push_back({.label = shortened(fused, longestRow), .isActivation = true});
+    }
+    if (node.output(0) != noValue && traitsOf(node).rounds == Rounding::Result) {
+        if (std::string meaning = describeStoredQuantization(graph_.value(node.output(0))); !meaning.empty()) {
+            rows.push_back({.text = std::move(meaning)});
+        }
     }
     std::vector<Row> bodies;
     for (int i = 0; i < std::ssize(node.bodies); ++i) {

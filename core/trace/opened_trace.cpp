@@ -22,7 +22,7 @@ OpenedTrace openTrace(const std::string& path, const std::string& modelPath) {
     opened.origin.hasElements = elements != nullptr;
 
     const auto layOver = [&](const std::string& file) {
-        const ModelPointer model = readModel(file);
+        const ModelPointer model = readModel(file, {.signature = trace->modelSignature});
         try {
             opened.replay = std::make_shared<TraceReplay>(trace, model, elements);
         } catch (const Error& error) {

@@ -99,6 +99,7 @@ SavedTrace parseTrace(std::string_view bytes, const std::string& path) {
     }
     const Json model = head.value("model", Json::object());
     trace.modelPath = model.value("path", "");
+    trace.modelSignature = model.value("signature", "");
     trace.modelFormat = model.value("format", "");
     trace.tensorsPath = head.contains("tensors") ? fileBeside(path, head["tensors"]) : "";
     trace.engine = head.value("engine", "");

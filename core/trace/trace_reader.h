@@ -12,6 +12,7 @@ namespace graphstep {
 struct SavedTrace {
     std::string modelPath;
     std::string modelFormat;
+    std::string modelSignature;
     std::string tensorsPath;  ///< The .npz beside it; empty if it has none.
     std::vector<std::string> synthetic;
     std::vector<OutputRecord> inputs;

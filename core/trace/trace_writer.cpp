@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "core/base/error.h"
+#include "core/graph/node_notes.h"
 #include "core/platform/streams.h"
 #include "core/platform/strings.h"
 #include "core/trace/summary_json.h"
@@ -69,6 +70,9 @@ TraceWriter::TraceWriter(const std::string& path, TraceOptions options, const Mo
               {"synthetic", synthetic},
               {"inputs", Json::array()},
               {"outputs", Json::array()}};
+    if (const std::string_view signature = notes::find(model.metadata, notes::signature); !signature.empty()) {
+        head["model"]["signature"] = signature;
+    }
     if (!options_.engine.empty()) {
         head["engine"] = options_.engine;
     }

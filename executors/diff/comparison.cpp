@@ -10,6 +10,7 @@
 #include "core/formats/burn/audit.h"
 #include "core/formats/identify.h"
 #include "core/formats/read_model.h"
+#include "core/graph/node_notes.h"
 #include "core/graph/unread.h"
 #include "executors/diff/conclusion.h"
 #include "executors/diff/engine_check.h"
@@ -371,7 +372,13 @@ struct Comparison::State {
 };
 
 Counterpart openCounterpart(const Model& a, const std::string& path, const std::string& weightsPath) {
-    const ModelPointer model = identify(path).isDump() ? nullptr : readModel(path, {weightsPath});
+    ModelPointer model = identify(path).isDump() ? nullptr : readModel(path, {weightsPath});
+    // Of several entry points, that of the same name is A's counterpart.
+    if (const std::string entry(notes::find(a.metadata, notes::signature));
+        model && notes::find(model->metadata, notes::signature) != entry &&
+        std::ranges::count(notes::signaturesOf(*model), entry) > 0) {
+        model = readModel(path, {weightsPath, entry});
+    }
     return {path, model && model->isTable() ? burnformat::bindTable(*model, a) : model};
 }
 

@@ -14,16 +14,14 @@
 #include "executors/ops/openvino/openvino_ops.h"
 #include "executors/ops/operator_set.h"
 #include "executors/ops/reading.h"
+#include "executors/ops/tflite/tflite_ops.h"
 #include "executors/ops/tosa/tosa_ops.h"
 
 namespace graphstep {
 namespace {
 
 constexpr const OperatorSet* operatorSets[] = {
-    &onnxops::operators,
-    &openvinoops::operators,
-    &tosaops::operators,
-    &hidetops::operators,
+    &onnxops::operators, &openvinoops::operators, &tosaops::operators, &tfliteops::operators, &hidetops::operators,
 };
 
 auto keyOf(const OpEntry* entry) {

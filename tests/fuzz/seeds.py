@@ -22,7 +22,9 @@ def beside(path: Path, pattern: str) -> bytes:
 
 def file_seeds(path: Path) -> Seeds:
     data = path.read_bytes()
-    if path.suffix in (".npy", ".npz", ".pb", ".safetensors", ".data"):
+    if data[4:8] == b"TFL3":
+        yield "tflite", data
+    elif path.suffix in (".npy", ".npz", ".pb", ".safetensors", ".data"):
         yield "arrays", data
     elif b'"graphstep-trace/' in data[:256]:
         yield "trace", data

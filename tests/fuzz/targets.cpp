@@ -94,9 +94,9 @@ struct Target {
 
 /// A file's content chooses its reader, so the targets for models differ in their seeds.
 const std::map<std::string, Target> targets{
-    {"onnx", {useModel, 0}},  {"onnx-text", {useModel, 7}}, {"paste", {useModel, 1}}, {"openvino", {useModel, 7}},
-    {"tosa", {useModel, 4}},  {"hidet", {useModel, 5}},     {"burn", {useTable, 4}},  {"arrays", {useArrays, 0}},
-    {"trace", {useTrace, 6}}, {"diff", {useDiff, 7}},
+    {"onnx", {useModel, 0}},   {"onnx-text", {useModel, 7}}, {"paste", {useModel, 1}}, {"openvino", {useModel, 7}},
+    {"tosa", {useModel, 4}},   {"hidet", {useModel, 5}},     {"burn", {useTable, 4}},  {"arrays", {useArrays, 0}},
+    {"tflite", {useModel, 0}}, {"trace", {useTrace, 6}},     {"diff", {useDiff, 7}},
 };
 Target chosen;
 

@@ -342,6 +342,9 @@ private:
                 shape(rect.adjusted(2, 0, -2, 0), 3, blend(colors_.surface, colors_.accent, 0.22));
             }
         }
+        if (row.isActivation && marks_.coloring == Coloring::Operator) {
+            shape(rect.adjusted(2, 0, -2, 0), 3, blend(colors_.surface, colors_.category(OpCategory::Activation), 0.3));
+        }
         const double middle = rect.center().y();
         double x = rect.left() + textPadding;
         if (!row.label.empty()) {

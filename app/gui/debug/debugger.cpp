@@ -7,6 +7,7 @@
 #include "core/base/parallel.h"
 #include "core/formats/identify.h"
 #include "core/formats/read_model.h"
+#include "core/graph/node_notes.h"
 #include "viewers/widgets.h"
 
 namespace graphstep {
@@ -151,10 +152,13 @@ Debugger::Reply Debugger::readTrace(const QString& path, const QString& modelPat
     };
 }
 
-void Debugger::open(const QString& path, const QString& companion) {
+void Debugger::open(const QString& path, const QString& companion, std::string signature) {
     interrupt();
     const QString absolute = QFileInfo(path).absoluteFilePath();
-    const auto read = [this, absolute, companion](Task& task) -> Reply {
+    if (signature.empty() && model_ && facts_.path == absolute && notes::signaturesOf(*model_).size() > 1) {
+        signature = notes::find(model_->metadata, notes::signature);
+    }
+    const auto read = [this, absolute, companion, signature = std::move(signature)](Task& task) -> Reply {
         if (identify(absolute.toStdString()).kind == FileKind::Trace) {
             return readTrace(absolute, companion, task);
         }
@@ -162,7 +166,7 @@ void Debugger::open(const QString& path, const QString& companion) {
         if (!companion.isEmpty() || !QFileInfo::exists(qs(remembered.weightsPath))) {
             remembered.weightsPath = companion.toStdString();
         }
-        const ModelPointer model = readModel(absolute.toStdString(), {.weightsPath = remembered.weightsPath});
+        const ModelPointer model = readModel(absolute.toStdString(), {remembered.weightsPath, signature});
         remembered.inputs.keepThoseOf(*model);
         const ModelFacts facts{allDiagnostics(*model), unsupportedOperators(*model), totals(*model), absolute};
         return [this, &task, model, facts, remembered, located = !companion.isEmpty()] {

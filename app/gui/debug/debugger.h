@@ -43,8 +43,9 @@ public:
     ~Debugger() override;
 
     /// Opens a model or a trace; what is open stays if that fails. `companion` is a model's weights file or a trace's
-    /// model; without it, the remembered or the recorded one is taken.
-    void open(const QString& path, const QString& companion = {});
+    /// model; without it, the remembered or the recorded one is taken. Without `signature`, a file that is open already
+    /// keeps its entry point.
+    void open(const QString& path, const QString& companion = {}, std::string signature = {});
     /// Starts afresh on the open model as if what graphstep does not read were not there, until it is opened again.
     void runLeniently();
     void close();

@@ -5,6 +5,7 @@
 #include "app/gui/debug/debugger.h"
 #include "app/gui/shell/file_choosers.h"
 #include "core/base/text.h"
+#include "core/graph/node_notes.h"
 #include "core/graph/unread.h"
 #include "executors/inputs/given_values.h"
 #include "viewers/widgets.h"
@@ -60,6 +61,25 @@ void RunNotices::showModel() {
     }
     if (model->cannotRun.empty()) {
         showObstacles(problems);
+    }
+    showSignatures();
+}
+
+void RunNotices::showSignatures() {
+    constexpr std::size_t mostButtons = 6;
+    const Model& model = *debugger_.model();
+    const std::string open(notes::find(model.metadata, notes::signature));
+    Notice notice{Severity::Note, "This model has several entry points. " +
+                                      qs(open.empty() ? "Its first subgraph" : "The signature '" + open + "'") +
+                                      " is open."};
+    for (const std::string& name : notes::signaturesOf(model)) {
+        if (name != open && notice.buttons.size() < mostButtons) {
+            notice.buttons.push_back({"Open " + qs(printable(name)).replace('&', "&&"),
+                                      [this, name, path = qs(model.path)] { debugger_.open(path, {}, name); }});
+        }
+    }
+    if (!notice.buttons.empty()) {
+        post("signatures", notice);
     }
 }
 

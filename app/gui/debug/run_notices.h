@@ -27,6 +27,7 @@ signals:
 private:
     void showModel();
     void showObstacles(const Notice::Button& problems);
+    void showSignatures();
     [[nodiscard]] Notice::Button runAnyway();
     void showTrace(const TraceOrigin& trace);
     void showStop();

@@ -45,6 +45,7 @@ void readFamily(SettingsReader& reader, Family family) {
         case Family::Softmax:
         case Family::LogSoftmax:
             reader.copyAxis(node.version >= 13 || !node.domain.empty() ? -1 : 1);
+            reader.setSpan(node.version < 13 && node.domain.empty());
             break;
         case Family::TopK:
             reader.copyAxis(-1);

@@ -299,7 +299,7 @@ private:
     const Source& source_;
     const Layout& layout_;
     Version version_;
-    Record::Pointer nothing_ = openJson("{}");
+    Record::Pointer nothing_ = records::openJson("{}");
     std::map<std::string, DType> types_;  ///< Of every block so far, since a body reads outer tensors.
     std::set<std::string> unknownTypes_;
 };

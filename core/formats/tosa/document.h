@@ -5,9 +5,13 @@
 #include <vector>
 
 #include "core/formats/format.h"
-#include "core/formats/tosa/record.h"
+#include "core/formats/records/record.h"
 
 namespace graphstep::tosaformat {
+
+using records::Blob;
+using records::Field;
+using records::Record;
 
 // A file's content, whatever its encoding and layout. Edges are still names.
 

@@ -4,9 +4,11 @@
 #include <string_view>
 #include <vector>
 
-#include "core/formats/tosa/record.h"
+#include "core/formats/records/record.h"
 
 namespace graphstep::tosaformat {
+
+using records::Field;
 
 enum class FieldKind { Flag, Integer, List, ShortList, Text, Bytes, Element, Type, ResizeMode, NanMode, Rounding };
 

@@ -14,6 +14,9 @@
 namespace graphstep::tosaformat {
 namespace {
 
+using records::openFlatbuffer;
+using records::openJson;
+
 bool isFlatbuffer(std::string_view bytes) {
     return bytes.size() >= 8 && bytes.substr(4, 4) == "TOSA";
 }

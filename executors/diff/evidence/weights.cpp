@@ -107,6 +107,14 @@ std::vector<LineUp> weightLineUps(const Shape& a, const Shape& b) {
     if (a.size() == 2 && a == b && a[0] == a[1] && a[0] > 1) {
         options.push_back({.permutation = {1, 0}});
     }
+    // A 3 by 3 kernel over three colours has one shape in both layouts.
+    if (a == b) {
+        for (const TensorLayout layout : {TensorLayout::ChannelsFirst, TensorLayout::ChannelsLast}) {
+            if (const std::optional<LineUp> move = hiddenChannelMove(a, layout)) {
+                options.push_back(*move);
+            }
+        }
+    }
     return options;
 }
 

@@ -57,6 +57,11 @@ private:
     [[nodiscard]] Result missingNode() const;
     [[nodiscard]] Result otherOperator() const;
 
+    // layout_reasons.cpp. The first two correct what settings() has read off two nodes.
+    void restateAxes(const Node& own, const Node& other, std::vector<Reason>& reasons) const;
+    void restatePadding(const Node& own, const Node& other, std::vector<Reason>& reasons) const;
+    [[nodiscard]] Result wrongOrder() const;
+
     // operand_reasons.cpp: experiments on the weights and sizes.
     [[nodiscard]] Result otherSize() const;
     [[nodiscard]] Finding originOfSize(ValueId own, ValueId other) const;

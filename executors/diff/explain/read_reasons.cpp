@@ -120,7 +120,13 @@ Diagnosis::Result Diagnosis::settings() const {
                 finding.reasons.push_back(reasonFor(difference, *node, *other[0]));
             }
         }
-        if (!finding.reasons.empty() && !areSettingsHarmless(*node, *other[0])) {
+        if (!finding.reasons.empty() && areSettingsHarmless(*node, *other[0])) {
+            finding.reasons.clear();
+        } else {
+            restatePadding(*node, *other[0], finding.reasons);
+        }
+        restateAxes(*node, *other[0], finding.reasons);
+        if (!finding.reasons.empty()) {
             return finding;
         }
     }

@@ -19,6 +19,19 @@ std::string wording(const Reason& reason, const Sides& sides) {
         case Setting:
             return text("{} is {} in {} and {} in {}{}", subject, own, a, other, b,
                         detail.empty() ? "" : text(", since the default changed from {}", detail));
+        case AxisNotRemapped:
+            return text("an axis was not remapped: {} is {} on both sides, and {}'s layout needs {}", subject, own, b,
+                        detail);
+        case AxisMisplaced:
+            return text("{} is {} in {}, which is {} in {}'s layout, and {} has {}", subject, own, a, detail, b, b,
+                        other);
+        case Padding:
+            return text("the padding in {} is {}, and in {} it is {}", a, own, b, other);
+        case Permutation:
+            return text("the permutation of {} is {}, and {} gives {}'s result", subject, other, own, a);
+        case ReshapedInOtherOrder:
+            return text("{} reshapes '{}' {} as it lies, and the permutation {} before that gives {}'s result", b,
+                        subject, other, own, a);
         case ScalesDisagree:
             return text("'{}' is quantised with {} and read with {}", subject, own, other);
         case BakedSize:

@@ -21,17 +21,22 @@ struct Reason {
         None,
         Overflow,  ///< own: the size that the result reaches, if it is known.
         OverflowInModel,
-        Setting,           ///< subject, own, other; detail: the two operators, if a default changed between them.
-        ScalesDisagree,    ///< subject: the tensor; own, other: the scale that it is made with, and read with.
-        BakedSize,         ///< subject: the tensor; own, other: its values.
-        OtherSize,         ///< The same, where B computes it too.
-        ConstantShape,     ///< other: the shape.
-        Narrowed,          ///< own, other: the types; detail: the value.
-        Wiring,            ///< own, other: the tensors that are read.
-        SwappedOperands,   ///< own, other: the two operands.
-        ReversedChannels,  ///< subject: the tensor.
-        TransposedWeight,  ///< subject; detail: its shape.
-        Constant,          ///< subject, detail: its names in A and B; own, other: its values.
+        Setting,               ///< subject, own, other; detail: the two operators, if a default changed between them.
+        AxisNotRemapped,       ///< subject: the setting; own, other: its values; detail: A's in B's layout.
+        AxisMisplaced,         ///< The same.
+        Padding,               ///< own, other: how each pads.
+        Permutation,           ///< subject: the node; own: the one that gives A's result; other: its own.
+        ReshapedInOtherOrder,  ///< subject: the tensor; own: the permutation that it lacks; other: its shape.
+        ScalesDisagree,        ///< subject: the tensor; own, other: the scale that it is made with, and read with.
+        BakedSize,             ///< subject: the tensor; own, other: its values.
+        OtherSize,             ///< The same, where B computes it too.
+        ConstantShape,         ///< other: the shape.
+        Narrowed,              ///< own, other: the types; detail: the value.
+        Wiring,                ///< own, other: the tensors that are read.
+        SwappedOperands,       ///< own, other: the two operands.
+        ReversedChannels,      ///< subject: the tensor.
+        TransposedWeight,      ///< subject; detail: its shape.
+        Constant,              ///< subject, detail: its names in A and B; own, other: its values.
         ConstantLostInHalf,
         ConstantNarrowed,
         Weight,            ///< own, other: its names; detail: how it differs.

@@ -126,6 +126,22 @@ std::optional<LineUp> channelMove(const Shape& a, const Shape& b) {
     return std::nullopt;
 }
 
+bool areOpposite(TensorLayout a, TensorLayout b) {
+    return a != b && a != TensorLayout::Unknown && b != TensorLayout::Unknown;
+}
+
+std::optional<LineUp> hiddenChannelMove(const Shape& shape, TensorLayout wanted) {
+    if (shape.size() < 3 || shape[1] == 1 ||
+        std::ranges::count(shape.begin() + 1, shape.end(), shape[1]) != std::ssize(shape) - 1) {
+        return std::nullopt;
+    }
+    Shape permutation(withoutOnes(shape).size());
+    std::iota(permutation.begin(), permutation.end(), 0);
+    const auto second = permutation.end() - (std::ssize(shape) - 1);
+    std::rotate(second, wanted == TensorLayout::ChannelsFirst ? permutation.end() - 1 : second + 1, permutation.end());
+    return LineUp{.permutation = permutation, .shape = shape};
+}
+
 std::vector<LineUp> lineUps(const Shape& a, const Shape& b) {
     if (a == b || elementCount(a) != elementCount(b)) {
         return std::vector<LineUp>(a == b ? 1 : 0);
@@ -158,6 +174,12 @@ std::vector<LineUp> lineUps(const Pass& a, ValueId idA, const Shape& shapeA, con
     std::vector<LineUp> all = lineUps(shapeA, other->shape);
     if (all.empty()) {
         return all;
+    }
+    const TensorLayout layout = a.graph->value(idA).layout;
+    if (const std::optional<LineUp> move = shapeA == other->shape && areOpposite(layout, b.graph->value(idB).layout)
+                                               ? hiddenChannelMove(shapeA, layout)
+                                               : std::nullopt) {
+        all.insert(all.begin(), *move);
     }
     const DType type = a.dtype(idA);
     std::optional<Quantization> own = isInteger(type) && bitWidth(type) <= 16 ? a.quantization(idA) : std::nullopt;

@@ -29,6 +29,11 @@ struct LineUp {
 /// The way from shape `b` to shape `a` that moves the channels from the last axis to the second, or back.
 [[nodiscard]] std::optional<LineUp> channelMove(const Shape& a, const Shape& b);
 
+/// The same into the layout `wanted`, if that leaves the shape as it is because channels, rows and columns are as many.
+[[nodiscard]] std::optional<LineUp> hiddenChannelMove(const Shape& shape, TensorLayout wanted);
+/// One has its channels first and the other last.
+[[nodiscard]] bool areOpposite(TensorLayout a, TensorLayout b);
+
 /// The ways to give a tensor of shape `b` the shape `a`, the likeliest first. Equal shapes have only the identity,
 /// so that a wrong transposition is never explained away. None if the sizes differ.
 [[nodiscard]] std::vector<LineUp> lineUps(const Shape& a, const Shape& b);

@@ -4,6 +4,7 @@
 #include "executors/kernels/generate.h"
 #include "executors/kernels/indexing.h"
 #include "executors/kernels/movement.h"
+#include "executors/kernels/rearranging.h"
 #include "executors/kernels/shapes.h"
 #include "executors/kernels/support.h"
 #include "executors/ops/openvino/openvino_ops.h"
@@ -117,36 +118,17 @@ Values stridedSlice(const OpCall& op) {
     const Integers isShrunk = mask("shrink_axis_mask");
     const Integers isEllipsis = mask("ellipsis_mask");
 
-    std::vector<SliceRange> ranges;
-    Shape kept;  // For each axis of the result, the data's axis, or -1 for a new one.
-    std::int64_t axis = 0;
+    std::vector<Subscript> items;
     for (std::size_t i = 0; i < begins.size(); ++i) {
-        if (isEllipsis[i] != 0) {
-            const std::int64_t later = std::count(isNew.begin() + std::ptrdiff_t(i) + 1, isNew.end(), 0);
-            while (axis < data.rank() - later) {
-                kept.push_back(axis++);
-            }
-        } else if (isNew[i] != 0) {
-            kept.push_back(-1);
-        } else if (isShrunk[i] != 0) {
-            const std::int64_t extent = data.dim(axis);
-            const std::int64_t given =
-                requireInRange(openBegin[i] != 0 ? 0 : begins[i], -extent, extent - 1, "the index of a shrunk axis");
-            const std::int64_t index = given < 0 ? given + extent : given;
-            ranges.push_back({axis++, index, index + 1});
-        } else {
-            const std::int64_t beyond = steps[i] > 0 ? data.dim(axis) : -data.dim(axis) - 1;
-            ranges.push_back({axis, openBegin[i] != 0 ? (steps[i] > 0 ? 0 : -1) : begins[i],
-                              openEnd[i] != 0 ? beyond : ends[i], steps[i]});
-            kept.push_back(axis++);
-        }
+        using enum Subscript::Kind;
+        items.push_back({isEllipsis[i] != 0 ? Ellipsis
+                         : isNew[i] != 0    ? NewAxis
+                         : isShrunk[i] != 0 ? Index
+                                            : Range,
+                         openBegin[i] != 0 ? std::nullopt : std::optional(begins[i]),
+                         openEnd[i] != 0 ? std::nullopt : std::optional(ends[i]), steps[i]});
     }
-    const Tensor result = slice(data, ranges);
-    Shape shape = joined(kept, axisRange(axis, data.rank()));
-    for (std::int64_t& entry : shape) {
-        entry = entry < 0 ? 1 : result.dim(entry);
-    }
-    return {result.reshaped(shape)};
+    return {subscripted(data, items)};
 }
 
 Values broadcast(const OpCall& op) {
@@ -255,28 +237,11 @@ Shape blocksOf(const OpCall& op) {
 
 Values spaceToBatch(const OpCall& op) {
     const Shape blocks = blocksOf(op);
-    Tensor data = pad(op.input(0), {op.integers(2), op.integers(3)});
-    for (std::int64_t axis = data.rank() - 1; axis > 0; --axis) {
-        Shape shape = data.shape();
-        shape[axis] = exactQuotient(shape[axis], blocks[axis], "a padded extent");
-        Shape parted = shape;
-        parted.insert(parted.begin() + axis + 1, blocks[axis]);
-        shape[0] = checkedMultiply(shape[0], blocks[axis]);
-        data = moveAxis(data.reshaped(parted), axis + 1, 0).reshaped(shape);
-    }
-    return {data};
+    return {kernels::spaceToBatch(pad(op.input(0), {op.integers(2), op.integers(3)}), blocks)};
 }
 
 Values batchToSpace(const OpCall& op) {
-    const Shape blocks = blocksOf(op);
-    Tensor data = op.input(0);
-    for (std::int64_t axis = 1; axis < data.rank(); ++axis) {
-        Shape shape = data.shape();
-        shape[0] = exactQuotient(shape[0], blocks[axis], "the batch");
-        const Tensor moved = moveAxis(data.reshaped(joined({blocks[axis]}, shape)), 0, axis + 1);
-        shape[axis] = checkedMultiply(shape[axis], blocks[axis]);
-        data = moved.reshaped(shape);
-    }
+    const Tensor data = kernels::batchToSpace(op.input(0), blocksOf(op));
     const auto negated = [&](std::size_t input) {
         return toVector<std::int64_t>(unary(Unary::Negate, op.input(input)));
     };

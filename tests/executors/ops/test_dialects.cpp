@@ -110,11 +110,10 @@ private slots:
                 taking.insert(node.op);
             }
         }
-        QCOMPARE(
-            join(std::vector(taking.begin(), taking.end()), " "),
-            std::string(
-                "CONCAT CONCAT_SHAPE COND_IF Concat Einsum FeatureVectorizer If Loop Max Mean Min QLinearConcat Scan "
-                "SequenceConstruct SequenceMap Sum TensorIterator WHILE_LOOP"));
+        QCOMPARE(join(std::vector(taking.begin(), taking.end()), " "),
+                 std::string("ADD_N CONCAT CONCATENATION CONCAT_SHAPE COND_IF Concat Einsum FeatureVectorizer IF If "
+                             "LSTM Loop Max Mean Min PACK QLinearConcat STABLEHLO_COMPOSITE Scan SequenceConstruct "
+                             "SequenceMap Sum TensorIterator UNIDIRECTIONAL_SEQUENCE_LSTM WHILE WHILE_LOOP"));
     }
 
     void everyNumberedOperatorRefusesANewerVersion() {
@@ -129,9 +128,9 @@ private slots:
     void familiesSpanDialects_data() {
         QTest::addColumn<QString>("operators");
         QTest::newRow("conv")
-            << "onnx:Conv onnx:QLinearConv openvino:GroupConvolution tosa:DEPTHWISE_CONV2D hidet:Conv2d";
+            << "onnx:Conv onnx:QLinearConv openvino:GroupConvolution tosa:DEPTHWISE_CONV2D hidet:Conv2d tflite:CONV_2D";
         QTest::newRow("product") << "onnx:Gemm onnx:MatMulNBits openvino:MatMul tosa:FULLY_CONNECTED hidet:BatchMatmul";
-        QTest::newRow("own name") << "onnx:Sigmoid openvino:Sigmoid tosa:SIGMOID hidet:Sigmoid";
+        QTest::newRow("own name") << "onnx:Sigmoid openvino:Sigmoid tosa:SIGMOID hidet:Sigmoid tflite:LOGISTIC";
         QTest::newRow("comparison") << "onnx:GreaterOrEqual openvino:GreaterEqual tosa:GREATER_EQUAL";
         QTest::newRow("cast") << "onnx:Cast openvino:Convert tosa:CAST";
         QTest::newRow("loop") << "onnx:Scan openvino:TensorIterator tosa:WHILE_LOOP";

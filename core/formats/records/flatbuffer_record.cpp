@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/base/error.h"
-#include "core/formats/tosa/record.h"
+#include "core/formats/records/record.h"
 
-namespace graphstep::tosaformat {
+namespace graphstep::records {
 namespace {
 
 using flatbuffers::String;
@@ -44,7 +44,9 @@ public:
     }
 
     [[nodiscard]] std::vector<std::int64_t> integers(Field field, int width) const override {
-        return width == 2 ? widened<std::int16_t>(field) : widened<std::int32_t>(field);
+        return width == 2   ? widened<std::int16_t>(field)
+               : width == 4 ? widened<std::int32_t>(field)
+                            : widened<std::int64_t>(field);
     }
 
     [[nodiscard]] std::string string(Field field) const override {
@@ -140,7 +142,10 @@ private:
             return {};
         }
         spend(stored->size() * sizeof(T));
-        return {stored->data(), stored->data() + stored->size()};
+        // The verifier promises only the alignment of the length in front of the elements.
+        std::vector<T> aligned(stored->size());
+        std::copy_n(stored->Data(), aligned.size() * sizeof(T), reinterpret_cast<std::uint8_t*>(aligned.data()));
+        return {aligned.begin(), aligned.end()};
     }
 
     [[nodiscard]] std::vector<const std::uint8_t*> offsetsIn(Field field) const {
@@ -170,4 +175,4 @@ Record::Pointer openFlatbuffer(std::string_view bytes) {
     return std::make_unique<FlatbufferRecord>(buffer, buffer->start, Field{0, "graph"});
 }
 
-}  // namespace graphstep::tosaformat
+}  // namespace graphstep::records

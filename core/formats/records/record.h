@@ -8,7 +8,8 @@
 #include <string_view>
 #include <vector>
 
-namespace graphstep::tosaformat {
+// The tables of a flatbuffer, read without code generated from a schema.
+namespace graphstep::records {
 
 /// A flatbuffer finds a field by its position in its table, and JSON by its name.
 struct Field {
@@ -63,4 +64,4 @@ public:
 /// JSON as flatc reads it: keys and enumerators need no quotes, and comments and trailing commas are allowed.
 [[nodiscard]] Record::Pointer openJson(std::string_view source);
 
-}  // namespace graphstep::tosaformat
+}  // namespace graphstep::records

@@ -5,9 +5,9 @@
 
 #include "core/base/error.h"
 #include "core/formats/pasted_text.h"
-#include "core/formats/tosa/record.h"
+#include "core/formats/records/record.h"
 
-namespace graphstep::tosaformat {
+namespace graphstep::records {
 namespace {
 
 using Json = nlohmann::json;
@@ -203,4 +203,4 @@ Record::Pointer openJson(std::string_view source) {
     }
 }
 
-}  // namespace graphstep::tosaformat
+}  // namespace graphstep::records

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+
+#include "core/graph/model.h"
+
+// Entries of Node::metadata and Model::metadata that views understand, whichever reader wrote them.
+namespace graphstep::notes {
+
+/// The activation that a node applies to its own result.
+inline constexpr std::string_view fusedActivation = "fused activation";
+/// What a node that calls a body stands for: "odml.rms_norm".
+inline constexpr std::string_view callee = "stands for";
+/// A path such as "block1/conv/Relu", for a node whose own name is made up.
+inline constexpr std::string_view scopePath = "scope";
+/// Of a model: the entry point that is open, and each of the others. See ReadOptions::signature.
+inline constexpr std::string_view signature = "signature";
+inline constexpr std::string_view otherSignature = "other signature";
+
+/// Empty if there is no such entry.
+[[nodiscard]] inline std::string_view find(const Metadata& metadata, std::string_view key) {
+    const auto found = std::ranges::find(metadata, key, &Metadata::value_type::first);
+    return found != metadata.end() ? std::string_view(found->second) : std::string_view();
+}
+
+/// The open one too.
+[[nodiscard]] inline std::vector<std::string> signaturesOf(const Model& model) {
+    std::vector<std::string> names;
+    for (const auto& [key, value] : model.metadata) {
+        if (key == signature || key == otherSignature) {
+            names.push_back(value);
+        }
+    }
+    return names;
+}
+
+}  // namespace graphstep::notes
