@@ -18,6 +18,7 @@
 #include "core/formats/onnx/value_files.h"
 #include "core/formats/pasted_text.h"
 #include "core/formats/registry.h"
+#include "core/formats/zip_archive.h"
 
 namespace graphstep {
 namespace {
@@ -163,8 +164,22 @@ constexpr Signature signatures[] = {
     {.description = "an HDF5 file, such as a Keras checkpoint",
      .advice = exportAdvice,
      .matches = [](const Sample& file) { return file.has("\x89HDF\r\n"); }},
+    {.description = "a model compiled by AOTInductor",
+     .advice = "it holds machine code and no graph; save the exported program itself with torch.export.save(program, "
+               "'model.pt2')",
+     .matches =
+         [](const Sample& file) {
+             return file.hasEntry([](std::string_view name) { return name.find("data/aotinductor/") != npos; });
+         }},
+    {.description = "a TorchScript file",
+     .advice = "export the original module with torch.export.save(torch.export.export(model, inputs), 'model.pt2')",
+     .matches =
+         [](const Sample& file) {
+             return file.hasEntry([](std::string_view name) { return name.ends_with("/constants.pkl"); });
+         }},
     {.description = "a PyTorch checkpoint",
-     .advice = exportAdvice,
+     .advice = "it holds no graph; load it into its module, and export that with "
+               "torch.export.save(torch.export.export(model, inputs), 'model.pt2')",
      .matches =
          [](const Sample& file) {
              return file.has("\x80\x02\x8a\x0a\x6c\xfc\x9c\x46") ||
@@ -275,7 +290,7 @@ FileIdentity identify(const InputFile& file) {
         }
         Sample sample{file.path(), bytes, wide ? *wide : bytes.substr(bytes.starts_with("\xef\xbb\xbf") ? 3 : 0)};
         if (sample.isZip()) {
-            sample.zipEntries = arrays::zipEntries(file.path());
+            sample.zipEntries = ZipArchive::namesIn(bytes);
         }
         return identifySample(sample);
     });

@@ -8,6 +8,7 @@
 #include "core/formats/hidet/hidet_dialect.h"
 #include "core/formats/onnx/onnx_dialect.h"
 #include "core/formats/openvino/openvino_dialect.h"
+#include "core/formats/pytorch/pytorch_dialect.h"
 #include "core/formats/tflite/tflite_dialect.h"
 #include "core/formats/tosa/tosa_dialect.h"
 
@@ -15,7 +16,7 @@ namespace graphstep {
 namespace {
 
 constexpr const Dialect* registry[] = {
-    &onnxformat::dialect,   &openvinoformat::dialect, &tosaformat::dialect,
+    &onnxformat::dialect,   &openvinoformat::dialect, &pytorchformat::dialect, &tosaformat::dialect,
     &tfliteformat::dialect, &hidetformat::dialect,    &burnformat::dialect,
 };
 

@@ -6,6 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/graph/dialect.h"
+#include "core/graph/samples.h"
 
 namespace graphstep {
 
@@ -42,7 +43,7 @@ ModelTotals totals(const Model& model) {
             // The constants of a weight table are the model's literals, not its weights.
             const bool isLiteral = model.isTable() && value.producer != noNode &&
                                    familyOf(graph->nodes[value.producer]) != Family::Parameter;
-            if (value.weight && !isLiteral && seen.insert(value.weight.get()).second) {
+            if (value.weight && !isLiteral && !isSample(value) && seen.insert(value.weight.get()).second) {
                 const auto bytes = std::int64_t(double(value.weight->size()) * bitWidth(value.weight->dtype()) / 8);
                 // A damaged file can claim any size, so the sums stop short of overflow.
                 constexpr std::int64_t most = std::int64_t{1} << 62;

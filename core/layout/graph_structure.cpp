@@ -6,6 +6,7 @@
 
 #include "core/base/text.h"
 #include "core/graph/node_notes.h"
+#include "core/graph/python_source.h"
 #include "core/graph/traits.h"
 
 namespace graphstep::layout {
@@ -95,41 +96,15 @@ struct PathStep {
     std::string_view moduleClass;
 };
 
-/// The items of a Python list of strings.
-std::vector<std::string_view> quotedItems(std::string_view list) {
-    std::vector<std::string_view> items;
-    for (std::size_t open = list.find('\''); open != std::string_view::npos;) {
-        const std::size_t close = list.find('\'', open + 1);
-        if (close == std::string_view::npos) {
-            break;
-        }
-        items.push_back(list.substr(open + 1, close - open - 1));
-        open = list.find('\'', close + 1);
-    }
-    return items;
-}
-
 std::vector<PathStep> modulePath(const Node& node) {
-    std::vector<std::string_view> names;
-    std::vector<std::string_view> classes;
-    for (const auto& [key, value] : node.metadata) {
-        if (key == "pkg.torch.onnx.name_scopes") {
-            names = quotedItems(value);
-        } else if (key == "pkg.torch.onnx.class_hierarchy") {
-            classes = quotedItems(value);
-        }
-    }
     std::vector<PathStep> path;
-    for (std::size_t i = 0; i + 1 < names.size(); ++i) {  // The last is the operator itself.
-        std::string_view own = names[i];
-        if (i > 0 && own.size() > names[i - 1].size() + 1 && own.starts_with(names[i - 1]) &&
-            own[names[i - 1].size()] == '.') {
-            own.remove_prefix(names[i - 1].size() + 1);
+    std::string_view outer;
+    for (const auto& [whole, type] : pythonModulesOf(node)) {
+        const bool isWithin = whole.size() > outer.size() + 1 && whole.starts_with(outer) && whole[outer.size()] == '.';
+        if (!whole.empty()) {
+            path.push_back({whole.substr(isWithin ? outer.size() + 1 : 0), type.substr(type.rfind('.') + 1)});
         }
-        const std::string_view qualified = i < classes.size() ? classes[i] : std::string_view();
-        if (!own.empty() && !own.starts_with("_empty_nn_module")) {  // The exporter's placeholder for none.
-            path.push_back({own, qualified.substr(qualified.rfind('.') + 1)});
-        }
+        outer = whole;
     }
     return path;
 }

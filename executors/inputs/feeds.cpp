@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/graph/samples.h"
 #include "core/graph/variables.h"
 #include "executors/inputs/conversion.h"
 #include "executors/inputs/generation.h"
@@ -50,9 +51,11 @@ Symbols knownSymbols(const Model& model, const Feeds& feeds) {
     // A symbol's default comes from the first input that has it, so that all agree.
     for (const ValueId id : model.graph.requiredInputs()) {
         const ValueInfo& input = model.graph.value(id);
+        const Weight::Pointer sample = sampleOf(model.graph, input);
         for (std::size_t axis = 0; input.type().dims && axis < input.type().dims->size(); ++axis) {
-            if (const std::string& symbol = (*input.type().dims)[axis].symbol; symbol.find('+') == std::string::npos) {
-                symbols.emplace(symbol, defaultExtent(input, axis));
+            if (const std::string& symbol = (*input.type().dims)[axis].symbol;
+                symbol.find_first_of("+*") == std::string::npos) {
+                symbols.emplace(symbol, sample ? sample->shape()[axis] : defaultExtent(input, axis));
             }
         }
     }
@@ -60,7 +63,7 @@ Symbols knownSymbols(const Model& model, const Feeds& feeds) {
     return symbols;
 }
 
-/// Exporters name the length of a mask "past + new", or "total_sequence_length".
+/// Exporters name the length of a mask "past + new", "2*s0 + 1" or "total_sequence_length".
 std::optional<std::int64_t> extentOf(const std::string& symbol, const Symbols& symbols, const Feeds& feeds) {
     if (symbol == "total_sequence_length" && !feeds.dims.contains(symbol)) {
         if (const auto sum = extentOf("past_sequence_length + sequence_length", symbols, feeds)) {
@@ -72,12 +75,16 @@ std::optional<std::int64_t> extentOf(const std::string& symbol, const Symbols& s
     }
     std::optional<std::int64_t> sum;
     for (const std::string_view term : split(symbol, '+')) {
-        const auto found = symbols.find(std::string(term));
-        const std::optional<std::int64_t> extent = found != symbols.end() ? found->second : parseInteger(term);
-        if (!extent || *extent > INT32_MAX) {
-            return std::nullopt;
+        std::int64_t product = 1;
+        for (const std::string_view factor : split(term, '*')) {
+            const auto found = symbols.find(std::string(factor));
+            const std::optional<std::int64_t> extent = found != symbols.end() ? found->second : parseInteger(factor);
+            if (!extent || __builtin_mul_overflow(product, *extent, &product) || product > INT32_MAX ||
+                product < INT32_MIN) {
+                return std::nullopt;
+            }
         }
-        sum = sum.value_or(0) + *extent;
+        sum = sum.value_or(0) + product;
     }
     return sum;
 }
@@ -165,9 +172,15 @@ BoundInputs bindInputs(const Model& model, const Feeds& feeds) {
     const Symbols symbols = knownSymbols(model, feeds);
     BoundInputs bound;
     std::map<std::string, Value> unused = feeds.values;
+    std::vector<std::string> sampled;
     for (const ValueInfo* info : feedable(model)) {
         if (const Value* given = findByAnyName(feeds.values, *info)) {
             bound.values[info] = conformInput(*info, *given, bound.notes);
+        } else if (const Weight::Pointer sample =
+                       info->weight || feeds.seed != 0 ? nullptr : sampleOf(model.graph, *info);
+                   sample && sample->shape() == shapeFor(*info, feeds, symbols)) {
+            bound.values[info] = sample->load();
+            sampled.push_back(text("'{}'", info->name()));
         } else if (!info->weight || isElided(*info)) {
             bound.values[info] = info->weight
                                      ? Value(generateWeight(*info, feeds.seed))
@@ -177,6 +190,9 @@ BoundInputs bindInputs(const Model& model, const Feeds& feeds) {
         for (const std::string& name : info->names) {
             unused.erase(name);
         }
+    }
+    if (!sampled.empty()) {
+        bound.notes.push_back("the sample that the file holds is used for " + join(sampled, ", "));
     }
     for (const StateVariable& variable : variablesOf(model)) {
         if (const auto given = unused.extract(variable.name)) {

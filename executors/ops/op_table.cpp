@@ -13,6 +13,7 @@
 #include "executors/ops/onnx/onnx_ops.h"
 #include "executors/ops/openvino/openvino_ops.h"
 #include "executors/ops/operator_set.h"
+#include "executors/ops/pytorch/pytorch_ops.h"
 #include "executors/ops/reading.h"
 #include "executors/ops/tflite/tflite_ops.h"
 #include "executors/ops/tosa/tosa_ops.h"
@@ -21,7 +22,7 @@ namespace graphstep {
 namespace {
 
 constexpr const OperatorSet* operatorSets[] = {
-    &onnxops::operators, &openvinoops::operators, &tosaops::operators, &tfliteops::operators, &hidetops::operators,
+    &onnxops::operators, &openvinoops::operators, &pytorchops::operators, &tosaops::operators, &tfliteops::operators, &hidetops::operators,
 };
 
 auto keyOf(const OpEntry* entry) {

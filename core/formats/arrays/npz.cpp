@@ -20,44 +20,6 @@ using Archive = std::unique_ptr<zip_t, void (*)(zip_t*)>;
 
 constexpr std::string_view impliedMark = "Written by graphstep beside a trace, and replaced with it.";
 
-Archive openArchive(const std::string& path, int flags) {
-    int code = 0;
-    Archive archive(zip_open(rereadablePath(path).c_str(), flags, &code), zip_discard);
-    if (!archive) {
-        zip_error_t error;
-        zip_error_init_with_code(&error, code);
-        const std::string reason = zip_error_strerror(&error);
-        zip_error_fini(&error);
-        fail(ErrorKind::Io, "cannot open {} as a .npz archive: {}", path, reason);
-    }
-    return archive;
-}
-
-std::vector<std::string> entryNames(zip_t* archive) {
-    std::vector<std::string> names;
-    for (zip_int64_t entry = 0; entry < zip_get_num_entries(archive, 0); ++entry) {
-        const char* name = zip_get_name(archive, entry, ZIP_FL_ENC_GUESS);
-        names.emplace_back(name != nullptr ? name : "");
-    }
-    return names;
-}
-
-void requireModestExpansion(zip_t* archive, const std::string& path) {
-    const auto stored = std::int64_t(std::filesystem::file_size(rereadablePath(path)));
-    const std::int64_t most = limits::archiveBytes + limits::archiveRatio * stored;
-    std::uint64_t left = most;
-    for (zip_int64_t entry = 0; entry < zip_get_num_entries(archive, 0); ++entry) {
-        zip_stat_t status{};
-        zip_stat_index(archive, entry, 0, &status);
-        if (status.size > left) {
-            fail(ErrorKind::Limit,
-                 "an archive of {} may expand to {}, and this one claims more; save it without compression",
-                 byteSize(stored), byteSize(most));
-        }
-        left -= status.size;
-    }
-}
-
 bool hasImpliedMark(const std::string& path) {
     const Archive archive(zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard);
     const char* comment = archive ? zip_get_archive_comment(archive.get(), nullptr, 0) : nullptr;
@@ -80,51 +42,30 @@ void copyToStream(zip_source_t* source, const std::string& path) {
 
 }  // namespace
 
-std::optional<std::vector<std::string>> zipEntries(const std::string& path) {
-    const Archive archive(zip_open(rereadablePath(path).c_str(), ZIP_RDONLY, nullptr), zip_discard);
-    return archive ? std::optional(entryNames(archive.get())) : std::nullopt;
-}
-
 bool isArrayEntry(std::string_view name) {
     return name.ends_with(".npy") && !name.starts_with("__MACOSX/");
 }
 
-NpzReader::NpzReader(const std::string& path) : archive_(openArchive(path, ZIP_RDONLY)) {
-    auto* archive = static_cast<zip_t*>(archive_.get());
-    ReadingScope::add(rereadablePath(path));
-    requireModestExpansion(archive, path);
-    const std::vector<std::string> names = entryNames(archive);
-    for (std::size_t entry = 0; entry < names.size(); ++entry) {
-        if (const std::string_view name = names[entry]; isArrayEntry(name)) {
-            keys_.emplace_back(name.substr(0, name.size() - 4));
-            entries_.push_back(entry);
+NpzReader::NpzReader(const std::string& path) : archive_(ZipArchive::of(InputFile::open(path))) {
+    for (const std::string& name : archive_->names()) {
+        if (isArrayEntry(name)) {
+            keys_.push_back(name.substr(0, name.size() - 4));
         }
     }
-    if (keys_.empty() && !names.empty()) {
+    if (keys_.empty() && !archive_->names().empty()) {
         fail(ErrorKind::InvalidFile, "{} is a zip archive with no .npy arrays in it", path);
     }
 }
 
 Tensor NpzReader::read(std::size_t index, DType wanted) const {
-    auto* archive = static_cast<zip_t*>(archive_.get());
     try {
-        zip_stat_t status;
-        const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(zip_fopen_index(archive, entries_[index], 0),
-                                                                     zip_fclose);
-        if (!file || zip_stat_index(archive, entries_[index], 0, &status) != 0) {
-            throw Error(ErrorKind::InvalidFile, zip_strerror(archive));
-        }
-        if (status.size > std::uint64_t(limits::tensorBytes)) {
+        const std::string name = keys_[index] + ".npy";
+        if (archive_->sizeOf(name) > limits::tensorBytes) {
             fail(ErrorKind::Limit, "it expands to more than the limit of {}", byteSize(limits::tensorBytes));
         }
-        // The second read reaches the end, which is where the checksum is compared.
-        Tensor buffer = Tensor::uninitialized(DType::U8, {std::int64_t(status.size)});
-        char beyond = 0;
-        if (zip_fread(file.get(), buffer.mutableBytes(), status.size) != buffer.size() ||
-            zip_fread(file.get(), &beyond, 1) != 0) {
-            fail(ErrorKind::InvalidFile, "it is damaged: {}", zip_file_strerror(file.get()));
-        }
-        return parseNpy({buffer.data<char>().data(), status.size}, wanted);
+        Tensor buffer = Tensor::uninitialized(DType::U8, {archive_->sizeOf(name)});
+        archive_->read(name, 0, buffer.mutableData<std::byte>());
+        return parseNpy({buffer.data<char>().data(), std::size_t(buffer.size())}, wanted);
     } catch (const Error& error) {
         throw error.within(text("array '{}'", keys_[index]));
     }

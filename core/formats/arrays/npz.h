@@ -9,16 +9,15 @@
 #include <vector>
 
 #include "core/formats/tensor_files.h"
+#include "core/formats/zip_archive.h"
 #include "core/platform/open_files.h"
 
 namespace graphstep::arrays {
 
-/// The names of all that a zip archive holds, or none if it cannot be opened.
-[[nodiscard]] std::optional<std::vector<std::string>> zipEntries(const std::string& path);
 /// Whether an entry of that name is one of a .npz's arrays.
 [[nodiscard]] bool isArrayEntry(std::string_view name);
 
-/// An archive whose arrays are read when they are asked for. For one thread at a time.
+/// An archive whose arrays are read when they are asked for.
 class NpzReader {
 public:
     explicit NpzReader(const std::string& path);
@@ -28,9 +27,8 @@ public:
     [[nodiscard]] Tensor read(std::size_t index, DType wanted = DType::Unknown) const;
 
 private:
-    std::shared_ptr<void> archive_;
+    ZipArchive::Pointer archive_;
     std::vector<std::string> keys_;
-    std::vector<std::uint64_t> entries_;
 };
 
 /// Takes arrays one by one, holds them on disk, and replaces `path` only on commit.
