@@ -5,9 +5,11 @@
 #include <QTextDocumentFragment>
 #include <algorithm>
 
+#include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/graph/dialect.h"
+#include "core/graph/python_source.h"
 #include "core/graph/value_meaning.h"
 #include "viewers/widgets.h"
 
@@ -17,6 +19,8 @@ namespace {
 /// Laying out text is slow enough that a Concat of thousands must not be listed whole at every step.
 constexpr std::size_t mostRows = 200;
 constexpr std::size_t mostLetters = 8000;
+/// Starts the keys of metadata that a reader keeps for its dialect, and that the file does not hold.
+constexpr std::string_view readersNote = "graphstep.";
 
 QString escaped(std::string_view content) {
     return qs(content.substr(0, mostLetters)).toHtmlEscaped() + (content.size() > mostLetters ? "…" : "");
@@ -45,14 +49,18 @@ QString more(std::size_t count) {
     return count > mostRows ? row("", muted("and " + groupedDigits(std::int64_t(count - mostRows)) + " more")) : "";
 }
 
+QString codeRow(const QString& markup) {
+    return "<tr><td colspan='2' bgcolor='" + Theme::colors().window.name() +
+           "' style=\"padding:5px;white-space:pre-wrap;font-family:'" + monospaceFont().family() + "'\">" + markup +
+           "</td></tr>";
+}
+
 /// Text of several lines is usually code, so it gets the full width and keeps its indentation.
 QString textRow(std::string_view label, std::string_view content) {
     if (content.find('\n') == std::string_view::npos) {
         return row(label, escaped(content));
     }
-    return "<tr><td colspan='2'>" + muted(label) + "</td></tr><tr><td colspan='2' bgcolor='" +
-           Theme::colors().window.name() + "' style=\"padding:5px;white-space:pre-wrap;font-family:'" +
-           monospaceFont().family() + "'\">" + escaped(content) + "</td></tr>";
+    return "<tr><td colspan='2'>" + muted(label) + "</td></tr>" + codeRow(escaped(content));
 }
 
 QString metadataRows(const Metadata& metadata) {
@@ -61,6 +69,45 @@ QString metadataRows(const Metadata& metadata) {
         rows += textRow(key, content);
     }
     return rows + more(metadata.size());
+}
+
+/// The blamed line among its neighbours if the file is here, and otherwise as the export recorded it.
+QString sourceRow(const PythonFrame& frame, const std::string& modelPath) {
+    const SourceExcerpt excerpt =
+        readExcerpt(frame, modelPath).value_or(SourceExcerpt{frame.line, {std::string(frame.code)}});
+    std::size_t indent = std::string::npos;
+    for (const std::string& line : excerpt.lines) {
+        indent = std::min(indent, line.find_first_not_of(" \t"));
+    }
+    QStringList lines;
+    for (const std::string& line : excerpt.lines) {
+        const std::int64_t number = excerpt.firstLine + lines.size();
+        const std::string_view code = std::string_view(line).substr(std::min(indent, line.size()));
+        lines << muted(text("{} ", number)) + (number == frame.line ? "<b>" + escaped(code) + "</b>" : muted(code));
+    }
+    return frame.code.empty() ? "" : codeRow(lines.join("<br>"));
+}
+
+/// Innermost first, as a debugger lists a stack.
+QString pythonRows(const Node& node, const std::string& modelPath) {
+    const std::vector<PythonFrame> stack = pythonStackOf(node);
+    const std::vector<PythonModule> modules = pythonModulesOf(node);
+    QString rows;
+    if (!modules.empty()) {
+        const auto [path, type] = modules.back();
+        rows +=
+            row("module", escaped(path) + (path.empty() ? "" : "&nbsp; ") + muted(type.substr(type.rfind('.') + 1)));
+    }
+    const PythonFrame* blamed = stack.empty() ? nullptr : &blamedFrame(stack);
+    for (std::size_t depth = 0; depth < std::min(stack.size(), mostRows); ++depth) {
+        const PythonFrame& frame = stack[stack.size() - 1 - depth];
+        const std::string place = text("{}:{}", frame.fileName(), frame.line);
+        rows += "<tr><td colspan='2'>" + (frame.isInTorch() ? muted(place) : escaped(place)) + "&nbsp; " +
+                muted(frame.function) + "</td></tr>";
+        rows += &frame == blamed ? sourceRow(frame, modelPath) : "";
+    }
+    rows += blamed != nullptr && blamed->file != blamed->fileName() ? row("file", muted(blamed->file)) : "";
+    return rows.isEmpty() ? rows : section("PYTHON") + rows;
 }
 
 QString table(const QString& rows) {
@@ -222,7 +269,11 @@ QString Inspector::nodePage(const Graph& graph, NodeId id) {
         rows += row(body.role,
                     body.graph->nodes.empty() ? qs(size) : link(size, GraphSelection::ofNode(body.graph.get(), 0)));
     }
-    rows += metadataRows(node.metadata);
+    Metadata metadata = node.metadata;
+    std::erase_if(metadata, [](const auto& entry) {
+        return isPythonSourceKey(entry.first) || entry.first.starts_with(readersNote);
+    });
+    rows += pythonRows(node, model_->path) + metadataRows(metadata);
     // Its links lead to pages that the program neither holds nor fetches.
     documentation_ =
         qs(schema.documentation).replace(QRegularExpression(R"(\[([^\]]+)\]\((\S+\.md|http)\S*\))"), "\\1");

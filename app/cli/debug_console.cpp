@@ -9,6 +9,7 @@
 #include "core/formats/tensor_files.h"
 #include "core/graph/dialect.h"
 #include "core/graph/model_lookup.h"
+#include "core/graph/python_source.h"
 #include "executors/inputs/given_values.h"
 
 namespace graphstep::cli {
@@ -87,7 +88,8 @@ std::span<const DebugConsole::Command> DebugConsole::commands() {
         {"until", "u", "NODE", "run to a node", &DebugConsole::until, Node},
         {"goto", "", "STEP", "move to any step that has run", &DebugConsole::seek},
         {"restart", "", "", "forget the run and its edits", &DebugConsole::restart},
-        {"break", "b", "WHAT [if TEST]", "WHAT: a node, op:TYPE, nan or inf. TEST: iteration == 2, absmax > 65504",
+        {"break", "b", "WHAT [if TEST]",
+         "WHAT: a node, FILE.py:LINE, op:TYPE, nan or inf. TEST: iteration == 2, absmax > 65504",
          &DebugConsole::addBreakpoint, Node},
         {"delete", "d", "[N]", "remove one breakpoint, or all", &DebugConsole::deleteBreakpoint},
         {"where", "bt", "", "show the call stack", &DebugConsole::where},
@@ -212,6 +214,10 @@ void DebugConsole::showPosition() const {
     }
     const std::string iteration = frame.iteration ? text(", iteration {}", *frame.iteration) : "";
     print(text("[step {}{}] next: {}", snapshot->cursor, iteration, signatureOf(*frame.graph, *frame.node)));
+    if (const std::string source = describePythonSource(*frame.node); !source.empty()) {
+        const std::string_view code = blamedFrame(pythonStackOf(*frame.node)).code;
+        print(text("    at {}{}{}", source, code.empty() ? "" : ": ", code));
+    }
 }
 
 void DebugConsole::showSummary(std::string_view expression) {
@@ -275,7 +281,7 @@ void DebugConsole::addBreakpoint(std::string_view rule) {
     const bool mayBeDefined = breakpoint.node.find('#') != npos &&
                               findNode(model, breakpoint.node.substr(0, breakpoint.node.rfind('/'))).node != nullptr;
     if (!breakpoint.node.empty() && !mayBeDefined) {
-        requireNode(model, breakpoint.node);
+        requireNodeOrLine(model, breakpoint.node);
     }
     if (!breakpoint.op.empty()) {
         requireOperator(model, breakpoint.op);
@@ -324,6 +330,9 @@ void DebugConsole::showInfo(std::string_view what) {
                                                        : requireNode(session_.model(), unquoted(what));
                node != nullptr) {
         print(text("{} ({} {})", node->name, node->dialect->name, describeOperator(*node)));
+        for (const PythonFrame& frame : pythonStackOf(*node)) {
+            rows.push_back({"python", text("{}:{}", frame.file, frame.line), std::string(frame.code)});
+        }
         for (const Attribute& attribute : node->attributes) {
             rows.push_back({"attribute", attribute.name, describe(attribute.value, 16)});
         }

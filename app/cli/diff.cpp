@@ -9,6 +9,7 @@
 #include "core/base/files_in_use.h"
 #include "core/base/parallel.h"
 #include "core/base/text.h"
+#include "core/report/culprit_source.h"
 #include "executors/diff/comparison.h"
 #include "executors/opening.h"
 
@@ -47,6 +48,9 @@ void printCulprits(const DiffReport& report, bool isVerbose) {
         }
         if (!culprit.a.empty()) {
             rows.push_back({std::exchange(number, ""), "in A", join(culprit.a, ", ")});
+        }
+        if (const std::string source = pythonSourceOf(report, culprit); !source.empty()) {
+            rows.push_back({number, "from", source});
         }
         if (report.culprits.size() > 1) {
             rows.push_back({number, "why", culprit.reason});

@@ -10,6 +10,7 @@
 #include "core/base/text.h"
 #include "core/formats/onnx/value_files.h"
 #include "core/graph/model_lookup.h"
+#include "core/graph/python_source.h"
 #include "core/graph/unread.h"
 #include "core/trace/json.h"
 #include "core/trace/summary_json.h"
@@ -72,7 +73,7 @@ BatchOptions optionsOf(const Model& model, const Arguments& arguments) {
     for (const std::string& rule : arguments.breakOn) {
         const Breakpoint& breakpoint = options.breakpoints.emplace_back(parseBreakpoint(rule));
         if (!breakpoint.node.empty()) {
-            requireNode(model, breakpoint.node);
+            requireNodeOrLine(model, breakpoint.node);
         }
     }
     if (!arguments.supply.empty()) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/report/culprit_source.h"
 #include "core/report/report.h"
 #include "core/trace/json.h"
 
@@ -61,9 +62,11 @@ std::string toJsonText(const DiffReport& report) {
         json[list] = Json::array();
     }
     for (const Culprit& culprit : report.culprits) {
+        const std::string source = pythonSourceOf(report, culprit);
         json["culprits"].push_back({{"a", culprit.a},
                                     {"b", culprit.b},
                                     {"reason", culprit.reason},
+                                    {"source", source.empty() ? Json() : Json(source)},
                                     {"cause", name(culprit.cause)},
                                     {"pair", culprit.pair ? Json(*culprit.pair) : Json()}});
     }

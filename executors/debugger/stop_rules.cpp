@@ -3,13 +3,24 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/graph/python_source.h"
 #include "executors/debugger/non_finite.h"
 
 namespace graphstep {
 namespace {
 
+/// A line of Python stops a run once, as it arrives there. A condition is tested on all that the line computes.
+bool isAtPlace(const Breakpoint& breakpoint, const Position& position) {
+    if (breakpoint.node.empty() || breakpoint.node == position.node->name) {
+        return true;
+    }
+    const std::optional<PythonLine> line = PythonLine::parse(breakpoint.node);
+    return line && (breakpoint.stopsAfter() ? line->made(*position.node)
+                                            : line->startsAt(*position.activation->graph, *position.node));
+}
+
 bool selects(const Breakpoint& breakpoint, const Position& position) {
-    return breakpoint.enabled && (breakpoint.node.empty() || breakpoint.node == position.node->name) &&
+    return breakpoint.enabled && isAtPlace(breakpoint, position) &&
            (breakpoint.op.empty() || toLower(breakpoint.op) == toLower(position.node->op)) &&
            (!breakpoint.iteration || breakpoint.iteration == position.activation->innermostIteration());
 }

@@ -8,6 +8,7 @@
 #include <QToolButton>
 
 #include "core/base/text.h"
+#include "core/report/culprit_source.h"
 #include "viewers/widgets.h"
 
 namespace graphstep {
@@ -143,6 +144,9 @@ void VerdictBanner::showCulprit(std::size_t culprit) {
     }
     if (shown.pair && !report_->pairs[*shown.pair].b.frames.empty()) {
         title += " in " + qs(describe(report_->pairs[*shown.pair].b.frames));
+    }
+    if (const std::string source = pythonSourceOf(*report_, shown); !source.empty()) {
+        title += " · " + qs(source);
     }
     counter_->setText(QString("Culprit %1 of %2").arg(culprit + 1).arg(count));
     previous_->setEnabled(culprit > 0);

@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/graph/python_source.h"
 #include "viewers/graph/diagram_style.h"
 
 namespace graphstep {
@@ -66,6 +67,7 @@ public:
             }
         } else {
             pattern_ = Pattern(field_ == Field::Name ? word : rest);
+            line_ = field_ == Field::Name ? PythonLine::parse(word.toStdString()) : std::nullopt;
         }
     }
 
@@ -83,6 +85,9 @@ public:
     }
 
     [[nodiscard]] bool matches(const GraphFacts& facts, const Graph& graph, const Node& node) const {
+        if (line_ && line_->made(node)) {
+            return true;
+        }
         if (field_ == Field::Op) {
             return pattern_.isIn(node.op);
         }
@@ -121,6 +126,7 @@ private:
 
     Field field_;
     Pattern pattern_;
+    std::optional<PythonLine> line_;
     std::optional<Pattern> attributeValue_;
     std::vector<std::string> extents_;
 };

@@ -39,6 +39,7 @@ SearchBar::SearchBar(GraphNavigator& navigator, QWidget& canvas, QWidget* parent
     setToolTip(
         tr("<p style='white-space:pre'>Every word must match:<br><b>attn</b>  part of a node, tensor or weight name"
            "<br><b>/layers\\.[0-3]/</b>  a regular expression<br><b>op:conv</b>  the operator"
+           "<br><b>model.py:42</b>  what that line of Python made"
            "<br><b>dtype:f16</b>  an output's element type<br><b>shape:64x*x56</b>  dimensions of an output"
            "<br><b>attr:strides=2,2</b>  an attribute</p>"));
     setClearButtonEnabled(true);

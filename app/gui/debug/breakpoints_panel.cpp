@@ -5,15 +5,17 @@
 #include "app/gui/debug/debugger.h"
 #include "app/gui/debug/value_lookup.h"
 #include "core/graph/model_lookup.h"
+#include "core/graph/python_source.h"
 #include "viewers/widgets.h"
 
 namespace graphstep {
 namespace {
 
 QString meaning(const Breakpoint& breakpoint) {
-    const QString subject = !breakpoint.node.empty() ? "this node"
-                            : !breakpoint.op.empty() ? "any " + qs(breakpoint.op)
-                                                     : "any node";
+    const QString subject = PythonLine::parse(breakpoint.node) ? "this line"
+                            : !breakpoint.node.empty()         ? "this node"
+                            : !breakpoint.op.empty()           ? "any " + qs(breakpoint.op)
+                                                               : "any node";
     const QString event = breakpoint.trigger == Breakpoint::Trigger::NaN   ? " makes a NaN"
                           : breakpoint.trigger == Breakpoint::Trigger::Inf ? " makes an infinity"
                           : breakpoint.condition                           ? " gives an output that meets the condition"
@@ -25,8 +27,9 @@ QString meaning(const Breakpoint& breakpoint) {
 }  // namespace
 
 BreakpointsPanel::BreakpointsPanel(Debugger& debugger)
-    : EntryList({"Breakpoint", "Stops"}, "Select a node and press F9, or type a breakpoint above.",
-                "Add:  NODE  ·  op:Conv  ·  nan  ·  inf  ·  if absmax > 65504  ·  NODE if iteration == 3"),
+    : EntryList(
+          {"Breakpoint", "Stops"}, "Select a node and press F9, or type a breakpoint above.",
+          "Add:  NODE  ·  model.py:42  ·  op:Conv  ·  nan  ·  inf  ·  if absmax > 65504  ·  NODE if iteration == 3"),
       debugger_(debugger) {
     list()->setColumnWidth(0, 300);
     connect(&debugger, &Debugger::breakpointsChanged, this, &BreakpointsPanel::refresh);
@@ -38,7 +41,9 @@ BreakpointsPanel::BreakpointsPanel(Debugger& debugger)
             this, [this, breakpoints] { debugger_.setBreakpoints(breakpoints); }, Qt::QueuedConnection);
     });
     connect(list(), &QTreeWidget::clicked, this, [this](const QModelIndex& index) {
-        emit nodeChosen(qs(debugger_.remembered().breakpoints[index.row()].node));
+        const std::string& place = debugger_.remembered().breakpoints[index.row()].node;
+        const std::vector<const Node*> starts = nodesStarting(*debugger_.model(), place);
+        emit nodeChosen(qs(starts.empty() ? place : starts.front()->name));
     });
 }
 
@@ -46,7 +51,7 @@ void BreakpointsPanel::refresh() {
     list()->clear();
     const QSignalBlocker blocker(list());
     for (const Breakpoint& breakpoint : debugger_.remembered().breakpoints) {
-        const bool lost = !breakpoint.node.empty() &&
+        const bool lost = !breakpoint.node.empty() && nodesStarting(*debugger_.model(), breakpoint.node).empty() &&
                           findNodeNamed(*debugger_.model(), debugger_.snapshot().get(), breakpoint.node).isEmpty();
         QTreeWidgetItem* row = addRow(
             list(), {qs(describe(breakpoint)), lost ? "Never: the model has no such node" : meaning(breakpoint)});
@@ -61,7 +66,7 @@ void BreakpointsPanel::add(const std::string& written) {
     const Model& model = *debugger_.model();
     // The run may know nodes that the model does not: those in the definition of an operator.
     if (!breakpoint.node.empty() && findNodeNamed(model, debugger_.snapshot().get(), breakpoint.node).isEmpty()) {
-        requireNode(model, breakpoint.node);
+        requireNodeOrLine(model, breakpoint.node);
     }
     if (!breakpoint.op.empty()) {
         requireOperator(model, breakpoint.op);

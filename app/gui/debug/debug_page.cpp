@@ -21,6 +21,7 @@
 #include "app/gui/debug/value_lookup.h"
 #include "app/gui/debug/watches_panel.h"
 #include "core/formats/document.h"
+#include "core/graph/python_source.h"
 #include "viewers/graph/graph_panel.h"
 #include "viewers/inspector.h"
 #include "viewers/widgets.h"
@@ -93,6 +94,9 @@ DebugPage::DebugPage(Debugger& debugger)
         for (const Breakpoint& breakpoint : debugger_.remembered().breakpoints) {
             if (breakpoint.enabled && !breakpoint.node.empty()) {
                 nodes.insert(breakpoint.node);
+                for (const Node* node : nodesStarting(*debugger_.model(), breakpoint.node)) {
+                    nodes.insert(node->name);
+                }
             }
         }
         graph_->setBreakpoints(nodes);

@@ -28,7 +28,7 @@ QStringList Example::unpack() const {
     if (counterpart == nullptr) {
         return {unpackFile(file)};
     }
-    unpackFile(counterpartWeights);
+    unpackFile(companion);
     return {unpackFile(file), unpackFile(counterpart)};
 }
 
@@ -39,6 +39,8 @@ std::span<const Example> examples() {
         {"newton_loop.onnxtxt", "example-loop", "A loop", "Step into its body and compare iterations"},
         {"residual_cnn.onnx", "compare", "A faulty conversion", "Compare ONNX with OpenVINO and find the node",
          "residual_cnn_converted.xml", "residual_cnn_converted.bin"},
+        {"pooling_net.pt2", "compare", "A bug in PyTorch's ONNX exporter", "Find the line of Python that it gets wrong",
+         "pooling_net.onnx", "pooling_net.py"},
     };
     return all;
 }

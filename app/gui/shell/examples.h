@@ -12,7 +12,7 @@ struct Example {
     const char* title;
     const char* description;
     const char* counterpart = nullptr;  ///< A model to compare it with.
-    const char* counterpartWeights = nullptr;
+    const char* companion = nullptr;    ///< A file that one of the two wants beside it: weights, or its source.
 
     /// Readers need a real file, so this copies the example into the user's cache. Gives the files to open. Throws
     /// Error.

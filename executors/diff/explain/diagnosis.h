@@ -54,6 +54,7 @@ private:
     [[nodiscard]] Result reversedChannels() const;
     [[nodiscard]] Result addedBefore() const;
     [[nodiscard]] Result addedAfter() const;
+    [[nodiscard]] Result droppedSetting() const;
     [[nodiscard]] Result missingNode() const;
     [[nodiscard]] Result otherOperator() const;
 
@@ -67,6 +68,7 @@ private:
     [[nodiscard]] Finding originOfSize(ValueId own, ValueId other) const;
     [[nodiscard]] Result transposedWeight() const;
     [[nodiscard]] Result otherWeight() const;
+    [[nodiscard]] Result finiteMask() const;
 
     const Alignment& alignment_;
     const Pass& a_;

@@ -155,6 +155,24 @@ Diagnosis::Result Diagnosis::addedAfter() const {
     return std::nullopt;
 }
 
+/// A converter ignores a setting that its target cannot express, so no setting of B differs from it.
+Diagnosis::Result Diagnosis::droppedSetting() const {
+    constexpr std::size_t mostAttributes = 16;
+    for (const Node* node : nodesA_) {
+        const bool isConverted = !nodesB_.empty() && nodesB_[0]->dialect != node->dialect;
+        const std::optional<std::size_t> position = isSmall() && isConverted ? positionOf(node) : std::nullopt;
+        for (std::size_t i = 0; position && i < std::min(node->attributes.size(), mostAttributes); ++i) {
+            Experiment changed = test_.experiment();
+            std::vector<Attribute>& attributes = changed.cut.graph.nodes[*position].attributes;
+            attributes.erase(attributes.begin() + std::ptrdiff_t(i));
+            if (const auto& [setting, value] = node->attributes[i]; reproduces(changed)) {
+                return blaming(node, {Reason::Kind::Setting, setting, describe(value), "absent"});
+            }
+        }
+    }
+    return std::nullopt;
+}
+
 Diagnosis::Result Diagnosis::missingNode() const {
     constexpr std::size_t mostOperands = 4;
     for (const Node* node : nodesA_) {

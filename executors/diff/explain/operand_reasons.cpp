@@ -6,7 +6,10 @@
 #include "core/tensor/convert.h"
 #include "executors/diff/explain/diagnosis.h"
 #include "executors/diff/explain/error_pattern.h"
+#include "executors/diff/policy/thresholds.h"
+#include "executors/kernels/elementwise.h"
 #include "executors/kernels/movement.h"
+#include "executors/kernels/support.h"
 
 namespace graphstep::diff {
 namespace {
@@ -112,6 +115,42 @@ Diagnosis::Result Diagnosis::transposedWeight() const {
                     readersOf(nodesA_, id).front(),
                     {.kind = Reason::Kind::TransposedWeight, .subject = a_.label(id), .detail = describe(shape)});
             }
+        }
+    }
+    return std::nullopt;
+}
+
+/// A's attention holds its mask's value inside, so here it is B's region that is changed, and must give A's result.
+Diagnosis::Result Diagnosis::finiteMask() const {
+    if (!isSmall() || !b_.hasOwnGraph() || ofFamily(nodesB_, Family::Softmax).empty()) {
+        return std::nullopt;
+    }
+    const Experiment region =
+        Experiment::on(b_, test_.regionB().nodes, {&link_.b, 1}, [this](ValueId id) { return b_.value(id); });
+    for (const ValueId id : test_.regionB().stored) {
+        const Value stored = b_.value(id);
+        if (!stored.isTensor() || !isFloat(stored.tensor().dtype())) {
+            continue;
+        }
+        const Tensor& numbers = stored.tensor();
+        const Statistics stats = *statistics(numbers);
+        if (stats.inf > 0 || stats.count == 0 || stats.min > policy::maskLevel) {
+            continue;
+        }
+        const Tensor isMasked = kernels::compare(kernels::Comparison::LessOrEqual, numbers,
+                                                 kernels::scalarLike(numbers, policy::maskLevel));
+        const Value result =
+            region.with(id, kernels::select(isMasked, kernels::scalarLike(numbers, -INFINITY), numbers)).run();
+        if (!result.isTensor() || !isFloat(result.tensor().dtype())) {
+            continue;
+        }
+        // A plain softmax makes NaN of such a row.
+        const Tensor zeroed = kernels::select(kernels::isOfClass(kernels::FloatClass::Nan, result.tensor()),
+                                              kernels::scalarLike(result.tensor(), 0), result.tensor());
+        if (alignment_.between(link_.a, test_.expected(), link_.lineUp(zeroed)).relative <=
+            std::min(tolerance_, difference_.relative * policy::explainedShare)) {
+            return Finding{
+                {{.kind = Reason::Kind::FiniteMask, .other = text("{:.3g}", stats.min)}}, {}, readersOf(nodesB_, id)};
         }
     }
     return std::nullopt;

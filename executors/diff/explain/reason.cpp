@@ -57,6 +57,11 @@ std::string wording(const Reason& reason, const Sides& sides) {
             return text("a constant is lost in float16: '{}' is {} in {} and {} in {}", subject, own, a, other, b);
         case ConstantNarrowed:
             return text("a 64-bit integer is narrowed: '{}' is {} in {} and {} in {}", subject, own, a, other, b);
+        case FiniteMask:
+            return text(
+                "{} masks with {} in place of minus infinity, so a row that is masked throughout gets weights there "
+                "and none in {}",
+                b, other, a);
         case Weight:
             return text("the weight '{}' of {} differs from '{}' of {} ({})", other, b, own, a, detail);
         case UnreachedWeight:

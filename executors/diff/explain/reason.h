@@ -39,6 +39,7 @@ struct Reason {
         Constant,              ///< subject, detail: its names in A and B; own, other: its values.
         ConstantLostInHalf,
         ConstantNarrowed,
+        FiniteMask,        ///< other: the number that stands for minus infinity.
         Weight,            ///< own, other: its names; detail: how it differs.
         UnreachedWeight,   ///< The same.
         Preprocessing,     ///< subject: the input; other: the nodes.

@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/report/culprit_source.h"
 
 namespace graphstep::diff {
 namespace {
@@ -28,7 +29,9 @@ std::string culpritSummary(const DiffReport& report) {
     const std::string where = first.pair && !report.pairs[*first.pair].b.frames.empty()
                                   ? " in " + describe(report.pairs[*first.pair].b.frames)
                                   : "";
-    return text("B departs from A at {}{}: {}{}", firstFew(nodes, 4), where, first.reason, more);
+    const std::string source = pythonSourceOf(report, first);
+    return text("B departs from A at {}{}{}: {}{}", firstFew(nodes, 4), where,
+                source.empty() ? "" : " (" + source + ")", first.reason, more);
 }
 
 /// What a match costs comes first, so that a lossy copy is not taken for an exact one.

@@ -1,15 +1,20 @@
 #include "executors/diff/pairing/anchors.h"
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/graph/python_source.h"
 #include "core/graph/traits.h"
 
 namespace graphstep::diff {
 namespace {
+
+/// OpenVINO names a tensor of PyTorch's after its node and its port.
+constexpr std::string_view firstPortSuffix = ":0";
 
 std::unordered_map<std::string, ValueId> idsByName(const Graph& graph) {
     std::unordered_map<std::string, ValueId> ids;
@@ -53,6 +58,54 @@ bool isAboutToBeClamped(const Graph& graph, ValueId id) {
     return consumers.size() == 1 && isClamp(&graph.nodes[consumers[0]]);
 }
 
+/// The nodes that do work, by the call in Python that made them and by their job.
+using Calls = std::map<std::string, std::map<Family, std::vector<const Node*>>>;
+
+Calls callsIn(const Graph& graph) {
+    Calls calls;
+    for (const Node& node : graph.nodes) {
+        if (std::string call = pythonCallOf(node); !call.empty() && !isPlumbing(node)) {
+            calls[std::move(call)][familyOf(node)].push_back(&node);
+        }
+    }
+    return calls;
+}
+
+/// For values of A, the value of B that the same call in Python makes by the same kind of node.
+std::unordered_map<ValueId, ValueId> pairsByCall(const Graph& a, const Graph& b) {
+    const Calls callsB = callsIn(b);
+    const auto alikeInB = [&](const std::string& call, Family family) {
+        const auto found = callsB.find(call);
+        return found != callsB.end() && found->second.contains(family) ? found->second.at(family)
+                                                                       : std::vector<const Node*>();
+    };
+    // A node that B lacks may have been folded into the one before it, as a batch normalisation is.
+    const auto isKept = [&](NodeId id) {
+        return isPlumbing(a.nodes[id]) || !alikeInB(pythonCallOf(a.nodes[id]), familyOf(a.nodes[id])).empty();
+    };
+    std::unordered_map<ValueId, ValueId> pairs;
+    for (const auto& [call, byFamily] : callsB.empty() ? Calls() : callsIn(a)) {
+        for (const auto& [family, own] : byFamily) {
+            const std::vector<const Node*> others = alikeInB(call, family);
+            for (std::size_t i = 0; own.size() == others.size() && i < own.size(); ++i) {
+                const ValueId id = own[i]->output(0);
+                if (id != noValue && others[i]->output(0) != noValue &&
+                    std::ranges::all_of(a.value(id).consumers, isKept)) {
+                    pairs[id] = others[i]->output(0);
+                }
+            }
+        }
+    }
+    return pairs;
+}
+
+/// Exporters renumber tensors, so a name says nothing where the two nodes come from different calls.
+bool comeFromOtherCalls(const Node& a, const Node& b) {
+    const std::string first = pythonCallOf(a);
+    const std::string second = first.empty() ? "" : pythonCallOf(b);
+    return !second.empty() && first != second;
+}
+
 }  // namespace
 
 ValueId quantizedCopy(const Graph& graph, ValueId id) {
@@ -94,7 +147,8 @@ Ends::Ends(const Graph& a, std::vector<ValueId> idsA, const Graph& b, std::vecto
         for (const ValueId id : leftA) {
             for (const std::string& name : a.value(id).names) {
                 const auto mapped = map.find(name);
-                const auto found = !usesMap              ? byName.find(name)
+                const auto found = !usesMap
+                                       ? byName.find(byName.contains(name) ? name : name + std::string(firstPortSuffix))
                                    : mapped != map.end() ? byName.find(mapped->second)
                                                          : byName.end();
                 if (found != byName.end() && takenA.insert(id).second) {
@@ -146,9 +200,10 @@ void linkByName(Alignment& alignment) {
         const auto found = ids.find(name);
         return found != ids.end() && isComputed(b, found->second) ? found->second : noValue;
     };
+    const std::unordered_map<ValueId, ValueId> byCall = pairsByCall(*a.graph, *b.graph);
     for (ValueId idA = 0; idA < std::ssize(a.graph->values); ++idA) {
         ValueId idB = noValue;
-        for (const std::string_view suffix : {std::string_view(), quantizedSuffix}) {
+        for (const std::string_view suffix : {std::string_view(), quantizedSuffix, firstPortSuffix}) {
             for (const std::string& name : a.graph->value(idA).names) {
                 idB = idB != noValue ? idB : find(name + std::string(suffix));
             }
@@ -159,6 +214,13 @@ void linkByName(Alignment& alignment) {
                           !isAboutToBeClamped(*b.graph, plain)
                       ? plain
                       : noValue;
+        }
+        if (idB != noValue && isComputed(a, idA) && comeFromOtherCalls(*a.producer(idA), *b.producer(idB))) {
+            idB = noValue;
+        }
+        if (const auto called = byCall.find(idA);
+            idB == noValue && called != byCall.end() && isComputed(b, called->second)) {
+            idB = called->second;
         }
         if (idB == noValue || !isComputed(a, idA)) {
             continue;

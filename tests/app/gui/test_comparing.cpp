@@ -116,6 +116,14 @@ private slots:
         QCOMPARE(graph(ui, "B").canvas()->camera().zoom, 0.75);
     }
 
+    void theExporterBugIsBlamedOnItsLine() {
+        WindowDriver ui;
+        ui.window.findChild<QAbstractButton*>("pooling_net.pt2")->click();
+        ui.settle();
+        QVERIFY2(label(ui, "verdict").endsWith("pooling_net.py:18, in Block.pool"), qPrintable(label(ui, "verdict")));
+        QVERIFY(label(ui, "verdictReason").contains("divisor_override is 4 in A and absent in B"));
+    }
+
     void walksTheCulpritsAndShowsTheirDifference() {
         WindowDriver ui;
         compareChainWith(ui, ui.write("b.onnxtxt", header + chain("0.25", "0.125")));

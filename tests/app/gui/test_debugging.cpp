@@ -210,6 +210,19 @@ private slots:
         QCOMPARE(ui.tensorPanel().findChild<TensorGrid*>()->cellText(1, 1), "4 (8)");
     }
 
+    void stopsAtALineOfPythonAndShowsIt() {
+        WindowDriver ui;
+        ui.open(sourcePath("resources/examples/pooling_net.pt2"));
+        QVERIFY(ui.enter("breakpoints", "pooling_net.py:2").contains("the next line that made one is 17"));
+        QCOMPARE(ui.enter("breakpoints", "pooling_net.py:18"), "");
+        ui.press("F5");
+        QCOMPARE(ui.currentNode(), "avg_pool2d");
+        // The file records only the line itself, so its neighbour comes from the source beside it.
+        for (const char* part : {"block.pool", "pooling_net.py:29", "return self.pool(x)", "x = x + self.norm"}) {
+            QVERIFY2(ui.inspected().contains(part), qPrintable(ui.inspected()));
+        }
+    }
+
     void opensAnotherModelOrClosesInTheMiddleOfARun() {
         WindowDriver ui;
         ui.openGraph(doubling(forEver));

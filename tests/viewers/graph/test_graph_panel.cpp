@@ -211,6 +211,17 @@ private slots:
         QCOMPARE(names.join(' '), expected);
     }
 
+    void findsWhatALineOfPythonMade() {
+        GraphFacts facts;
+        facts.setModel(readModel(sourcePath("resources/examples/pooling_net.pt2").toStdString()));
+        QStringList names;
+        for (const GraphSelection& match : searchModel(facts, "pooling_net.py:17")) {
+            names << toQt(match.graph->nodes[match.node].name);
+        }
+        QCOMPARE(names.join(' '), "conv2d_1 batch_norm relu_1 add");
+        QVERIFY(searchModel(facts, "net.py:17").empty());
+    }
+
     void searchOpensWhatItFinds() {
         show(transformer());
         auto* search = panel_->findChild<QLineEdit*>("graphSearch");
@@ -297,4 +308,5 @@ private slots:
 };
 
 GRAPHSTEP_TEST(TestGraphPanel)
+#include "core/formats/read_model.h"
 #include "test_graph_panel.moc"
