@@ -9,6 +9,7 @@
 #include "core/base/files_in_use.h"
 #include "core/base/text.h"
 #include "core/graph/model_lookup.h"
+#include "core/graph/node_notes.h"
 
 namespace graphstep {
 namespace {
@@ -20,15 +21,6 @@ constexpr std::string_view modulesKey = "nn_module_stack";
 constexpr std::string_view onnxStackKey = "pkg.torch.onnx.stack_trace";
 constexpr std::string_view onnxPathsKey = "pkg.torch.onnx.name_scopes";
 constexpr std::string_view onnxTypesKey = "pkg.torch.onnx.class_hierarchy";
-
-std::string_view entryOf(const Node& node, std::string_view key) {
-    for (const auto& [name, content] : node.metadata) {
-        if (name == key) {
-            return content;
-        }
-    }
-    return {};
-}
 
 /// Of `File "model.py", line 31, in forward`.
 std::optional<PythonFrame> frameIn(std::string_view line) {
@@ -108,9 +100,9 @@ bool PythonFrame::isInTorch() const {
 }
 
 std::vector<PythonFrame> pythonStackOf(const Node& node) {
-    const std::string_view own = entryOf(node, stackKey);
+    const std::string_view own = notes::find(node.metadata, stackKey);
     std::vector<PythonFrame> stack;
-    for (const std::string_view line : split(own.empty() ? entryOf(node, onnxStackKey) : own, '\n')) {
+    for (const std::string_view line : split(own.empty() ? notes::find(node.metadata, onnxStackKey) : own, '\n')) {
         if (const std::optional<PythonFrame> frame = frameIn(line)) {
             stack.push_back(*frame);
         } else if (!stack.empty() && stack.back().code.empty()) {
@@ -127,13 +119,13 @@ const PythonFrame& blamedFrame(const std::vector<PythonFrame>& stack) {
 
 std::vector<PythonModule> pythonModulesOf(const Node& node) {
     std::vector<PythonModule> modules;
-    for (const std::string_view entry : split(entryOf(node, modulesKey), ';')) {
+    for (const std::string_view entry : split(notes::find(node.metadata, modulesKey), ';')) {
         if (const std::vector<std::string_view> parts = split(entry, ','); parts.size() >= 3) {
             modules.push_back({parts[parts.size() - 2], parts.back()});
         }
     }
-    const std::vector<std::string_view> paths = quotedItems(entryOf(node, onnxPathsKey));
-    const std::vector<std::string_view> types = quotedItems(entryOf(node, onnxTypesKey));
+    const std::vector<std::string_view> paths = quotedItems(notes::find(node.metadata, onnxPathsKey));
+    const std::vector<std::string_view> types = quotedItems(notes::find(node.metadata, onnxTypesKey));
     for (std::size_t i = 0; i + 1 < paths.size(); ++i) {  // The last is the operator itself.
         modules.push_back({paths[i], i < types.size() ? types[i] : std::string_view()});
     }

@@ -9,7 +9,7 @@
 namespace graphstep::pytorchformat {
 namespace {
 
-constexpr std::string_view wholeAliases = "alias detach lift_fresh positive requires_grad resolve_conj resolve_neg";
+constexpr std::string_view returningSelf = "lift_fresh positive requires_grad resolve_conj resolve_neg";
 constexpr std::string_view dropouts = "dropout feature_dropout alpha_dropout feature_alpha_dropout";
 constexpr std::string_view views =
     "view view_as _unsafe_view unflatten squeeze unsqueeze permute transpose t mT numpy_T swapaxes swapdims movedim "
@@ -74,12 +74,18 @@ Aliasing aliasingOf(const Node& node, const MemoryLayout& input, const MemoryLay
     if (node.op == "view.dtype" || isAmong(name, opaqueViews) || (name == "einsum" && node.inputs.size() == 1)) {
         return Aliasing::Opaque;
     }
-    if (isAmong(name, wholeAliases) ||
+    if (isAmong(name, "alias detach")) {
+        return isInPlace(node) ? Aliasing::Same : Aliasing::Whole;
+    }
+    if (isAmong(name, returningSelf) ||
         (isAmong(name, dropouts) && (says(node, "train", "False") || says(node, "p", "0")))) {
-        return Aliasing::Whole;
+        return Aliasing::Same;
     }
     if (isAmong(name, "contiguous to type_as")) {
-        return isLaidOutAlike(input, result) && !says(node, "copy", "True") ? Aliasing::Whole : Aliasing::None;
+        return isLaidOutAlike(input, result) && !says(node, "copy", "True") ? Aliasing::Same : Aliasing::None;
+    }
+    if (name == "flatten" && !input.shape.empty() && input.shape == result.shape) {
+        return Aliasing::Same;
     }
     if (isAmong(name, "reshape reshape_as flatten")) {
         return canBeViewed(input, result.shape) ? Aliasing::View : Aliasing::None;

@@ -20,6 +20,7 @@ struct MemoryLayout {
 /// What a node's results have to do with the memory of its first input.
 enum class Aliasing : std::uint8_t {
     None,
+    Same,         ///< The very object, which takes any shape that is later given to either in place.
     Whole,        ///< The same elements in the same places.
     View,         ///< Some or all of them, each at most once.
     Overlapping,  ///< Some may appear several times.

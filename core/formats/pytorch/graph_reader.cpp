@@ -152,6 +152,7 @@ void GraphReader::readNode(const Json& json, std::string name) {
         ++position;
     }
     readOutputs(node, listIn(member(json, "outputs")));
+    std::ranges::for_each(node.inputs, [&](ValueId& id) { id = memory_.latestName(id); });
     noteLayout(node);
     noteAutocast(node);
 
@@ -264,6 +265,9 @@ GraphReader::BodyEffects GraphReader::readBody(Node& node, const std::string& ro
         results.push_back(id);
     }
     for (std::size_t i = 0; i < body->inputs.size(); ++i) {
+        if (memory.latestName(body->inputs[i]) != body->inputs[i]) {
+            markUnread(node, text("the change of an operand's shape within the {} of {}", role, node.op));
+        }
         if (!memory.isWritten(body->inputs[i])) {
             continue;
         }
@@ -329,7 +333,10 @@ void GraphReader::followMemory(NodeId id, const std::vector<ValueId>& named) {
         if (output == noValue) {
             continue;
         }
-        if (aliasing == Aliasing::Whole) {
+        if (output == outputs[0] && (aliasing == Aliasing::Same || isInPlace(graph_.nodes[id]))) {
+            memory_.addSameObject(output, named[0], aliasing == Aliasing::View || aliasing == Aliasing::Overlapping);
+        }
+        if (aliasing == Aliasing::Same || aliasing == Aliasing::Whole) {
             memory_.addAlias(output, named[0]);
         } else if (aliasing == Aliasing::View || aliasing == Aliasing::Overlapping) {
             memory_.addView(output, named[0], id, aliasing == Aliasing::Overlapping);

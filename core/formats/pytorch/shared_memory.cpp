@@ -36,7 +36,26 @@ bool SharedMemory::areAliases(ValueId a, ValueId b) {
     return nameOf(a).view == nameOf(b).view;
 }
 
+ValueId SharedMemory::objectOf(ValueId tensor) const {
+    const auto found = objects_.find(tensor);
+    return found != objects_.end() ? found->second : tensor;
+}
+
+void SharedMemory::addSameObject(ValueId result, ValueId source, bool isReshaped) {
+    const ValueId object = objectOf(source);
+    objects_.emplace(result, object);
+    if (isReshaped || reshaped_.contains(object)) {
+        reshaped_[object] = result;
+    }
+}
+
+ValueId SharedMemory::latestName(ValueId tensor) const {
+    const auto found = reshaped_.find(objectOf(tensor));
+    return found != reshaped_.end() ? found->second : tensor;
+}
+
 ValueId SharedMemory::current(ValueId tensor) {
+    tensor = latestName(tensor);
     const Name name = nameOf(tensor);
     Storage& storage = storageOf(tensor);
     if (name.writesSeen == storage.writes) {
@@ -62,8 +81,8 @@ ValueId SharedMemory::current(ValueId tensor) {
 }
 
 void SharedMemory::addAlias(ValueId result, ValueId source) {
-    const Name name{nameOf(source).view, storageOf(source).writes};
-    names_.emplace(result, name);
+    const std::size_t view = nameOf(source).view;
+    names_.emplace(result, Name{view, views_[view].writesSeen});
 }
 
 void SharedMemory::addView(ValueId result, ValueId source, NodeId maker, bool overlaps) {

@@ -25,6 +25,10 @@ public:
     void addAlias(ValueId result, ValueId source);
     void addView(ValueId result, ValueId source, NodeId maker, bool overlaps);
     void addWrite(ValueId result, ValueId source, NodeId writer);
+    /// Both name one Python object. If `isReshaped`, as by t_(), all its names stand for `result` from now on.
+    void addSameObject(ValueId result, ValueId source, bool isReshaped);
+    /// The name that has the shape which the tensor has by now.
+    [[nodiscard]] ValueId latestName(ValueId tensor) const;
     /// The tensor shares memory in a way that is not followed, so a node that writes to it is marked as unread.
     void loseTrackOf(ValueId tensor);
 
@@ -64,6 +68,7 @@ private:
         std::size_t writesSeen = 0;
     };
 
+    [[nodiscard]] ValueId objectOf(ValueId tensor) const;
     Name nameOf(ValueId tensor);
     Storage& storageOf(ValueId tensor);
     /// Moves Storage::newest to its parent.
@@ -76,6 +81,8 @@ private:
     std::vector<Storage> storages_;
     std::vector<View> views_;
     std::unordered_map<ValueId, Name> names_;
+    std::unordered_map<ValueId, ValueId> objects_;   ///< The first name of each tensor that has an earlier one.
+    std::unordered_map<ValueId, ValueId> reshaped_;  ///< By an object's first name.
     std::unordered_map<ValueId, int> laterValues_;
 };
 
