@@ -70,6 +70,13 @@ void addFeeds(CLI::App& command, FeedArguments& feeds) {
         ->option_text("SIZE");
 }
 
+CLI::Option* addSamples(CLI::App& command, Arguments& arguments) {
+    return command
+        .add_option("--samples", arguments.samples,
+                    "Many inputs: a folder of .npz files or pictures, or a .npz stacked on a new first axis")
+        ->option_text("PATH");
+}
+
 void addEngine(CLI::App& command, const std::string& flag, std::string& target, const std::string& subject) {
     command
         .add_option(flag, target,
@@ -156,6 +163,8 @@ void addRun(Commands& commands, Arguments& arguments) {
     addRepeated(command, "--trace-op", arguments.trace.ops, "Trace only operators that match")
         ->option_text("PATTERN")
         ->needs(trace);
+    command.add_flag("-v,--verbose", arguments.verbose, "With --samples, list every tensor");
+    addSamples(command, arguments)->excludes("--trace", "--save-outputs", "--save-tensors", "--supply", "--engine");
     addFeeds(command, arguments.feeds);
 }
 
@@ -174,6 +183,10 @@ void addDiff(Commands& commands, Arguments& arguments) {
     command.add_option("--html", arguments.html, "Write a self-contained report")->option_text("F.html");
     command.add_option("--map", arguments.map, "Pairs to trust first: {\"tensor of A\": \"tensor of B\"}")
         ->option_text("F.json");
+    addSamples(command, arguments);
+    command.add_flag("--probe", arguments.probe, "Also vary the inputs that are fed; those that are not always are");
+    command.add_option("--save-inputs", arguments.saveInputs, "Write A's inputs on which the verdict rests")
+        ->option_text("F.npz");
     command.add_option("--outputs", arguments.outputs, "The outputs of A that matter; B may lack the others")
         ->delimiter(',')
         ->allow_extra_args(false)

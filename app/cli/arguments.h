@@ -50,6 +50,9 @@ struct Arguments {
     std::string map;
     std::vector<std::string> outputs;
     std::string html;
+    std::string samples;
+    bool probe = false;
+    std::string saveInputs;
     std::optional<double> rtol;
     std::optional<double> atol;
     bool verbose = false;

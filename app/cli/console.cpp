@@ -43,6 +43,27 @@ void printNote(std::string_view message) {
     write(stderr, "note: " + printable(message) + '\n');
 }
 
+void printList(std::string_view title, Rows rows, bool isWhole) {
+    constexpr std::size_t shortList = 8;
+    if (rows.empty()) {
+        return;
+    }
+    const std::size_t hidden = isWhole ? 0 : rows.size() - std::min(rows.size(), shortList);
+    rows.resize(rows.size() - hidden);
+    print();
+    print(title);
+    printTable(rows);
+    if (hidden > 0) {
+        print(text("  and {} more (--verbose)", groupedDigits(std::int64_t(hidden))));
+    }
+}
+
+void printSkipped(const std::vector<SkippedSample>& samples, bool isWhole) {
+    Rows rows;
+    std::ranges::for_each(samples, [&](const SkippedSample& sample) { rows.push_back({sample.name, sample.reason}); });
+    printList(text("Skipped {}", counted(std::ssize(samples), "sample")), rows, isWhole);
+}
+
 void printJson(const std::string& json) {
     write(stdout, json + '\n');
 }

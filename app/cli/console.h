@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/graph/model.h"
+#include "core/report/search.h"
 #include "core/tensor/summary.h"
 #include "executors/session.h"
 
@@ -20,6 +21,10 @@ void printError(std::string_view message);
 void printNote(std::string_view message);
 /// Indented, in aligned columns.
 void printTable(const std::vector<std::vector<std::string>>& rows);
+using Rows = std::vector<std::vector<std::string>>;
+/// A table under a title, if it has rows. Unless `isWhole`, only its start.
+void printList(std::string_view title, Rows rows, bool isWhole);
+void printSkipped(const std::vector<SkippedSample>& samples, bool isWhole);
 /// Already escaped as JSON, and so printed as it is.
 void printJson(const std::string& json);
 

@@ -21,9 +21,9 @@ int main(int argc, char** argv) {
         setThreadCount(arguments.feeds.threads);
         keepFreedMemory();
         surviveFileQuota();
-        if (std::ranges::any_of(
-                std::array{arguments.saveOutputs, arguments.saveTensors, arguments.tracePath, arguments.html},
-                isStandardOutput)) {
+        if (std::ranges::any_of(std::array{arguments.saveOutputs, arguments.saveTensors, arguments.tracePath,
+                                           arguments.html, arguments.saveInputs},
+                                isStandardOutput)) {
             if (arguments.json) {
                 fail(ErrorKind::InvalidInput, "--json prints to standard output, so no file can be written there too");
             }

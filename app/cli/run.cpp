@@ -4,6 +4,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
 #include "app/cli/loading.h"
+#include "app/cli/run_samples.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/files_in_use.h"
@@ -123,6 +124,9 @@ ExitCode run(const Arguments& arguments) {
     const Engine engine = engineOf(arguments.engine, arguments);
     if (!engine.isReal()) {
         requireSupported(*model, options.supplied);
+    }
+    if (!arguments.samples.empty()) {
+        return runSamples(*model, options.breakpoints, arguments);
     }
     const BoundInputs inputs = bindInputs(*model, loadFeeds(*model, arguments.feeds));
     checkOutputPaths(*model, arguments);

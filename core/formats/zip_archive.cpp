@@ -112,24 +112,34 @@ void ZipArchive::read(const std::string& name, std::int64_t offset, std::span<st
     const Member& found = member(name);
     const std::scoped_lock lock(*mutex_);
     auto* archive = static_cast<zip_t*>(handle_.get());
-    const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(zip_fopen_index(archive, found.index, 0), zip_fclose);
+    auto known = cursors_.extract(found.index);
+    Cursor cursor = known && known.mapped().offset <= offset ? known.mapped() : Cursor();
+    if (zip_file_t* opened = cursor.file ? nullptr : zip_fopen_index(archive, found.index, 0)) {
+        cursor.file = {opened, zip_fclose};
+    }
+    auto* file = static_cast<zip_file_t*>(cursor.file.get());
     const auto require = [&](bool succeeded) {
         file_->read(0, {});  // Fails if the file has been written to since it was opened.
         if (!succeeded) {
             fail(ErrorKind::InvalidFile, "the member '{}' is damaged: {}", name,
-                 file ? zip_file_strerror(file.get()) : zip_strerror(archive));
+                 file != nullptr ? zip_file_strerror(file) : zip_strerror(archive));
         }
     };
-    require(file && (found.isCompressed || offset == 0 || zip_fseek(file.get(), offset, SEEK_SET) == 0));
-    std::vector<char> skipped(found.isCompressed && offset > 0 ? 1 << 16 : 1);
-    for (std::int64_t left = found.isCompressed ? offset : 0; left > 0; left -= std::ssize(skipped)) {
+    require(file != nullptr && (found.isCompressed || offset == 0 || zip_fseek(file, offset, SEEK_SET) == 0));
+    std::vector<char> skipped(found.isCompressed && offset > cursor.offset ? 1 << 16 : 1);
+    for (std::int64_t left = found.isCompressed ? offset - cursor.offset : 0; left > 0; left -= std::ssize(skipped)) {
         throwIfCancelled();
         const std::int64_t count = std::min(left, std::ssize(skipped));
-        require(zip_fread(file.get(), skipped.data(), count) == count);
+        require(zip_fread(file, skipped.data(), count) == count);
     }
-    require(zip_fread(file.get(), destination.data(), destination.size()) == std::ssize(destination));
+    require(zip_fread(file, destination.data(), destination.size()) == std::ssize(destination));
     // The checksum is compared on reading past the end.
-    require(std::ssize(destination) < found.size || zip_fread(file.get(), skipped.data(), 1) == 0);
+    require(std::ssize(destination) < found.size || zip_fread(file, skipped.data(), 1) == 0);
+    constexpr std::size_t mostCursors = 256;
+    if (cursor.offset = offset + std::ssize(destination);
+        found.isCompressed && cursor.offset < found.size && !outer_ && cursors_.size() < mostCursors) {
+        cursors_[found.index] = std::move(cursor);
+    }
 }
 
 std::string ZipArchive::content(const std::string& name) const {

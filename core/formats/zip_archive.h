@@ -31,7 +31,7 @@ public:
     [[nodiscard]] bool has(const std::string& name) const { return members_.contains(name); }
     /// This and the next two fail if there is no such member.
     [[nodiscard]] std::int64_t sizeOf(const std::string& name) const { return member(name).size; }
-    /// The checksum is compared if the whole member is read.
+    /// The checksum is compared if the whole member is read. Parts that are read in order are inflated once.
     void read(const std::string& name, std::int64_t offset, std::span<std::byte> destination) const;
     /// Of up to limits::archiveBytes.
     [[nodiscard]] std::string content(const std::string& name) const;
@@ -41,6 +41,12 @@ private:
         std::uint64_t index = 0;
         std::int64_t size = 0;
         bool isCompressed = false;
+    };
+
+    /// Where the last read of a compressed member ended.
+    struct Cursor {
+        std::shared_ptr<void> file;
+        std::int64_t offset = 0;
     };
 
     [[nodiscard]] const Member& member(const std::string& name) const;
@@ -53,6 +59,7 @@ private:
     std::shared_ptr<void> handle_;
     std::vector<std::string> names_;
     std::map<std::string, Member> members_;
+    mutable std::map<std::uint64_t, Cursor> cursors_;
 };
 
 }  // namespace graphstep

@@ -110,6 +110,11 @@ std::string regionName(const PairSide& side) {
     return best != nullptr ? best->name : side.tensor;
 }
 
+std::string firstFew(const std::vector<std::string>& names, std::size_t most) {
+    const std::span<const std::string> named = std::span(names).first(std::min(names.size(), most));
+    return join(named, ", ") + (names.size() > most ? text(" and {} more", names.size() - most) : "");
+}
+
 std::string percentText(double share) {
     return share >= 0.1 ? text("{:.0f}%", 100 * share) : text("{:.2g}%", 100 * share);
 }

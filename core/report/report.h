@@ -7,6 +7,7 @@
 
 #include "core/graph/model.h"
 #include "core/report/difference.h"
+#include "core/report/search.h"
 #include "core/trace/step_record.h"
 
 namespace graphstep {
@@ -119,6 +120,9 @@ struct DiffReport {
     std::vector<std::size_t> precisionRanking;  ///< The pairs that have an effect, the largest first.
     std::vector<NodeChange> changes;
     std::vector<std::string> notes;
+    Probing probing;
+    std::optional<Sampling> sampling;  ///< With a set of samples, `outputs` are pooled over it.
+    bool isInterrupted = false;        ///< The user stopped the search, and this is what it had found.
 
     /// "Compared 31 pairs of tensors, which cover ...; 5 tensors are unchecked".
     [[nodiscard]] std::string coverageText() const;
@@ -128,6 +132,9 @@ struct DiffReport {
 [[nodiscard]] std::string regionName(const PairSide& side);
 /// "0", "3.1e-04" or "inf".
 [[nodiscard]] std::string errorText(double relativeError);
+
+/// "a, b and 3 more".
+[[nodiscard]] std::string firstFew(const std::vector<std::string>& names, std::size_t most);
 
 /// "12%", "0.34%".
 [[nodiscard]] std::string percentText(double share);

@@ -78,6 +78,31 @@ std::string plot(const DiffReport& report) {
     return svg + text(R"(<polyline points="{}" fill="none" stroke="#0072b2" stroke-width="1.5"/></svg>)", line);
 }
 
+std::string searchTables(const DiffReport& report) {
+    std::string rows;
+    for (const ProbeRecord& probe : report.probing.probes) {
+        rows += row({probe.inputs, std::string(name(probe.outcome)), errorText(probe.error)});
+    }
+    for (const std::string& branch : report.probing.untakenBranches) {
+        rows += row({branch, "never ran", ""});
+    }
+    std::string html = table("Probes", {"Inputs", "Outcome", "Error of the worst output"}, rows);
+    if (!report.sampling) {
+        return html;
+    }
+    rows.clear();
+    for (const SampleRecord& sample : report.sampling->samples) {
+        rows += row({sample.name, errorText(sample.relativeError), text("{:.6f}", sample.cosine),
+                     sample.top1Agreement ? percentText(*sample.top1Agreement) : ""});
+    }
+    html += table("Samples, the worst first", {"Sample", "Relative error", "Cosine", "Top-1 agreement"}, rows, false);
+    rows.clear();
+    for (const SkippedSample& sample : report.sampling->skipped) {
+        rows += row({sample.name, sample.reason});
+    }
+    return html + table("Samples that were skipped", {"Sample", "Why"}, rows);
+}
+
 }  // namespace
 
 std::string toHtml(const DiffReport& report) {
@@ -112,6 +137,8 @@ std::string toHtml(const DiffReport& report) {
     }
     html +=
         table("Outputs", {"In A", "In B", "Relative error", "Largest difference", "Cosine", "Top-1 agreement"}, rows);
+
+    html += searchTables(report);
 
     rows.clear();
     const std::span<const std::size_t> ranking = report.precisionRanking;

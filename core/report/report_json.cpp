@@ -51,6 +51,47 @@ Json toJson(const Coverage& coverage) {
             {"checked_nodes", coverage.checkedNodes}};
 }
 
+Json toJson(const Probing& probing) {
+    Json tried = Json::array();
+    for (const ProbeRecord& probe : probing.probes) {
+        tried.push_back(
+            {{"inputs", probe.inputs}, {"outcome", name(probe.outcome)}, {"error", jsonNumber(probe.error)}});
+    }
+    return {{"tried", tried},
+            {"witness", probing.witness.empty() ? Json() : Json(probing.witness)},
+            {"call", probing.call > 0 ? Json(probing.call) : Json()},
+            {"untaken_branches", probing.untakenBranches}};
+}
+
+Json toJson(const Quantiles& spread) {
+    return {{"min", jsonNumber(spread.least)}, {"median", jsonNumber(spread.median)}, {"max", jsonNumber(spread.most)}};
+}
+
+Json toJson(const Sampling& sampling) {
+    Json json{{"count", sampling.samples.size()},
+              {"worst", sampling.samples.empty() ? Json() : Json(sampling.samples.front().name)},
+              {"shown", sampling.shown},
+              {"skipped", Json::array()},
+              {"outputs", Json::array()},
+              {"each", Json::array()}};
+    for (const SkippedSample& sample : sampling.skipped) {
+        json["skipped"].push_back({{"name", sample.name}, {"reason", sample.reason}});
+    }
+    for (const OutputSpread& spread : sampling.spreads) {
+        json["outputs"].push_back({{"a", spread.output},
+                                   {"relative_error", toJson(spread.relativeError)},
+                                   {"cosine", toJson(spread.cosine)},
+                                   {"worst", spread.worstSample}});
+    }
+    for (const SampleRecord& sample : sampling.samples) {
+        json["each"].push_back({{"name", sample.name},
+                                {"relative_error", jsonNumber(sample.relativeError)},
+                                {"cosine", jsonNumber(sample.cosine)},
+                                {"top1_agreement", sample.top1Agreement ? Json(*sample.top1Agreement) : Json()}});
+    }
+    return json;
+}
+
 }  // namespace
 
 std::string toJsonText(const DiffReport& report) {
@@ -96,6 +137,9 @@ std::string toJsonText(const DiffReport& report) {
         json["synthetic"][key] = side->synthetic;
     }
     json["precision_ranking"] = report.precisionRanking;
+    json["probes"] = toJson(report.probing);
+    json["samples"] = report.sampling ? toJson(*report.sampling) : Json();
+    json["interrupted"] = report.isInterrupted;
     json["notes"] = report.notes;
     return jsonText(json, 2);
 }

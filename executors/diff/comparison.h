@@ -8,6 +8,7 @@
 #include "core/report/report.h"
 #include "core/report/tensor_map.h"
 #include "executors/engines/engine.h"
+#include "executors/inputs/image_input.h"
 #include "executors/session.h"
 
 namespace graphstep {
@@ -22,6 +23,11 @@ struct CompareOptions {
     bool isReversed = false;
     Engine engineA;
     Engine engineB;
+    std::string samples;  ///< A set of inputs, as SampleSet takes it. The feeds then hold what its samples share.
+    ImageOptions image;   ///< For the samples that are pictures.
+    bool probesGivenInputs = false;  ///< Otherwise only what is not fed is varied.
+    /// Generated inputs that show a fault at once are shrunk too. Those of a probe always are.
+    bool shrinksFirstInputs = false;
     /// Called on the working thread with what is being done and the share of the whole that is finished.
     std::function<void(std::string_view stage, double fraction)> onProgress;
 };
@@ -36,7 +42,8 @@ struct Counterpart {
 /// `weightsPath` is as in ReadOptions.
 [[nodiscard]] Counterpart openCounterpart(const Model& a, const std::string& path, const std::string& weightsPath = {});
 
-/// Runs two sides on the same inputs, pairs their tensors and finds the nodes at fault. Honours a CancellationScope.
+/// Runs two sides on the same inputs, pairs their tensors and finds the nodes at fault. If there are none, it tries
+/// other inputs. Honours a CancellationScope: once the first inputs are compared, by reporting what it has so far.
 /// Like a session, it is for one thread at a time; the report is immutable.
 class Comparison {
 public:
@@ -46,6 +53,11 @@ public:
     ~Comparison();
 
     [[nodiscard]] std::shared_ptr<const DiffReport> report() const;
+
+    /// From now on all is of that sample alone, or with none, of the set again.
+    void showSample(std::optional<std::size_t> index);
+    /// A's inputs on which the report rests.
+    [[nodiscard]] Feeds inputs() const;
 
     struct Tensors {
         Value a;

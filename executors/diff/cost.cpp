@@ -13,7 +13,6 @@
 #include "executors/diff/policy/outputs.h"
 #include "executors/diff/policy/regions.h"
 #include "executors/diff/policy/thresholds.h"
-#include "executors/kernels/quantize.h"
 
 namespace graphstep::diff {
 namespace {
@@ -59,27 +58,27 @@ bool isSuspect(const Loss& loss) {
 class Scale {
 public:
     Scale(const Alignment& alignment, const Judgement& judgement, const Brief& brief, Findings& findings)
-        : alignment_(alignment), a_(alignment.a()), judgement_(judgement), brief_(brief), findings_(findings) {}
+        : alignment_(alignment),
+          a_(alignment.a()),
+          judgement_(judgement),
+          brief_(brief),
+          findings_(findings),
+          isRuined_(brief.isOfRuinedSet) {}
 
     void addOutput(ValueId id, bool isListed) {
         const Link& link = *alignment_.linkOfA(id);
         const Judged& judged = judgement_.at(id);
-        OutputEvidence output = measured(id, alignment_.linedUp(link), brief_.tolerance);
+        const OutputGauge gauge = OutputGauge::of(a_, id);
+        OutputEvidence output = gauge(a_.value(id), alignment_.linedUp(link), brief_.tolerance);
         output.name = a_.label(id);
         output.coarseness = judged.history.precision.coarseness();
         const ValueId scores = output.isDiscrete ? scoresBehind(alignment_, id) : noValue;
+        output.picksScores = scores != noValue;
         output.isExplainedByTies =
-            scores != noValue || (judged.assessment.flipsAtTies && output.difference.count < policy::shortestSlice);
+            output.picksScores || (judged.assessment.flipsAtTies && output.difference.count < policy::shortestSlice);
         if (isListed) {
-            const Difference& difference = output.difference;
-            const double equalShare =
-                1 - double(difference.unequal) / double(std::max<std::int64_t>(difference.count, 1));
-            findings_.report.outputs.push_back({output.name, alignment_.b().label(link.b), difference.relative,
-                                                std::isfinite(difference.relative) ? difference.worst : INFINITY,
-                                                difference.cosine,
-                                                output.choices      ? std::optional(output.choices->agreement)
-                                                : scores != noValue ? std::optional(equalShare)
-                                                                    : std::nullopt});
+            findings_.report.outputs.push_back(figuresOf(output));
+            findings_.report.outputs.back().b = alignment_.b().label(link.b);
         }
         if (!output.isExplainedByTies) {
             outputs_.push_back(id);
@@ -87,6 +86,7 @@ public:
         isRuined_ |= policy::ruinOf(output, brief_.tolerance.has_value()).has_value();
         findings_.evidence.outputs.push_back(std::move(output));
         findings_.outputPairs.push_back(judged.pair);
+        findings_.gauges.push_back(gauge);
         if (scores != noValue && std::ranges::count(outputs_, scores) == 0 && judgement_.contains(scores)) {
             addOutput(scores, false);
         }
@@ -131,7 +131,7 @@ public:
         });
         if (isRuined_) {
             const Culprit culprit = blameLoss(*sites[costliest], effects);
-            if (culprit.cause == Cause::Fault && !findings_.evidence.hasMadeUpInputs) {
+            if (culprit.cause == Cause::Fault && !findings_.evidence.hasMadeUpInputs && !brief_.isOfSet) {
                 report.pairs[first].status = PairStatus::Culprit;
                 report.culprits.push_back(culprit);
             } else {
@@ -142,24 +142,11 @@ public:
     }
 
 private:
-    [[nodiscard]] OutputEvidence measured(ValueId id, const Value& other,
-                                          std::optional<ElementTolerance> tolerance) const {
-        const std::optional<Quantization> meaning = tolerance ? std::nullopt : a_.quantization(id);
-        const Value own = a_.value(id);
-        const bool isQuantized = meaning && other.isTensor() && other.tensor().shape() == own.tensor().shape() &&
-                                 other.tensor().dtype() == own.tensor().dtype();
-        OutputEvidence output = measureOutput(isQuantized ? a_.real(id) : own,
-                                              isQuantized ? kernels::dequantize(other.tensor(), *meaning) : other,
-                                              a_.graph->value(id).layout, tolerance);
-        const DType type = a_.dtype(id);
-        output.isDiscrete = !isFloat(type) && !isComplex(type) && !a_.isCode(id);
-        return output;
-    }
-
     [[nodiscard]] double damageOf(const Values& values) const {
         double worst = 0;
         for (std::size_t i = 0; i < outputs_.size(); ++i) {
-            worst = std::max(worst, policy::damageOf(measured(outputs_[i], values[i], std::nullopt)));
+            worst =
+                std::max(worst, policy::damageOf(OutputGauge::of(a_, outputs_[i])(a_.value(outputs_[i]), values[i])));
         }
         return worst;
     }
@@ -230,6 +217,10 @@ private:
                     report.notes.push_back("on these generated inputs, " + culprit.reason);
                     return;
                 }
+                if (brief_.isOfSet && report.culprits.empty()) {
+                    findings_.clipping = culprit;
+                    return;
+                }
                 report.pairs[judged.pair].status = PairStatus::Culprit;
                 const auto later = std::ranges::find_if(
                     report.culprits, [&](const Culprit& other) { return other.pair && *other.pair > judged.pair; });
@@ -257,7 +248,7 @@ private:
     const Brief& brief_;
     Findings& findings_;
     std::vector<ValueId> outputs_;  ///< Those on which an effect is measured.
-    bool isRuined_ = false;
+    bool isRuined_;
 };
 
 }  // namespace

@@ -28,6 +28,14 @@ Interface::Interface(Alignment& alignment, const Brief& brief, Findings& finding
     : alignment_(alignment), a_(alignment.a()), b_(alignment.b()), brief_(brief), findings_(findings) {
     const auto matters = [&](ValueId id) { return brief.outputs.empty() || std::ranges::count(brief.outputs, id) > 0; };
     Ends ends(*a_.graph, a_.graph->outputs, *b_.graph, b_.graph->outputs, b_.hasOwnGraph() ? brief.map : TensorMap());
+    for (const auto& [a, b] : brief.stored) {
+        if (const auto twin = std::ranges::find(ends.pairs, a, &ValuePairs::value_type::first);
+            twin == ends.pairs.end()) {
+            ends.take(a, b);
+        } else {
+            requireStoredCopy(a, twin->second, b);
+        }
+    }
     const bool haveFinished = findings.evidence.obstacle.empty();
     if (b_.hasOwnGraph()) {
         undoExchanges(ends.pairs);
@@ -45,6 +53,16 @@ Interface::Interface(Alignment& alignment, const Brief& brief, Findings& finding
                  .reason = wording({Reason::Kind::MissingOutput, a_.label(id)}, brief.sides),
                  .cause = Cause::Interface});
         }
+    }
+}
+
+/// A value can have one partner only, so what B both returns and stores is compared within B.
+void Interface::requireStoredCopy(ValueId a, ValueId returned, ValueId stored) const {
+    if (!b_.value(stored).isAbsent() && measure(b_.real(returned), b_.real(stored)).relative > policy::halfDrift) {
+        findings_.report.culprits.push_back(
+            {.a = makersOf(a_, {a}),
+             .b = makersOf(b_, {stored}),
+             .reason = wording({Reason::Kind::StoresOther, a_.label(a)}, brief_.sides)});
     }
 }
 
@@ -130,7 +148,11 @@ void Interface::undoExchanges(ValuePairs& pairs) const {
                 unlikeness(pairs[j].first, pairs[i].second) > limit) {
                 continue;
             }
-            const Reason reason{Reason::Kind::ExchangedOutputs, {}, a_.label(pairs[i].first), a_.label(pairs[j].first)};
+            const bool isState = std::ranges::count(brief_.stored, pairs[i]) > 0;
+            const Reason reason{isState ? Reason::Kind::ExchangedState : Reason::Kind::ExchangedOutputs,
+                                {},
+                                a_.label(pairs[i].first),
+                                a_.label(pairs[j].first)};
             findings_.report.culprits.push_back({.a = makersOf(a_, {pairs[i].first, pairs[j].first}),
                                                  .b = makersOf(b_, {pairs[i].second, pairs[j].second}),
                                                  .reason = wording(reason, brief_.sides),

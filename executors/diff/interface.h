@@ -20,6 +20,7 @@ public:
 
 private:
     [[nodiscard]] double unlikeness(ValueId a, ValueId b) const;
+    void requireStoredCopy(ValueId a, ValueId returned, ValueId stored) const;
     void pairByValues(Ends& ends) const;
     void undoExchanges(ValuePairs& pairs) const;
     void link(ValueId a, ValueId b);

@@ -25,6 +25,19 @@ PairSide sideOf(const Pass& pass, ValueId id, const Region& region) {
             pass.nodesOf(region)};
 }
 
+UnreachedRows rowsOf(const WeightPair& weight) {
+    constexpr std::size_t mostRows = 8;
+    UnreachedRows found{weight.own.rank() > 0 ? weight.own.dim(0) : 1};
+    const std::int64_t width = weight.own.byteSize() / found.extent;
+    for (std::int64_t row = 0; row < found.extent && found.rows.size() < mostRows; ++row) {
+        if (!std::ranges::equal(std::span(weight.own.bytes() + row * width, width),
+                                std::span(weight.withStrays->bytes() + row * width, width))) {
+            found.rows.push_back(row);
+        }
+    }
+    return found;
+}
+
 bool isOutside(const Difference& difference) {
     return !std::isfinite(difference.relative) || difference.outside > 0;
 }
@@ -101,6 +114,9 @@ Judgement Judge::judge(Alignment& alignment, const History& before, const std::v
             addPair(one, judged, status);
         }
         if (isNewFault) {
+            if (unreached && findings_.report.culprits.empty()) {
+                findings_.unreached = rowsOf(*unreached);
+            }
             const Diagnosis diagnosis(alignment, *link, judged.assessment.tolerance, brief_.sides);
             addCulprit(one, unreached ? diagnosis.blameUnreached(*unreached) : diagnosis.conclude());
         }

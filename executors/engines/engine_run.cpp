@@ -246,6 +246,10 @@ Value EngineRun::value(ValueId id) const {
 
 EngineRun runEngine(const Engine& engine, const Model& model, const BoundInputs& inputs, const Exposure& exposure) {
     requireRunnable(engine, model);
+    if (!inputs.variables.empty()) {
+        fail(ErrorKind::InvalidInput, "{} cannot be given a value for the variable '{}'; use the reference executor",
+             title(engine.kind), inputs.variables.begin()->first);
+    }
     const Graph& graph = model.graph;
     std::vector<ValueId> fetched = graph.outputs;
     std::erase(fetched, noValue);

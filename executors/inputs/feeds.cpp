@@ -9,6 +9,7 @@
 #include "core/graph/variables.h"
 #include "executors/inputs/conversion.h"
 #include "executors/inputs/generation.h"
+#include "executors/inputs/input_kinds.h"
 #include "executors/inputs/input_names.h"
 
 namespace graphstep {
@@ -137,6 +138,16 @@ Value conformInput(const ValueInfo& input, const Value& given, std::vector<std::
     return tensor;
 }
 
+std::int64_t batchOf(const Model& model, const BoundInputs& bound) {
+    for (const ValueId id : model.graph.requiredInputs()) {
+        const auto found = bound.values.find(&model.graph.value(id));
+        if (found != bound.values.end() && found->second.isTensor() && found->second.tensor().rank() > 1) {
+            return found->second.tensor().dim(0);
+        }
+    }
+    return 1;
+}
+
 void requireKnownNames(const Model& model, const Feeds& feeds) {
     for (const auto& [name, shape] : feeds.shapes) {
         static_cast<void>(inputNamed(model, name));
@@ -173,6 +184,7 @@ BoundInputs bindInputs(const Model& model, const Feeds& feeds) {
     BoundInputs bound;
     std::map<std::string, Value> unused = feeds.values;
     std::vector<std::string> sampled;
+    std::vector<const ValueInfo*> beams;
     for (const ValueInfo* info : feedable(model)) {
         if (const Value* given = findByAnyName(feeds.values, *info)) {
             bound.values[info] = conformInput(*info, *given, bound.notes);
@@ -181,6 +193,8 @@ BoundInputs bindInputs(const Model& model, const Feeds& feeds) {
                    sample && sample->shape() == shapeFor(*info, feeds, symbols)) {
             bound.values[info] = sample->load();
             sampled.push_back(text("'{}'", info->name()));
+        } else if (kindOf(*info) == InputKind::Beams && !info->weight) {
+            beams.push_back(info);
         } else if (!info->weight || isElided(*info)) {
             bound.values[info] = info->weight
                                      ? Value(generateWeight(*info, feeds.seed))
@@ -193,6 +207,12 @@ BoundInputs bindInputs(const Model& model, const Feeds& feeds) {
     }
     if (!sampled.empty()) {
         bound.notes.push_back("the sample that the file holds is used for " + join(sampled, ", "));
+    }
+    // Each row continues itself, which is what a program that searches no beams feeds.
+    for (const ValueInfo* info : beams) {
+        const Shape rows{batchOf(model, bound)};
+        bound.values[info] =
+            generateInput(model.graph, *info, info->type().admits(rows) ? rows : shapeFor(*info, feeds, symbols), 0);
     }
     for (const StateVariable& variable : variablesOf(model)) {
         if (const auto given = unused.extract(variable.name)) {

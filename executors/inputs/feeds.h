@@ -19,11 +19,6 @@ struct Feeds {
     std::uint64_t seed = 0;
 };
 
-/// Feeds every tensor of a .npz or .safetensors file by name, or a folder's input_N.pb files by position.
-void feedAll(Feeds& feeds, const Model& model, const std::string& path);
-/// Feeds one input from a file of one tensor, or from an archive that holds one of that name.
-void feedOne(Feeds& feeds, const Model& model, const std::string& inputName, const std::string& path);
-
 /// The shape that an input gets if it is generated: from `feeds`, then from fed inputs that share its symbols, then
 /// from defaults.
 [[nodiscard]] Shape generatedShape(const Model& model, const ValueInfo& input, const Feeds& feeds);

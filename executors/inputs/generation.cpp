@@ -6,17 +6,11 @@
 
 #include "core/base/error.h"
 #include "core/base/parallel.h"
-#include "core/base/text.h"
-#include "core/graph/traits.h"
 #include "core/tensor/convert.h"
+#include "executors/inputs/input_kinds.h"
 
 namespace graphstep {
 namespace {
-
-bool mentions(std::string_view name, std::initializer_list<std::string_view> words) {
-    const std::string lower = toLower(name);
-    return std::ranges::any_of(words, [&](std::string_view word) { return lower.find(word) != std::string::npos; });
-}
 
 /// Random numbers addressed by position (SplitMix64), so they are the same on any thread and any standard library.
 class Noise {
@@ -54,54 +48,18 @@ Tensor tabulate(DType type, const Shape& shape, const std::function<double(std::
     return tensor;
 }
 
-constexpr Family keepsIndices[] = {Family::Reshape, Family::Cast, Family::Expand, Family::Identity};
-
-/// A bound on the indices that a gather may take from a table of this shape.
-std::optional<std::int64_t> indexedExtent(const Node& gather, const Shape& table) {
-    if (table.empty()) {
-        return std::nullopt;
-    }
-    if (const std::int8_t axis = traitsOf(gather).indexedAxis; axis >= 0 && axis < std::ssize(table)) {
-        return table[axis];
-    }
-    // Some dialects give the axis as an input; the table's least extent is then a safe bound.
-    const Attribute* axis = gather.findAttribute("axis");
-    const bool isFirstAxis = axis != nullptr ? describe(axis->value) == "0" : gather.inputs.size() == 2;
-    return isFirstAxis ? table[0] : std::ranges::min(table);
-}
-
-/// The rows of the smallest table that the value indexes, looking through nodes that only reshape or cast it.
-std::optional<std::int64_t> indexBound(const Graph& graph, const ValueInfo& value, int depth = 0) {
-    std::optional<std::int64_t> bound;
-    for (const NodeId consumer : value.consumers) {
-        const Node& node = graph.nodes[consumer];
-        std::optional<std::int64_t> found;
-        const OperatorTraits traits = traitsOf(node);
-        if (traits.family == Family::Gather && node.inputs.size() > 1 && node.inputs[0] != noValue &&
-            &graph.value(node.inputs[0]) != &value) {
-            found = indexedExtent(node, graph.value(node.inputs[0]).type().fixedShape().value_or(Shape()));
-        } else if (depth < 4 && std::ranges::count(keepsIndices, traits.family) > 0 && node.output(0) != noValue) {
-            found = indexBound(graph, graph.value(node.outputs[0]), depth + 1);
-        }
-        if (found > 0) {
-            bound = std::min(*found, bound.value_or(*found));
-        }
-    }
-    return bound;
-}
-
 Tensor generateIntegers(const Graph& graph, const ValueInfo& input, const Shape& shape, const Noise& noise) {
-    const std::string& name = input.name();
     const DType type = input.type().dtype;
+    const InputKind kind = kindOf(input);
     const std::optional<std::int64_t> bound = indexBound(graph, input);
-    if (mentions(name, {"token_type", "segment", "offset"})) {
+    if (kind == InputKind::Segments || kind == InputKind::Offset) {
         return Tensor::zeros(type, shape);
     }
-    if (mentions(name, {"position"}) && !shape.empty()) {
-        return tabulate(type, shape,
-                        [&](std::int64_t i) { return double(i % shape.back() % bound.value_or(INT32_MAX)); });
+    if ((kind == InputKind::Positions || kind == InputKind::Beams) && !shape.empty()) {
+        const std::int64_t most = kind == InputKind::Beams ? INT32_MAX : bound.value_or(INT32_MAX);
+        return tabulate(type, shape, [&](std::int64_t i) { return double(i % shape.back() % most); });
     }
-    if (name == "sr" || mentions(name, {"sample_rate", "sampling_rate"})) {
+    if (kind == InputKind::SampleRate) {
         return Tensor::filled(type, shape, 16000);
     }
     if (!bound && elementCount(shape) == 1) {
@@ -123,17 +81,35 @@ Tensor generateTensor(const Graph& graph, const ValueInfo& input, const Shape& s
                               [&, i = 0]() mutable { return StringHandle(text("word{}", noise.bits(i++) % 10)); });
         return words;
     }
-    if (mentions(input.name(), {"mask"})) {
+    if (kindOf(input) == InputKind::Mask) {
         return Tensor::filled(type, shape, 1);
     }
     if (type == DType::Bool) {
         const bool isSwitch = elementCount(shape) == 1;
         return tabulate(type, shape, [&](std::int64_t i) {
-            return double(isSwitch ? !mentions(input.name(), {"cache"}) : noise.bits(i) % 2);
+            return double(isSwitch ? kindOf(input) != InputKind::CacheSwitch : noise.bits(i) % 2);
         });
     }
     return isInteger(type) ? generateIntegers(graph, input, shape, noise)
                            : tabulate(type, shape, [&](std::int64_t i) { return noise.normal(i); });
+}
+
+std::int64_t usualExtent(AxisKind kind) {
+    switch (kind) {
+        case AxisKind::Past:
+            return 0;
+        case AxisKind::Batch:
+            return 1;
+        case AxisKind::Channels:
+            return 3;
+        case AxisKind::Length:
+            return 8;
+        case AxisKind::Side:
+            return 224;
+        case AxisKind::Samples:
+            return 512;
+    }
+    return 1;
 }
 
 }  // namespace
@@ -167,34 +143,9 @@ Tensor generateWeight(const ValueInfo& weight, std::uint64_t seed) {
 }
 
 std::int64_t defaultExtent(const ValueInfo& input, std::size_t axis) {
-    const TypeInfo& type = input.type();
-    const std::vector<Dimension>& dims = *type.dims;
-    const Dimension& dimension = dims[axis];
-    const auto choose = [&]() -> std::int64_t {
-        if (mentions(dimension.symbol, {"past"}) && !mentions(dimension.symbol, {"+"})) {
-            return 0;
-        }
-        if (mentions(dimension.symbol, {"batch"}) ||
-            (axis == 0 && !mentions(dimension.symbol, {"seq", "len", "time"}))) {
-            return 1;
-        }
-        if (mentions(input.name(), {"past", "cache"})) {
-            return 0;
-        }
-        if (mentions(dimension.symbol, {"chan"})) {
-            return 3;
-        }
-        if (dims.size() == 4 && !mentions(dimension.symbol, {"seq"}) && !mentions(input.name(), {"mask"})) {
-            return axis == 1 && !dims[3].isFixed() ? 3 : 224;  // A picture.
-        }
-        if (dimension.symbol.empty() && axis == 1 && dims.size() == 3 &&
-            mentions(input.name(), {"state", "h0", "c0"})) {
-            return 1;  // A recurrent state keeps its batch in the middle.
-        }
-        return isFloat(type.dtype) && dims.size() == 2 && !mentions(input.name(), {"mask"}) ? 512
-                                                                                            : 8;  // Samples, or tokens.
-    };
-    return std::max(dimension.highest >= 0 ? std::min(choose(), dimension.highest) : choose(), dimension.lowest);
+    const Dimension& dimension = (*input.type().dims)[axis];
+    const std::int64_t usual = usualExtent(axisKindOf(input, axis));
+    return std::max(dimension.highest >= 0 ? std::min(usual, dimension.highest) : usual, dimension.lowest);
 }
 
 }  // namespace graphstep

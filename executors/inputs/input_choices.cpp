@@ -6,6 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "executors/inputs/input_files.h"
 
 namespace graphstep {
 

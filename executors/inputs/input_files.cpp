@@ -1,3 +1,5 @@
+#include "executors/inputs/input_files.h"
+
 #include <algorithm>
 #include <filesystem>
 #include <optional>
@@ -13,10 +15,8 @@
 #include "core/formats/onnx/value_files.h"
 #include "core/formats/tensor_files.h"
 #include "core/tensor/packing.h"
-#include "executors/inputs/feeds.h"
 #include "executors/inputs/input_names.h"
 
-// feedAll() and feedOne() of feeds.h.
 namespace graphstep {
 namespace {
 
@@ -192,9 +192,12 @@ void feedAll(Feeds& feeds, const Model& model, const std::string& path) {
                    : named(key);
     };
     const std::string extension = fileExtension(path);
-    std::vector<NamedValue> values = required.size() == 1 && (extension == ".bin" || extension == ".raw")
-                                         ? readFor(model.graph.value(required[0]), path, feeds)
-                                         : readTensorFile(path, wanted);
+    const bool isRaw = required.size() == 1 && (extension == ".bin" || extension == ".raw");
+    feedArrays(feeds, model,
+               isRaw ? readFor(model.graph.value(required[0]), path, feeds) : readTensorFile(path, wanted), path);
+}
+
+void feedArrays(Feeds& feeds, const Model& model, std::vector<NamedValue> values, const std::string& path) {
     const std::vector<std::string> names = feedableNames(model);
     const std::set<std::string> known(names.begin(), names.end());
     if (!values.empty() &&

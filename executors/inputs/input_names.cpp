@@ -50,12 +50,20 @@ std::optional<Shape> settledShape(const ValueInfo& input, const Feeds& feeds) {
     return shape;
 }
 
-std::string inputList(const Model& model) {
+std::string inputTypes(const Model& model) {
+    constexpr std::size_t mostListed = 6;
+    const std::vector<ValueId> ids = model.graph.requiredInputs();
     std::vector<std::string> inputs;
-    for (const ValueId id : model.graph.requiredInputs()) {
+    for (const ValueId id : std::span(ids).first(std::min(ids.size(), mostListed))) {
         inputs.push_back(text("'{}' {}", model.graph.value(id).name(), describe(model.graph.value(id).type())));
     }
-    return inputs.empty() ? "The model has no inputs" : "Its inputs are " + join(inputs, ", ");
+    return ids.empty()
+               ? "none"
+               : join(inputs, ", ") + (ids.size() > mostListed ? text(" and {} more", ids.size() - mostListed) : "");
+}
+
+std::string inputList(const Model& model) {
+    return model.graph.requiredInputs().empty() ? "The model has no inputs" : "Its inputs are " + inputTypes(model);
 }
 
 const ValueInfo& inputNamed(const Model& model, const std::string& name) {

@@ -17,6 +17,8 @@ namespace graphstep {
 [[nodiscard]] const ValueInfo& inputNamed(const Model& model, const std::string& name);
 /// The input's extents as far as the model or `feeds` settle them, and -1 elsewhere. None if its rank is unknown.
 [[nodiscard]] std::optional<Shape> settledShape(const ValueInfo& input, const Feeds& feeds);
+/// "'x' f32[1,3], ... and 56 more", or "none".
+[[nodiscard]] std::string inputTypes(const Model& model);
 /// "Its inputs are 'x' f32[1,3], ...".
 [[nodiscard]] std::string inputList(const Model& model);
 

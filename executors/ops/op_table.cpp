@@ -22,7 +22,8 @@ namespace graphstep {
 namespace {
 
 constexpr const OperatorSet* operatorSets[] = {
-    &onnxops::operators, &openvinoops::operators, &pytorchops::operators, &tosaops::operators, &tfliteops::operators, &hidetops::operators,
+    &onnxops::operators, &openvinoops::operators, &pytorchops::operators,
+    &tosaops::operators, &tfliteops::operators,   &hidetops::operators,
 };
 
 auto keyOf(const OpEntry* entry) {

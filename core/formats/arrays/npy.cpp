@@ -163,7 +163,7 @@ std::pair<Tensor, std::string> stringCells(const Tensor& tensor) {
 
 }  // namespace
 
-Tensor parseNpy(std::string_view bytes, DType wanted) {
+NpyHeader parseNpyHeader(std::string_view bytes) {
     if (!bytes.starts_with(npyMagic) || bytes.size() < 12) {
         fail(ErrorKind::InvalidFile, "this is not a .npy array");
     }
@@ -177,8 +177,18 @@ Tensor parseNpy(std::string_view bytes, DType wanted) {
     const std::string_view header = bytes.substr(0, length);
     std::string_view descr = afterKey(header, "descr");
     descr = descr.substr(descr.empty() ? 0 : 1, descr.find_first_of("'\"]", 1) - 1);
-    const Tensor tensor = readElements(descr, shapeOf(header), bytes.substr(length), wanted);
-    return afterKey(header, "fortran_order").starts_with("True") ? fromColumnMajor(tensor) : tensor;
+    return {std::string(descr), shapeOf(header), afterKey(header, "fortran_order").starts_with("True"),
+            8 + lengthBytes + length};
+}
+
+Tensor parseNpyElements(const NpyHeader& header, std::string_view data, DType wanted) {
+    const Tensor tensor = readElements(header.type, header.shape, data, wanted);
+    return header.isColumnMajor ? fromColumnMajor(tensor) : tensor;
+}
+
+Tensor parseNpy(std::string_view bytes, DType wanted) {
+    const NpyHeader header = parseNpyHeader(bytes);
+    return parseNpyElements(header, bytes.substr(header.size), wanted);
 }
 
 NpyParts toNpy(const Tensor& tensor) {

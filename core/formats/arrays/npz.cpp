@@ -2,6 +2,7 @@
 
 #include <zip.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 
@@ -9,7 +10,6 @@
 #include "core/base/files_in_use.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
-#include "core/formats/arrays/npy.h"
 #include "core/formats/output_folder.h"
 #include "core/platform/streams.h"
 
@@ -19,6 +19,18 @@ namespace {
 using Archive = std::unique_ptr<zip_t, void (*)(zip_t*)>;
 
 constexpr std::string_view impliedMark = "Written by graphstep beside a trace, and replaced with it.";
+
+std::string_view viewOf(const Tensor& bytes) {
+    return {bytes.data<char>().data(), std::size_t(bytes.size())};
+}
+
+auto inArray(const std::string& key, const auto& read) {
+    try {
+        return read();
+    } catch (const Error& error) {
+        throw error.within(text("array '{}'", key));
+    }
+}
 
 bool hasImpliedMark(const std::string& path) {
     const Archive archive(zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard);
@@ -57,18 +69,31 @@ NpzReader::NpzReader(const std::string& path) : archive_(ZipArchive::of(InputFil
     }
 }
 
-Tensor NpzReader::read(std::size_t index, DType wanted) const {
-    try {
-        const std::string name = keys_[index] + ".npy";
-        if (archive_->sizeOf(name) > limits::tensorBytes) {
-            fail(ErrorKind::Limit, "it expands to more than the limit of {}", byteSize(limits::tensorBytes));
-        }
-        Tensor buffer = Tensor::uninitialized(DType::U8, {archive_->sizeOf(name)});
-        archive_->read(name, 0, buffer.mutableData<std::byte>());
-        return parseNpy({buffer.data<char>().data(), std::size_t(buffer.size())}, wanted);
-    } catch (const Error& error) {
-        throw error.within(text("array '{}'", keys_[index]));
+Tensor NpzReader::bytesOf(std::size_t index, std::int64_t offset, std::int64_t count) const {
+    if (count > limits::tensorBytes) {
+        fail(ErrorKind::Limit, "it expands to more than the limit of {}", byteSize(limits::tensorBytes));
     }
+    Tensor buffer = Tensor::uninitialized(DType::U8, {count});
+    archive_->read(keys_[index] + ".npy", offset, buffer.mutableData<std::byte>());
+    return buffer;
+}
+
+Tensor NpzReader::read(std::size_t index, DType wanted) const {
+    return inArray(keys_[index], [&] { return parseNpy(viewOf(bytesOf(index, 0, sizeOf(index))), wanted); });
+}
+
+NpyHeader NpzReader::header(std::size_t index) const {
+    constexpr std::int64_t longestHeader = 4096;
+    return inArray(keys_[index],
+                   [&] { return parseNpyHeader(viewOf(bytesOf(index, 0, std::min(sizeOf(index), longestHeader)))); });
+}
+
+Tensor NpzReader::readRow(std::size_t index, NpyHeader header, std::int64_t row, DType wanted) const {
+    const auto start = std::int64_t(header.size);
+    const std::int64_t size = (sizeOf(index) - start) / header.shape.at(0);
+    header.shape.erase(header.shape.begin());
+    return inArray(keys_[index],
+                   [&] { return parseNpyElements(header, viewOf(bytesOf(index, start + row * size, size)), wanted); });
 }
 
 NpzWriter::NpzWriter(std::string path, Naming naming)

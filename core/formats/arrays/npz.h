@@ -8,6 +8,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "core/formats/arrays/npy.h"
 #include "core/formats/tensor_files.h"
 #include "core/formats/zip_archive.h"
 #include "core/platform/open_files.h"
@@ -26,7 +27,14 @@ public:
     /// `index` is a position in keys(). `wanted` is as for parseNpy().
     [[nodiscard]] Tensor read(std::size_t index, DType wanted = DType::Unknown) const;
 
+    [[nodiscard]] NpyHeader header(std::size_t index) const;
+    /// One position of the first axis of a row-major array, whose header that is.
+    [[nodiscard]] Tensor readRow(std::size_t index, NpyHeader header, std::int64_t row, DType wanted) const;
+
 private:
+    [[nodiscard]] Tensor bytesOf(std::size_t index, std::int64_t offset, std::int64_t count) const;
+    [[nodiscard]] std::int64_t sizeOf(std::size_t index) const { return archive_->sizeOf(keys_[index] + ".npy"); }
+
     ZipArchive::Pointer archive_;
     std::vector<std::string> keys_;
 };

@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/parallel.h"
+#include "core/graph/traits.h"
 #include "executors/debugger/machine.h"
 
 namespace graphstep::diff {
@@ -37,6 +38,9 @@ void offer(const Event& event, TensorCache& cache, const Experiment::Hook& hook)
 Experiment Experiment::on(const Pass& pass, std::span<const NodeId> nodes, std::span<const ValueId> results,
                           const ValueReader& valueOf) {
     Experiment experiment{.cut = cutSubgraph(*pass.graph, nodes, results), .mostSteps = stepAllowance(pass, results)};
+    if (std::ranges::any_of(nodes, [&](NodeId id) { return traitsOf(pass.graph->nodes[id]).isStateful; })) {
+        experiment.variables = pass.recording->variables();
+    }
     for (ValueId id = 0; id < std::ssize(experiment.cut.original); ++id) {
         if (experiment.cut.graph.value(id).producer == noNode) {
             experiment.given[id] = valueOf(experiment.cut.original[id]);
@@ -52,7 +56,7 @@ Values Experiment::runAll(const Hook& hook) const {
     }
     try {
         TensorCache cache(std::nullopt);
-        Machine machine(cut.graph, values, cache, 0);
+        Machine machine(cut.graph, values, cache, 0, variables);
         for (std::int64_t steps = 0; !machine.isFinished() && steps < mostSteps; ++steps) {
             throwIfCancelled();
             if (const Event event = machine.step(); hook && event.isStep() && !event.node().isConstant) {

@@ -25,6 +25,7 @@ struct Experiment {
     Subgraph cut;
     std::map<ValueId, Value> given;              ///< By id in the cut: its inputs and its weights.
     std::map<const ValueInfo*, Value> inBodies;  ///< Weights to replace there.
+    std::map<std::string, Value, std::less<>> variables;
     std::int64_t mostSteps = 0;
 
     /// `nodes` are ascending. `valueOf` gives what they read from the rest of the graph.

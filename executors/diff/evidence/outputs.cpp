@@ -11,6 +11,7 @@
 #include "executors/diff/evidence/reading.h"
 #include "executors/diff/policy/thresholds.h"
 #include "executors/kernels/movement.h"
+#include "executors/kernels/quantize.h"
 
 namespace graphstep::diff {
 namespace {
@@ -117,17 +118,16 @@ std::optional<Choices> choicesOf(const Tensor& reference, const Tensor& other, T
     return choices;
 }
 
-}  // namespace
-
 OutputEvidence measureOutput(const Value& reference, const Value& other, TensorLayout layout,
                              std::optional<ElementTolerance> tolerance) {
     OutputEvidence output{.difference = measure(reference, other, tolerance)};
     const std::optional<Tensor> a = numbersOf(reference);
     const std::optional<Tensor> b = numbersOf(other);
+    const Statistics stats = a ? *statistics(*a) : Statistics();
+    output.isReferenceNaN = stats.nan > 0;
     if (!a || !b || !std::isfinite(output.difference.relative)) {
         return output;
     }
-    const Statistics stats = *statistics(*a);
     output.sharedNans = stats.nan;
     output.hasNoFiniteValue = stats.count > 0 && stats.nan + stats.inf == stats.count;
     if (output.difference.relative > policy::floatSlack) {
@@ -139,6 +139,38 @@ OutputEvidence measureOutput(const Value& reference, const Value& other, TensorL
         output.choices = choicesOf(*a, *b, layout);
     }
     return output;
+}
+
+}  // namespace
+
+OutputGauge OutputGauge::of(const Pass& a, ValueId id) {
+    const DType type = a.dtype(id);
+    return {a.quantization(id), a.graph->value(id).layout, !isFloat(type) && !isComplex(type) && !a.isCode(id)};
+}
+
+OutputEvidence OutputGauge::operator()(const Value& reference, const Value& other,
+                                       std::optional<ElementTolerance> tolerance) const {
+    const bool isQuantized = meaning && !tolerance && reference.isTensor() && other.isTensor() &&
+                             other.tensor().shape() == reference.tensor().shape() &&
+                             other.tensor().dtype() == reference.tensor().dtype() && meaning->fits(other.tensor());
+    const auto real = [&](const Value& value) {
+        return isQuantized ? Value(kernels::dequantize(value.tensor(), *meaning)) : value;
+    };
+    OutputEvidence output = measureOutput(real(reference), real(other), layout, tolerance);
+    output.isDiscrete = isDiscrete;
+    return output;
+}
+
+OutputComparison figuresOf(const OutputEvidence& output) {
+    const Difference& difference = output.difference;
+    const double equalShare = 1 - double(difference.unequal) / double(std::max<std::int64_t>(difference.count, 1));
+    return {.a = output.name,
+            .relativeError = difference.relative,
+            .maxAbsError = std::isfinite(difference.relative) ? difference.worst : INFINITY,
+            .cosine = difference.cosine,
+            .top1Agreement = output.choices       ? std::optional(output.choices->agreement)
+                             : output.picksScores ? std::optional(equalShare)
+                                                  : std::nullopt};
 }
 
 }  // namespace graphstep::diff

@@ -93,9 +93,9 @@ Culprit Diagnosis::conclude() const {
     for (const auto test :
          {&Diagnosis::overflow, &Diagnosis::narrowing, &Diagnosis::scalesDisagree, &Diagnosis::settings,
           &Diagnosis::otherSize, &Diagnosis::wiring, &Diagnosis::swappedOperands, &Diagnosis::reversedChannels,
-          &Diagnosis::transposedWeight, &Diagnosis::otherWeight, &Diagnosis::finiteMask, &Diagnosis::wrongOrder, &Diagnosis::addedBefore,
-          &Diagnosis::addedAfter, &Diagnosis::gateOrder, &Diagnosis::droppedSetting, &Diagnosis::missingNode, &Diagnosis::otherOperator,
-          &Diagnosis::preprocessing}) {
+          &Diagnosis::transposedWeight, &Diagnosis::otherWeight, &Diagnosis::finiteMask, &Diagnosis::wrongOrder,
+          &Diagnosis::addedBefore, &Diagnosis::addedAfter, &Diagnosis::gateOrder, &Diagnosis::droppedSetting,
+          &Diagnosis::missingNode, &Diagnosis::otherOperator, &Diagnosis::preprocessing}) {
         if (Result found = (this->*test)()) {
             finding = *std::move(found);
             break;

@@ -90,6 +90,12 @@ std::string wording(const Reason& reason, const Sides& sides) {
             return text("the output '{}' is {} in {} and {} in {}", subject, own, a, other, b);
         case ExchangedOutputs:
             return text("the outputs '{}' and '{}' are exchanged", own, other);
+        case ExchangedState:
+            return text("{} stores '{}' and '{}' crosswise, so the next call reads each for the other", b, own, other);
+        case StoresOther:
+            return text("{} does not store '{}' for its next call, but something else", b, subject);
+        case UnreadInput:
+            return text("{} never reads the input '{}'", b, subject);
         case Clips:
             return text("the quantiser of '{}' clips {} of its values: its range is {}, and they span {}", subject,
                         detail, other, own);

@@ -52,6 +52,9 @@ struct Reason {
         MissingOutput,     ///< subject.
         OutputShape,       ///< subject; own, other: the types.
         ExchangedOutputs,  ///< own, other: their names.
+        ExchangedState,    ///< The same.
+        StoresOther,       ///< subject: what should be stored.
+        UnreadInput,       ///< subject.
         Clips,             ///< subject; own: the values' span; other: the range; detail: the share.
         CoarseStep,        ///< subject; own: the usual size of the values; other: the step; detail: their span.
         SaturatedBias,     ///< subject; detail: the channels.

@@ -13,11 +13,6 @@ namespace {
 using policy::Ground;
 using policy::Ruin;
 
-std::string firstFew(const std::vector<std::string>& names, std::size_t most) {
-    const std::span<const std::string> named = std::span(names).first(std::min(names.size(), most));
-    return join(named, ", ") + (names.size() > most ? text(" and {} more", names.size() - most) : "");
-}
-
 std::string culpritSummary(const DiffReport& report) {
     const Culprit& first = report.culprits.front();
     const std::size_t others = report.culprits.size() - 1;
@@ -149,6 +144,7 @@ std::string describeRuin(const OutputEvidence& output, const Ruin& ruin) {
 
 std::string summaryOf(const policy::Decision& decision, const Findings& findings) {
     std::vector<std::string> parts{groundSummary(decision, findings)};
+    std::ranges::copy(findings.scope, std::back_inserter(parts));
     std::ranges::copy(findings.adjustments, std::back_inserter(parts));
     return join(parts, "; ");
 }

@@ -78,14 +78,15 @@ struct OutputEvidence {
     std::string name;
     Coarseness coarseness = Coarseness::Wide;
     Difference difference;
-    bool isDiscrete = false;  ///< Integers that are not quantised values, booleans or strings.
-    /// It chooses among scores that are judged as an output themselves, or differs only at near ties of its own.
+    bool isDiscrete = false;   ///< Integers that are not quantised values, booleans or strings.
+    bool picksScores = false;  ///< It chooses among scores that are judged as an output themselves.
+    /// It does that, or differs only at near ties of its own.
     bool isExplainedByTies = false;
     double centredError = 0;  ///< Relative, once each row's mean is taken out.
-    double cosine = 1;
     Reading reading;
     std::optional<Choices> choices;
     std::int64_t sharedNans = 0;
+    bool isReferenceNaN = false;  ///< In any element.
     bool hasNoFiniteValue = false;
 };
 

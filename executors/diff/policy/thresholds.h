@@ -121,6 +121,22 @@ inline constexpr std::int64_t vocabulary = 2000;
 /// Integers that follow from near ties must agree this often.
 inline constexpr double leastEqualShare = 0.75;
 
+// Probes and samples.
+
+/// Times the first inputs: past the ceiling of a Relu6 or the knee of a soft cap, and down where an epsilon counts.
+inline constexpr double largeInputs = 30;
+inline constexpr double smallInputs = 0.001;
+/// A probe is compared tensor by tensor if its outputs are this many times further off than on the first inputs. The
+/// error of a lossy copy is large to begin with, so a fault adds less to it.
+inline constexpr double suspectInFloats = 4;
+inline constexpr double suspectInLossy = 1.5;
+/// That is done for all that ruin an output, and for so many more.
+inline constexpr int mostSuspects = 2;
+/// Smaller inputs still fail if they keep this share of the error.
+inline constexpr double keptError = 0.1;
+/// The samples that are compared tensor by tensor, where rounding costs anything. The worst is one of them.
+inline constexpr std::size_t examinedSamples = 5;
+
 // Pairing. None of these depends on a type or a tolerance.
 
 /// Unlikeness is 0 for equal tensors and about 0.7 for unrelated ones; 4-bit rounding gives 0.1.

@@ -42,6 +42,10 @@ public:
         return known->second[qualifiedKey("", outer)];
     }
 
+    [[nodiscard]] std::map<std::string, Value, std::less<>> variables() const override {
+        return session_.inputs().variables;
+    }
+
 private:
     struct Entry {
         std::size_t occurrence;

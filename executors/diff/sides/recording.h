@@ -28,6 +28,8 @@ public:
     [[nodiscard]] virtual std::int64_t step(const ValueInfo& /*info*/, const Frames& /*frames*/) { return 0; }
     /// The frames of each pass through `body` below `outer`, in order.
     [[nodiscard]] virtual std::vector<Frames> passes(const Graph& /*body*/, const Frames& /*outer*/) { return {}; }
+    /// The variables that it was given to start with.
+    [[nodiscard]] virtual std::map<std::string, Value, std::less<>> variables() const { return {}; }
     [[nodiscard]] virtual bool hasBodies() const { return true; }
 };
 

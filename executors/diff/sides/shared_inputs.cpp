@@ -2,25 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/graph/variables.h"
 #include "executors/diff/policy/thresholds.h"
+#include "executors/inputs/input_kinds.h"
 #include "executors/inputs/input_names.h"
 
 namespace graphstep::diff {
 namespace {
-
-std::string listOf(const Model& model) {
-    std::vector<std::string> inputs;
-    for (const ValueId id : model.graph.requiredInputs()) {
-        if (constexpr std::size_t mostListed = 6; inputs.size() == mostListed) {
-            return text("{} and {} more", join(inputs, ", "), model.graph.requiredInputs().size() - mostListed);
-        }
-        inputs.push_back(text("'{}' {}", model.graph.value(id).name(), describe(model.graph.value(id).type())));
-    }
-    return inputs.empty() ? "none" : join(inputs, ", ");
-}
 
 /// Converters turn NCHW into NHWC, and add or drop axes of extent 1.
 std::optional<LineUp> wayInto(const TypeInfo& wanted, const Shape& given) {
@@ -67,6 +59,37 @@ bool couldBeTheSame(const TypeInfo& a, const TypeInfo& b) {
            (agreesWithChannelsLast(*a.dims, *b.dims) || agreesWithChannelsLast(*b.dims, *a.dims));
 }
 
+/// Where B fixes or bounds only some of the extents that A leaves open.
+void adoptFixedExtents(const Model& a, const ValueInfo& own, const TypeInfo& other, Feeds& feeds) {
+    const std::optional<std::vector<Dimension>>& dims = own.type().dims;
+    const bool isSettled = std::ranges::any_of(
+        own.names, [&](const std::string& name) { return feeds.values.contains(name) || feeds.shapes.contains(name); });
+    if (isSettled || !dims || !other.dims || dims->size() != other.dims->size()) {
+        return;
+    }
+    Shape shape = generatedShape(a, own, feeds);
+    if (wayInto(other, shape)) {
+        return;
+    }
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        const Dimension& wanted = (*other.dims)[axis];
+        if (const Dimension& open = (*dims)[axis]; !open.isFixed() && !feeds.dims.contains(open.symbol)) {
+            shape[axis] =
+                wanted.isFixed()
+                    ? wanted.extent
+                    : std::max(wanted.lowest, wanted.highest < 0 ? shape[axis] : std::min(shape[axis], wanted.highest));
+        }
+    }
+    if (own.type().admits(shape)) {
+        feeds.shapes[own.name()] = shape;
+    }
+}
+
+bool holdsNothing(const Value& value) {
+    const std::optional<Statistics> stats = value.isTensor() ? statistics(value.tensor()) : std::nullopt;
+    return stats && stats->zeros == stats->count;
+}
+
 /// Each costs a run of B.
 constexpr std::size_t mostPairings = 24;
 
@@ -92,8 +115,14 @@ void addPairings(const Model& a, const Model& b, const Ends& ends, InputPairings
 
 }  // namespace
 
-InputPairings pairInputs(const Model& a, const Model& b, const TensorMap& map) {
+InputPairings pairInputs(const Model& a, const Model& b, const TensorMap& map, const StatePairs& state) {
     Ends ends(a.graph, a.graph.requiredInputs(), b.graph, b.graph.requiredInputs(), map);
+    for (const StatePair& pair : state) {
+        std::erase(ends.leftA, pair.a.in);
+        std::erase(ends.leftB, pair.b.in);
+    }
+    std::erase_if(ends.leftA, [&](ValueId id) { return kindOf(a.graph.value(id)) == InputKind::Beams; });
+    std::erase_if(ends.leftB, [&](ValueId id) { return kindOf(b.graph.value(id)) == InputKind::Beams; });
     // The map may feed an input of B with a weight of A.
     for (const auto& [idA, idB] : mappedValues(a.graph, b.graph, map)) {
         std::erase(ends.leftB, idB);
@@ -123,8 +152,8 @@ InputPairings pairInputs(const Model& a, const Model& b, const TensorMap& map) {
         fail(ErrorKind::InvalidInput,
              "B's input '{}' cannot be matched with an input of A. A's inputs are {}; B's are {}. Pair them with "
              "--map map.json, a file such as {{\"{}\": \"{}\"}}",
-             name, listOf(a), listOf(b), ends.leftA.empty() ? "a tensor of A" : a.graph.value(ends.leftA[0]).name(),
-             name);
+             name, inputTypes(a), inputTypes(b),
+             ends.leftA.empty() ? "a tensor of A" : a.graph.value(ends.leftA[0]).name(), name);
     }
     return pairings;
 }
@@ -156,6 +185,10 @@ double strangeness(const Pass& a, const Pass& b) {
     return sum;
 }
 
+bool canTake(const TypeInfo& wanted, const Shape& given) {
+    return wayInto(wanted, given).has_value();
+}
+
 Feeds feedsForA(const Model& a, const Model& b, const ValuePairs& inputs, const Feeds& given) {
     Feeds feeds = given;
     for (const auto& [idA, idB] : inputs) {
@@ -172,6 +205,16 @@ Feeds feedsForA(const Model& a, const Model& b, const ValuePairs& inputs, const 
             feeds.shapes.emplace(own.name(), *fixed);
         }
     }
+    for (const auto& [idA, idB] : inputs) {
+        adoptFixedExtents(a, a.graph.value(idA), b.graph.value(idB).type(), feeds);
+    }
+    const std::vector<StateVariable> variables = variablesOf(a);
+    for (const StateVariable& variable : variablesOf(b)) {
+        if (std::ranges::count(variables, variable.name, &StateVariable::name) == 0 &&
+            a.graph.findValue(variable.name) == noValue) {
+            feeds.values.erase(variable.name);
+        }
+    }
     for (const ValueInfo& info : b.graph.values) {
         if (isElided(info) && a.graph.findValue(info.name()) == noValue) {
             feeds.values.erase(info.name());
@@ -180,28 +223,50 @@ Feeds feedsForA(const Model& a, const Model& b, const ValuePairs& inputs, const 
     return feeds;
 }
 
-Feeds feedsForB(Session& a, const Model& b, const ValuePairs& inputs, const TensorMap& map, const Feeds& given) {
-    const Graph& graphA = a.model().graph;
-    Feeds feeds{.seed = given.seed};
-    const auto lend = [&](ValueId idA, const ValueInfo& target) {
-        if (const Value value =
-                idA != noValue && !feeds.values.contains(target.name()) ? a.value(graphA.value(idA)) : Value();
-            !value.isAbsent()) {
-            feeds.values[target.name()] = inShapeOf(target, value);
-        }
-    };
-    for (const auto& [idA, idB] : inputs) {
-        lend(idA, b.graph.value(idB));
+std::vector<Loan> loansOf(const Model& a, const Model& b, const Wiring& wiring, const TensorMap& map) {
+    std::vector<Loan> loans;
+    for (const auto& [idA, idB] : wiring.inputs) {
+        loans.push_back({idA, &b.graph.value(idB), b.graph.value(idB).name()});
     }
-    const ValuePairs mapped = mappedValues(graphA, b.graph, map);
+    for (const StatePair& pair : wiring.state) {
+        loans.push_back(
+            {pair.a.in, &b.graph.value(pair.b.in), pair.b.name, pair.b.isHidden, pair.a.isHidden ? pair.a.name : ""});
+    }
+    std::set<const ValueInfo*> served;
+    std::ranges::for_each(loans, [&](const Loan& loan) { served.insert(loan.to); });
+    const ValuePairs mapped = mappedValues(a.graph, b.graph, map);
     for (const ValueInfo* target : feedable(b)) {
-        if (const auto own = given.values.find(target->name()); own != given.values.end() && target->weight) {
-            feeds.values.insert(*own);
-        }
-        if (!target->weight || isElided(*target)) {
+        if ((!target->weight || isElided(*target)) && !served.contains(target)) {
             const auto partner =
                 std::ranges::find_if(mapped, [&](const auto& pair) { return &b.graph.value(pair.second) == target; });
-            lend(partner != mapped.end() ? partner->first : graphA.findValue(target->name()), *target);
+            loans.push_back(
+                {partner != mapped.end() ? partner->first : a.graph.findValue(target->name()), target, target->name()});
+        }
+    }
+    std::erase_if(loans, [](const Loan& loan) { return loan.from == noValue; });
+    return loans;
+}
+
+Feeds feedsForB(const Model& b, const std::vector<Loan>& loans, const ValueReader& valueOfA, const Feeds& given) {
+    Feeds feeds{.seed = given.seed};
+    const auto takeGiven = [&](const std::string& name) {
+        if (const auto own = given.values.find(name); own != given.values.end()) {
+            feeds.values.insert(*own);
+        }
+    };
+    for (const ValueInfo* target : feedable(b)) {
+        if (target->weight) {
+            takeGiven(target->name());
+        }
+    }
+    std::ranges::for_each(variablesOf(b), takeGiven, &StateVariable::name);
+    for (const Loan& loan : loans) {
+        const Value value = feeds.values.contains(loan.name) ? Value() : valueOfA(loan.from);
+        const bool isAtStart = loan.variableOfA.empty()
+                                   ? loan.isHiddenState && holdsNothing(value)
+                                   : loan.isHiddenState && !given.values.contains(loan.variableOfA);
+        if (!value.isAbsent() && !isAtStart) {
+            feeds.values[loan.name] = inShapeOf(*loan.to, value);
         }
     }
     return feeds;

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "executors/diff/pairing/anchors.h"
+#include "executors/diff/sides/shared_state.h"
 
 namespace graphstep::diff {
 
@@ -15,14 +15,34 @@ struct InputPairings {
 };
 
 /// Fails, listing the inputs of both and showing a map, if B has an input that none of A's can feed.
-[[nodiscard]] InputPairings pairInputs(const Model& a, const Model& b, const TensorMap& map);
+[[nodiscard]] InputPairings pairInputs(const Model& a, const Model& b, const TensorMap& map, const StatePairs& state);
 
-/// The user's feeds for A, with those given under B's names renamed, and with B's fixed shapes for what is generated.
+/// How B is fed from A.
+struct Wiring {
+    ValuePairs inputs;
+    StatePairs state;
+};
+
+/// Whether an input of that type can be given a tensor of that shape, perhaps with its channels moved.
+[[nodiscard]] bool canTake(const TypeInfo& wanted, const Shape& given);
+
+/// The user's feeds for A, with those given under B's names renamed, and with B's fixed sizes for what is generated.
 [[nodiscard]] Feeds feedsForA(const Model& a, const Model& b, const ValuePairs& inputs, const Feeds& given);
 
-/// A's inputs in the shapes that B declares. A weight that B leaves out takes the user's value, or else that of its
-/// partner in A, by the map or by name.
-[[nodiscard]] Feeds feedsForB(Session& a, const Model& b, const ValuePairs& inputs, const TensorMap& map,
+/// What B gets from A: inputs, state, and the weights that it leaves out, by the map or by name.
+struct Loan {
+    ValueId from = noValue;
+    const ValueInfo* to = nullptr;
+    std::string name;
+    bool isHiddenState = false;  ///< In B.
+    std::string variableOfA;     ///< If A hides it.
+};
+
+[[nodiscard]] std::vector<Loan> loansOf(const Model& a, const Model& b, const Wiring& wiring, const TensorMap& map);
+
+/// The loans in the shapes that B declares. What the user has given for a weight or a variable of B's own comes first.
+/// State that B hides starts as B says, unless `given` has something in it.
+[[nodiscard]] Feeds feedsForB(const Model& b, const std::vector<Loan>& loans, const ValueReader& valueOfA,
                               const Feeds& given);
 
 /// How far the tensors of one run are from having a like one in another. Only differences between two results mean
