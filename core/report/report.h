@@ -114,6 +114,7 @@ struct DiffReport {
     Verdict verdict = Verdict::Inconclusive;
     std::optional<Cause> cause;     ///< None unless it diverges.
     std::string summary;            ///< One sentence that gives the verdict and its ground.
+    std::string scope;              ///< The part of it that says on which inputs the verdict holds. May be empty.
     std::vector<Culprit> culprits;  ///< In order of execution.
     std::vector<TensorPair> pairs;  ///< In A's order of execution.
     std::vector<OutputComparison> outputs;

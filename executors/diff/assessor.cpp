@@ -140,7 +140,8 @@ bool Assessor::isBiasCorrected(RegionTest& test) const {
         }
     }
     return followsQuantizer && policy::isBiasCorrection(test.offsets(rounding)) &&
-           policy::excess(test.readWithoutOffsets()) <= 1;
+           policy::excess(test.readWithoutOffsets()) <= 1 &&
+           !hasShiftedQuantizer(alignment_.b(), test.regionB(), noValue);
 }
 
 /// A link before the region brings in an error of its own if only one side reads it, or if its values fit no better

@@ -130,16 +130,16 @@ std::shared_ptr<const DiffReport> Comparison::report() const {
 }
 
 void Comparison::showSample(std::optional<std::size_t> index) {
-    state_->sample = {};
-    if (index) {
-        ExaminationPointer examination = state_->sampler->examineOne(*index, *state_->whole.examination);
-        std::optional<Sampling>& sampling = examination->findings.report.sampling;
-        const std::string name = sampling->shown;
-        sampling = state_->whole.report->sampling;
-        sampling->shown = name;
-        sampling->isOneSample = true;
-        state_->sample = state_->concluded(std::move(examination));
+    if (!index) {
+        state_->sample = {};
+        return;
     }
+    ExaminationPointer examination = state_->sampler->examineOne(*index, *state_->whole.examination);
+    Sampling sampling = *state_->whole.report->sampling;
+    sampling.shown = examination->findings.report.sampling->shown;
+    sampling.isOneSample = true;
+    examination->findings.report.sampling = std::move(sampling);
+    state_->sample = state_->concluded(std::move(examination));
 }
 
 Feeds Comparison::inputs() const {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "executors/diff/explain/summary.h"
 
 namespace graphstep::diff {
@@ -77,6 +78,7 @@ void conclude(Findings& findings, bool isReversed) {
         exchangeSides(report);
     }
     report.summary = summaryOf(decision, findings);
+    report.scope = join(findings.scope, "; ");
 
     // What did not decide the verdict is still said.
     std::vector<std::string> unsaid = evidence.untested;

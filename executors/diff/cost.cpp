@@ -51,6 +51,15 @@ std::vector<ValueId> lastPaired(const Alignment& alignment, const Judgement& jud
     return {last.begin(), last.end()};
 }
 
+/// What is cut off before a function that saturates is no loss to its result.
+Clipping feltAt(const Link& site, const Loss& loss) {
+    Clipping felt = loss.clipping.value_or(Clipping());
+    const Statistics error = *statistics(loss.error);
+    felt.loss =
+        std::min({felt.loss, site.local->relative, std::hypot(error.mean, error.deviation) / site.local->signal});
+    return felt;
+}
+
 bool isSuspect(const Loss& loss) {
     return loss.kind == Loss::Kind::SaturatedBias || (loss.clipping && policy::isSevere(*loss.clipping));
 }
@@ -205,8 +214,8 @@ private:
                     continue;
                 }
                 const Culprit culprit = culpritOf(*site, loss, true);
-                if (const double effect = effects.effectOf({{site->a, loss.error}}); !policy::isCostly(
-                        effect, loss.clipping ? std::min(loss.clipping->loss, site->local->relative) : 0)) {
+                if (const double effect = effects.effectOf({{site->a, loss.error}});
+                    !policy::isCostly(effect, feltAt(*site, loss))) {
                     if (loss.kind == Loss::Kind::SaturatedBias) {
                         report.notes.push_back(text("at {}, {}; it changes the outputs by {}", culprit.b.front(),
                                                     culprit.reason, percentText(effect)));

@@ -42,7 +42,11 @@ void Job::progress(std::string_view stage, double fraction) const {
 }
 
 Examination::Examination(const Job& job, const Stimulus& given, Request request)
-    : job_(job), brief_(std::move(request.brief)), progress_(std::move(request.progress)), stimulus_(given) {
+    : job_(job),
+      brief_(std::move(request.brief)),
+      progress_(std::move(request.progress)),
+      stimulus_(given),
+      chosenShapes_(given.feeds.shapes) {
     report().a = {job.a->path, job.a->format, job.a};
     report().b = {job.b.path, job.b.model ? job.b.model->format : "", job.b.model};
     findings.evidence.hasElementTolerance = brief_.tolerance.has_value();
@@ -63,6 +67,7 @@ bool Examination::canBeRepeated() const {
 
 Feeds Examination::inputs() const {
     Feeds feeds = stimulus_.feeds;
+    feeds.shapes = chosenShapes_;
     if (a.session) {
         for (const auto& [info, value] : a.session->inputs().values) {
             std::ranges::for_each(info->names, [&](const std::string& name) { feeds.values.erase(name); });

@@ -80,6 +80,7 @@ private:
     Brief brief_;
     std::function<void(std::string_view, double)> progress_;
     Stimulus stimulus_;
+    std::map<std::string, Shape> chosenShapes_;  ///< By the user, not by what B declares.
     InputPairings pairings_;
     Wiring wiring_;
 };

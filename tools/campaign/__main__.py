@@ -19,7 +19,8 @@ from .faults import Fault, make_faults, write_fault
 from .kinds import KINDS
 from .models import Model, models
 from .pairs import Pair, describe, make_pair
-from .scoring import PROGRAM, Report, Score, command, diff
+from .probing import ProbeScore, default_exports
+from .scoring import PROGRAM, Report, Score, command
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -31,6 +32,7 @@ def parse_arguments() -> argparse.Namespace:
     part.add_argument("--pairs", action="store_true", help="only the pairs")
     part.add_argument("--faults", action="store_true", help="only the faults")
     parser.add_argument("--only", action="append", metavar="TEXT", help="only cases whose name holds TEXT; may repeat")
+    parser.add_argument("--no-inputs", action="store_true", help="give the diff no inputs, so that it has to probe")
     parser.add_argument("--save-reports", action="store_true", help="keep each JSON report beside its case")
     action = parser.add_mutually_exclusive_group()
     action.add_argument("--list", action="store_true", help="make the cases and list them, without running the diff")
@@ -56,32 +58,34 @@ def cases(arguments: argparse.Namespace) -> Iterator[tuple[Pair, Fault | None]]:
     def is_named(name: str) -> bool:
         return any(text in name for text in arguments.only or [""])
 
-    for model, conversion in chosen(arguments.only, models(arguments.work, arguments.ultraface)):
+    all_models = models(arguments.work, arguments.ultraface)
+    if arguments.no_inputs and not arguments.faults and is_named("smollm2-optimum"):
+        yield default_exports(all_models[-1]), None
+    for model, conversion in chosen(arguments.only, all_models):
         pair = make_pair(model, conversion)
-        if not arguments.faults and is_named(pair.name):
+        if not arguments.faults and is_named(pair.name) and (pair.expected == "match" or not arguments.no_inputs):
             yield pair, None
         if not arguments.pairs:
             faults = make_faults(model, pair, conversion.is_quantised, arguments.seed)
             yield from ((pair, fault) for fault in faults if is_named(fault.name))
 
 
-def judge(arguments: argparse.Namespace, score: Score, pair: Pair, fault: Fault | None) -> None:
+def judge(arguments: argparse.Namespace, score: Score | ProbeScore, pair: Pair, fault: Fault | None) -> None:
     report: Report
     if fault:
         with tempfile.TemporaryDirectory(dir=arguments.work) as folder:
-            report = diff(pair.a, write_fault(pair, fault, Path(folder)), fault.inputs)
-        score.add_fault(pair, fault, report)
+            report = score.judge_fault(pair, fault, write_fault(pair, fault, Path(folder)))
         path = arguments.work / "faults" / f"seed-{arguments.seed}" / f"{fault.name}.report.json"
     else:
-        report = diff(pair.a, pair.b, pair.inputs)
-        score.add_pair(pair, report)
+        report = score.judge_pair(pair)
         path = Path(pair.b).with_name("report.json")
     if arguments.save_reports:
         path.write_text(json.dumps(report, indent=1))
 
 
 def main() -> int:
-    arguments, score, count = parse_arguments(), Score(), 0
+    arguments, count = parse_arguments(), 0
+    score = ProbeScore() if arguments.no_inputs else Score()
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
     if not (arguments.list or arguments.write or Path(PROGRAM).is_file()):
@@ -90,7 +94,7 @@ def main() -> int:
         count += 1
         if arguments.write and fault:
             b = write_fault(pair, fault, arguments.work / "written" / f"seed-{arguments.seed}" / fault.name)
-            print(f"# To blame: {', '.join(fault.blamed)}\n{shlex.join(command(pair.a, b, fault.inputs))}")
+            print(f"# To blame: {', '.join(fault.blamed)}\n{shlex.join(command(pair.a, b, '--inputs', fault.inputs))}")
         elif arguments.list and fault:
             print(f"{fault.name}: {fault.layer_error:.2g} off at {fault.blamed[-1]}, rounding {fault.rounding:.2g}")
         elif arguments.list:

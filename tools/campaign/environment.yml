@@ -17,5 +17,6 @@ dependencies:
       - timm>=1
       - transformers==4.57.*
       - optimum-onnx==0.1.*
+      - optimum-intel==1.27.*
       - scikit-image
       - scikit-learn

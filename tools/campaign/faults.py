@@ -37,7 +37,7 @@ SCRAMBLED_SHARE = 0.3
 TRIES_PER_KIND = 8
 # How many faults of any kind each sound pair of a model gets: a float one, and a quantised one.
 COUNTS = {"resnet18": (5, 8), "mobilenetv3": (7, 6), "ultraface": (7, 6), "minilm": (5, 6)}
-COUNTS |= {"distilgpt2": (1, 2), "smollm2": (1, 1)}
+COUNTS |= {"distilgpt2": (1, 2)}  # Planting one in SmolLM2 takes over 20 GB.
 
 
 @dataclass(frozen=True)

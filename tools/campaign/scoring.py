@@ -18,13 +18,13 @@ MOST_BLAMED = 6
 RIGHT_NODE_GOAL = 0.98
 
 
-def command(a: str, b: Path | str, inputs: str) -> list[str]:
-    return [PROGRAM, "diff", a, str(b), "--inputs", inputs]
+def command(a: str, b: Path | str, *options: str) -> list[str]:
+    return [PROGRAM, "diff", a, str(b), *options]
 
 
-def diff(a: str, b: Path | str, inputs: str) -> Report:
+def diff(a: str, b: Path | str, *options: str) -> Report:
     try:
-        done = subprocess.run([*command(a, b, inputs), "--json"], capture_output=True, timeout=PATIENCE_SECONDS)
+        done = subprocess.run([*command(a, b, *options), "--json"], capture_output=True, timeout=PATIENCE_SECONDS)
     except subprocess.TimeoutExpired:
         return {"verdict": "error", "summary": f"no answer in {PATIENCE_SECONDS} s"}
     if done.returncode < 0 or not done.stdout:
@@ -45,6 +45,14 @@ class Score:
     def count(self, is_right: bool, *groups: str) -> None:
         self.cases.update(groups)
         self.right.update(groups if is_right else ())
+
+    def judge_pair(self, pair: Pair) -> Report:
+        self.add_pair(pair, report := diff(pair.a, pair.b, "--inputs", pair.inputs))
+        return report
+
+    def judge_fault(self, pair: Pair, fault: Fault, b: Path) -> Report:
+        self.add_fault(pair, fault, report := diff(pair.a, b, "--inputs", fault.inputs))
+        return report
 
     def add_pair(self, pair: Pair, report: Report) -> None:
         if pair.expected == "any":

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "core/base/text.h"
+#include "viewers/diff/search_lists.h"
 #include "viewers/widgets.h"
 
 namespace graphstep {
@@ -170,7 +171,8 @@ ReportTabs::ReportTabs()
       sorted_(new QSortFilterProxyModel(this)),
       table_(new QTreeView),
       changes_(listWithHint({"Change", "Node", "Details"}, "No node was added, removed or changed.")),
-      unchecked_(listWithHint({"In", "Tensor"}, "Every tensor has a pair.")) {
+      unchecked_(listWithHint({"In", "Tensor"}, "Every tensor has a pair.")),
+      search_(new SearchLists(this)) {
     setDocumentMode(true);
     sorted_->setSourceModel(pairs_);
     sorted_->setSortRole(Qt::UserRole);
@@ -208,6 +210,9 @@ ReportTabs::ReportTabs()
     addTab(table_, "Pairs");
     addTab(changes_, "Changes");
     addTab(unchecked_, "Unchecked");
+    addTab(search_->samples(), "Samples");
+    addTab(search_->probes(), "Probes");
+    connect(search_, &SearchLists::sampleChosen, this, &ReportTabs::sampleChosen);
 }
 
 void ReportTabs::setReport(const ReportPointer& report) {
@@ -222,7 +227,15 @@ void ReportTabs::setReport(const ReportPointer& report) {
         2, report ? withCount("Unchecked", report->a.coverage.unchecked.size() + report->b.coverage.unchecked.size())
                   : "Unchecked");
     setTabVisible(1, !report || report->b.model);
-    setCurrentIndex(report && report->pairs.empty() && report->b.model ? 1 : 0);
+    search_->setReport(report);
+    const bool hasSamples = report && report->sampling;
+    setTabVisible(3, hasSamples);
+    setTabVisible(4, search_->probes()->topLevelItemCount() > 0);
+    if (report) {
+        setTabText(3, withCount("Samples", hasSamples ? report->sampling->samples.size() : 0));
+        setTabText(4, withCount("Probes", report->probing.probes.size()));
+    }
+    setCurrentIndex(hasSamples ? 3 : report && report->pairs.empty() && report->b.model ? 1 : 0);
     if (report) {
         listChanges();
         listUnchecked();

@@ -10,7 +10,10 @@ class QTreeWidget;
 
 namespace graphstep {
 
-/// A report's lists: the sortable pairs, the added, removed and changed nodes, and the tensors that have no pair.
+class SearchLists;
+
+/// A report's lists: the sortable pairs, the added, removed and changed nodes, the tensors that have no pair, and the
+/// inputs that were tried.
 class ReportTabs : public QTabWidget {
     Q_OBJECT
 
@@ -27,6 +30,8 @@ signals:
     /// By name; one may be empty.
     void nodesChosen(const std::string& a, const std::string& b);
 
+    void sampleChosen(std::optional<std::size_t> sample);
+
 private:
     class Pairs;
 
@@ -39,6 +44,7 @@ private:
     QTreeView* table_;
     QTreeWidget* changes_;
     QTreeWidget* unchecked_;
+    SearchLists* search_;
     bool isSelecting_ = false;
 };
 

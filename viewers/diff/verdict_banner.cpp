@@ -151,7 +151,9 @@ void VerdictBanner::showCulprit(std::size_t culprit) {
     counter_->setText(QString("Culprit %1 of %2").arg(culprit + 1).arg(count));
     previous_->setEnabled(culprit > 0);
     next_->setEnabled(culprit + 1 < count);
-    present("error", &ThemeColors::error, title, qs(shown.reason), coverageAndNotes(*report_),
+    present("error", &ThemeColors::error, title,
+            qs(shown.reason) + (report_->scope.empty() ? "" : ". " + sentence(report_->scope)),
+            coverageAndNotes(*report_),
             count > 1 ? QList<QWidget*>{previous_, counter_, next_, jump_} : QList<QWidget*>{jump_});
 }
 

@@ -1,5 +1,6 @@
 #include "app/gui/diff/compare_dialog.h"
 
+#include <QCheckBox>
 #include <QComboBox>
 #include <QDialog>
 #include <QDialogButtonBox>
@@ -19,7 +20,21 @@
 namespace graphstep {
 namespace {
 
-/// Chooses what the open model is compared with, a map, and what executes each side.
+QLayout* withFolderButton(QLineEdit* field, const QString& title) {
+    auto* folder = new QPushButton("Folder…");
+    folder->setAutoDefault(false);
+    folder->setToolTip(title);
+    QObject::connect(folder, &QPushButton::clicked, field, [field, title] {
+        const QString chosen = QFileDialog::getExistingDirectory(field, title, settings::value("folder").toString());
+        field->setText(chosen.isEmpty() ? field->text() : chosen);
+    });
+    auto* row = new QHBoxLayout;
+    row->addWidget(field, 1);
+    row->addWidget(folder);
+    return row;
+}
+
+/// Chooses what the open model is compared with, on which inputs, and what executes each side.
 class CompareDialog : public QDialog {
 public:
     CompareDialog(const CompareRequest& now, QWidget* parent);
@@ -27,7 +42,9 @@ public:
     [[nodiscard]] Workspace::Other chosen() const {
         return {counterpart(),
                 map_->text().trimmed(),
-                {EngineKind(engines_[SideA]->currentIndex()), EngineKind(engines_[SideB]->currentIndex())}};
+                {EngineKind(engines_[SideA]->currentIndex()), EngineKind(engines_[SideB]->currentIndex())},
+                samples_->text().trimmed(),
+                probe_->isChecked()};
     }
 
 private:
@@ -35,27 +52,24 @@ private:
 
     QLineEdit* counterpart_;
     QLineEdit* map_;
+    QLineEdit* samples_;
+    QCheckBox* probe_;
     std::array<QComboBox*, 2> engines_{};
 };
 
 CompareDialog::CompareDialog(const CompareRequest& now, QWidget* parent)
     : QDialog(parent),
       counterpart_(pathField(now.b, "A model, a dump of tensors or a trace", counterpartFiles())),
-      map_(pathField(now.map, "Seldom needed", "Maps (*.json);;All files (*)")) {
+      map_(pathField(now.map, "Seldom needed", "Maps (*.json);;All files (*)")),
+      samples_(pathField(now.samples, "A folder of .npz files or pictures, or a stacked .npz",
+                         "Stacked samples (*.npz);;All files (*)")),
+      probe_(new QCheckBox("Also &vary the inputs that are fed")) {
     setWindowTitle("Compare");
     counterpart_->setObjectName("counterpart");
     map_->setObjectName("map");
-    auto* folder = new QPushButton("&Folder…");
-    folder->setAutoDefault(false);
-    folder->setToolTip("Choose a folder of .npy or .pb files");
-    connect(folder, &QPushButton::clicked, this, [this] {
-        const QString dump =
-            QFileDialog::getExistingDirectory(this, "Choose a Dump", settings::value("folder").toString());
-        counterpart_->setText(dump.isEmpty() ? counterpart_->text() : dump);
-    });
-    auto* row = new QHBoxLayout;
-    row->addWidget(counterpart_, 1);
-    row->addWidget(folder);
+    samples_->setObjectName("samplesPath");
+    probe_->setChecked(now.probesGivenInputs);
+    probe_->setToolTip("Tries other sizes, padding and magnitudes. Generated inputs are always varied.");
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
     QPushButton* ok = buttons->button(QDialogButtonBox::Ok);
     ok->setText("Compare");
@@ -80,15 +94,17 @@ CompareDialog::CompareDialog(const CompareRequest& now, QWidget* parent)
     form->setVerticalSpacing(10);
     form->addRow("A, the reference:", plainLabel(QFileInfo(qs(now.a->path)).fileName()));
     form->addRow("A runs on:", engines_[SideA]);
-    form->addRow("B, to be checked:", row);
+    form->addRow("B, to be checked:", withFolderButton(counterpart_, "Choose a Folder of .npy or .pb Files"));
     form->addRow("B runs on:", engines_[SideB]);
+    form->addRow("Samples:", withFolderButton(samples_, "Choose a Folder of Samples"));
+    form->addRow("", probe_);
     form->addRow("&Map:", map_);
     form->addRow("",
                  tintedLabel(R"(A map pairs tensors by hand. It is a JSON file such as {"name in A": "name in B"}. )"
-                             "Both sides get the inputs chosen for A."));
+                             "Both sides get the inputs chosen for A, and each sample adds its own."));
     form->addRow(buttons);
     resize(640, heightForWidth(640));
-    (now.b.isEmpty() ? counterpart_ : map_)->setFocus();
+    (now.b.isEmpty() ? counterpart_ : samples_)->setFocus();
 }
 
 void askForBothSides(Workspace& workspace, QWidget* parent) {

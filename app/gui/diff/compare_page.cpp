@@ -114,7 +114,7 @@ QToolBar* ComparePage::makeToolBar() {
     const auto icon = [](const char* name) { return Theme::icon(name, &ThemeColors::accent); };
     inputs_ = add(Theme::icon("inputs"), "Inputs", "&Inputs…", "Ctrl+I",
                   [this] { askForInputs(workspace_.debugger(), this); });
-    counterpart_ = add(Theme::icon("compare"), "B and Map", "Change B or the &Map…", "",
+    counterpart_ = add(Theme::icon("compare"), "Change Comparison", "Change B, the Samples or the &Map…", "",
                        [this] { askToCompare(workspace_, window()); });
     bar->addSeparator();
     restart_ = add(Theme::icon("restart"), "First", "Go to the &First Pair", "Ctrl+Shift+F5",
@@ -160,6 +160,7 @@ void ComparePage::connectParts() {
             [this](std::optional<std::size_t> pair) { showPair(pair, Cause::Graph); });
     connect(plot_, &ErrorPlot::pairChosen, this, [this](std::size_t pair) { showPair(pair, Cause::List); });
     connect(tabs_, &ReportTabs::pairChosen, this, [this](std::size_t pair) { showPair(pair, Cause::List); });
+    connect(tabs_, &ReportTabs::sampleChosen, this, &ComparePage::showSample);
     connect(tabs_, &ReportTabs::nodesChosen, graphs_, &LinkedGraphs::chooseNodes);
 }
 
@@ -225,6 +226,14 @@ void ComparePage::offerLeniency(const DiffReport& report) {
                                   "can find a fault, but not a match.",
                                   {{"Compare Anyway", compareAnyway}}});
     }
+}
+
+void ComparePage::showSample(std::optional<std::size_t> sample) {
+    banner_->showProgress("Loading the sample", {}, -1);
+    comparer_.showSample(sample, [this](const Error& error) {
+        showReport();
+        notices_->post("sample", {Severity::Error, sentence(error.what())});
+    });
 }
 
 void ComparePage::showCulprit(std::size_t culprit) {

@@ -46,6 +46,7 @@ private:
     void showReport();
     void offerLeniency(const DiffReport& report);
     void showPair(std::optional<std::size_t> pair, Cause cause);
+    void showSample(std::optional<std::size_t> sample);
     void showCulprit(std::size_t culprit);
     void runToCulprit();
     void updateActions();

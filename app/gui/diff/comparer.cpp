@@ -17,6 +17,7 @@ struct Comparer::Engine {
 
 void Comparer::reset(CompareRequest request, void (Comparer::*signal)()) {
     queue_.discard("compare");
+    queue_.discard("sample");
     queue_.discard("visit");
     std::shared_ptr<Engine> old = std::exchange(engine_, std::make_shared<Engine>());
     request_ = std::move(request);
@@ -36,7 +37,11 @@ void Comparer::start(CompareRequest request) {
     const auto compare = [this, engine = engine_, request = request_] {
         const ReadingScope reading;
         engine->files = reading.files();
-        CompareOptions options{.engineA = {request.engines[SideA]}, .engineB = {request.engines[SideB]}};
+        CompareOptions options{.engineA = {request.engines[SideA]},
+                               .engineB = {request.engines[SideB]},
+                               .samples = request.samples.toStdString(),
+                               .image = request.inputs.image,
+                               .probesGivenInputs = request.probesGivenInputs};
         if (!request.map.isEmpty()) {
             options.map = readTensorMap(request.map.toStdString());
         }
@@ -57,6 +62,17 @@ void Comparer::start(CompareRequest request) {
     queue_.post("compare", compare, [this](const Error& error) { emit failed(sentence(error.what())); });
 }
 
+void Comparer::showSample(std::optional<std::size_t> sample, WorkQueue::Failure failure) {
+    const auto compare = [this, engine = engine_, sample] {
+        engine->comparison->showSample(sample);
+        return [this, report = engine->comparison->report()] {
+            report_ = report;
+            emit finished();
+        };
+    };
+    queue_.post("sample", compare, std::move(failure));
+}
+
 void Comparer::cancel() {
     reset(request_, &Comparer::cancelled);
 }
@@ -74,8 +90,11 @@ Comparer::Progress Comparer::progress() const {
 
 void Comparer::visit(std::size_t pair, const std::function<void(const PairView&)>& present,
                      WorkQueue::Failure failure) {
-    const auto read = [engine = engine_, report = report_, pair, present] {
+    const auto read = [engine = engine_, report = report_, pair, present]() -> WorkQueue::Reply {
         Comparison& comparison = *engine->comparison;
+        if (comparison.report() != report) {
+            return {};  // Another sample has been loaded since.
+        }
         const auto [a, b] = comparison.tensors(pair);
         PairView view{PairTensors::of(a, b)};
         for (const Side side : bothSides) {

@@ -17,7 +17,9 @@ struct CompareRequest {
     QString map;  ///< May be empty.
     InputChoices inputs;
     std::array<EngineKind, 2> engines{};  ///< By Side.
-    bool isLenient = false;               ///< Whether B runs as if what graphstep does not read were not there.
+    QString samples;                      ///< May be empty.
+    bool probesGivenInputs = false;
+    bool isLenient = false;  ///< Whether B runs as if what graphstep does not read were not there.
 };
 
 /// A comparison as the GUI thread sees it. The work is done on a thread of its own; no call here waits for it.
@@ -38,6 +40,9 @@ public:
     void start(CompareRequest request);
     void cancel();
     void close();
+
+    /// Compares on one sample of the set, or with none, returns to the whole. Ends with finished().
+    void showSample(std::optional<std::size_t> sample, WorkQueue::Failure failure);
 
     /// Moves both runs to just after a pair, and reads its tensors. A newer call drops this one.
     void visit(std::size_t pair, const std::function<void(const PairView&)>& present, WorkQueue::Failure failure);

@@ -182,13 +182,13 @@ void Workspace::setAudit(const QString& path) {
 void Workspace::startComparison(const Other& other) {
     debugger_.interrupt();
     comparer_.start({debugger_.model(), QDir::cleanPath(QFileInfo(other.path).absoluteFilePath()), other.map,
-                     debugger_.remembered().inputs, other.engines});
+                     debugger_.remembered().inputs, other.engines, other.samples, other.probesGivenInputs});
     emit changed();
 }
 
 Workspace::Other Workspace::comparedWith() const {
     const CompareRequest& request = comparer_.request();
-    return {request.b, request.map, request.engines};
+    return {request.b, request.map, request.engines, request.samples, request.probesGivenInputs};
 }
 
 }  // namespace graphstep

@@ -23,6 +23,8 @@ public:
         QString path;
         QString map;                          ///< May be empty.
         std::array<EngineKind, 2> engines{};  ///< By Side.
+        QString samples;                      ///< May be empty.
+        bool probesGivenInputs = false;
     };
 
     Workspace();

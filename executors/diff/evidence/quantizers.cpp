@@ -15,24 +15,24 @@ bool startsAtZero(const Grid& grid) {
     return statistics(grid.lowest)->min >= 0;
 }
 
-bool isRoundingOf(const Value& source, const Value& result, const Grid& grid) {
+/// In steps: how far the result lies from its source. None if the two cannot be compared.
+std::optional<Statistics> gapOf(const Pass& pass, const Quantizer& quantizer, const Grid& range) {
+    const Value source = pass.value(quantizer.source);
+    const Value result = pass.real(quantizer.result);
     if (!source.isTensor() || !result.isTensor() || !isFloat(result.tensor().dtype()) ||
         source.tensor().shape() != result.tensor().shape()) {
-        return false;
+        return std::nullopt;
     }
-    const Tensor gap = kernels::subtract(convert(result.tensor(), DType::F32), clamped(source.tensor(), grid));
-    // A division in float16 moves the point at which it rounds.
-    const double most = bitWidth(source.tensor().dtype()) > 16 ? 0.55 : 1;
-    return !(statistics(kernels::divide(gap, grid.step))->absMax() > most);
+    const Tensor gap = kernels::subtract(convert(result.tensor(), DType::F32), clamped(source.tensor(), range));
+    return statistics(kernels::divide(gap, range.step));
 }
 
 bool holds(const Region& region, NodeId node) {
     return std::ranges::binary_search(region.nodes, node);
 }
 
-}  // namespace
-
-std::vector<Quantizer> quantizersIn(const Pass& pass, const Region& region, ValueId root) {
+/// Whether or not they only round.
+std::vector<Quantizer> allQuantizers(const Pass& pass, const Region& region, ValueId root) {
     std::vector<Quantizer> all;
     for (const NodeId id : region.nodes) {
         const Node& node = pass.graph->nodes[id];
@@ -51,11 +51,31 @@ std::vector<Quantizer> quantizersIn(const Pass& pass, const Region& region, Valu
             quantizer.nodes.push_back(readers[0]);
             quantizer.result = pass.graph->nodes[readers[0]].output(0);
         }
-        if (isRoundingOf(pass.value(quantizer.source), pass.real(quantizer.result), quantizer.grid)) {
-            all.push_back(std::move(quantizer));
-        }
+        all.push_back(std::move(quantizer));
     }
     return all;
+}
+
+}  // namespace
+
+std::vector<Quantizer> quantizersIn(const Pass& pass, const Region& region, ValueId root) {
+    std::vector<Quantizer> all = allQuantizers(pass, region, root);
+    std::erase_if(all, [&](const Quantizer& quantizer) {
+        // A division in float16 moves the point at which it rounds.
+        const double most = bitWidth(pass.dtype(quantizer.source)) > 16 ? 0.55 : 1;
+        const std::optional<Statistics> gap = gapOf(pass, quantizer, quantizer.grid);
+        return !gap || gap->absMax() > most;
+    });
+    return all;
+}
+
+bool hasShiftedQuantizer(const Pass& pass, const Region& region, ValueId root) {
+    return std::ranges::any_of(allQuantizers(pass, region, root), [&](const Quantizer& quantizer) {
+        const Grid& grid = quantizer.grid;
+        const std::optional<Statistics> gap = gapOf(pass, quantizer, {grid.step, grid.inputLowest, grid.inputHighest});
+        constexpr double halfStep = 0.55;
+        return gap && std::abs(gap->mean) > halfStep && gap->deviation < halfStep;
+    });
 }
 
 std::optional<Grid> gridBehind(const Pass& pass, const Region& region, ValueId id) {

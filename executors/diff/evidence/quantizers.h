@@ -20,6 +20,8 @@ struct Quantizer {
 
 /// Those of a region whose results were indeed their sources rounded, which they are not if two scales disagree.
 [[nodiscard]] std::vector<Quantizer> quantizersIn(const Pass& pass, const Region& region, ValueId root);
+/// A quantiser's result is read back with another zero point, which moves every value alike.
+[[nodiscard]] bool hasShiftedQuantizer(const Pass& pass, const Region& region, ValueId root);
 
 /// The grid on which a value lies because a node of the region has rounded it, or because it is made of integers.
 [[nodiscard]] std::optional<Grid> gridBehind(const Pass& pass, const Region& region, ValueId id);

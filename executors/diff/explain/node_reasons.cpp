@@ -4,6 +4,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "executors/diff/explain/diagnosis.h"
+#include "executors/diff/pairing/anchors.h"
 #include "executors/kernels/elementwise.h"
 #include "executors/kernels/movement.h"
 
@@ -175,6 +176,10 @@ Diagnosis::Result Diagnosis::droppedSetting() const {
 
 Diagnosis::Result Diagnosis::missingNode() const {
     constexpr std::size_t mostOperands = 4;
+    const auto readersOfRounded = [this](ValueId id) {
+        const Nodes readers = readersOf(nodesB_, quantizedCopy(*b_.graph, id));
+        return readers.empty() ? readersOf(nodesB_, id) : readers;
+    };
     for (const Node* node : nodesA_) {
         for (std::size_t i = 0; isSmall() && i < std::min(node->inputs.size(), mostOperands); ++i) {
             if (node->inputs[i] == noValue || a_.roles[node->inputs[i]] != Role::Data ||
@@ -185,10 +190,9 @@ Diagnosis::Result Diagnosis::missingNode() const {
                 return Finding{{{.kind = Reason::Kind::IdleNode, .own = node->op}}, {node}, other};
             }
             const Link* source = alignment_.linkOfA(node->inputs[i]);
-            return Finding{
-                {{.kind = Reason::Kind::MissingNode, .own = text("{} '{}'", node->op, node->name)}},
-                {node},
-                source != nullptr && nodesB_.size() > mostOperands ? readersOf(nodesB_, source->b) : Nodes()};
+            return Finding{{{.kind = Reason::Kind::MissingNode, .own = text("{} '{}'", node->op, node->name)}},
+                           {node},
+                           source != nullptr && nodesB_.size() > mostOperands ? readersOfRounded(source->b) : Nodes()};
         }
     }
     return std::nullopt;

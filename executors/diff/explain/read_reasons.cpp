@@ -188,7 +188,9 @@ Diagnosis::Result Diagnosis::preprocessing() const {
         for (Nodes next = readersOf(nodesB_, id);
              next.size() == 1 && (isPlumbing(*next[0]) || shiftsOrScales(b_, next[0]));
              next = readersOf(nodesB_, next[0]->output(0))) {
-            if (!isPlumbing(*next[0])) {
+            const bool isInAToo = std::ranges::any_of(ofFamily(nodesA_, familyOf(*next[0])),
+                                                      [&](const Node* node) { return shiftsOrScales(a_, node); });
+            if (!isPlumbing(*next[0]) && !isInAToo) {
                 const ValueId operand = next[0]->input(b_.roles[next[0]->input(0)] == Role::Stored ? 0 : 1);
                 added.push_back(next[0]);
                 steps.push_back(text("{} by {}", next[0]->op, valuesText(b_.value(operand).tensor())));

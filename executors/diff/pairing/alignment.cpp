@@ -154,7 +154,7 @@ void Alignment::solve(const std::function<bool(const Link&)>& isExplained) {
             }
         }
     }
-    for (ValueId id = 0; narrowings > 0 && id < std::ssize(links_); ++id) {
+    for (ValueId id = 0; b_.hasOwnGraph() && id < std::ssize(links_); ++id) {
         if (links_[id] && a_.producer(id) != nullptr && !isExplained(*links_[id]) && undoGuessBefore(id, isExplained)) {
             sweep();
         }

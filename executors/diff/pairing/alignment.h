@@ -71,6 +71,8 @@ public:
     [[nodiscard]] Difference between(ValueId a, const Value& reference, const Value& other) const;
 
 private:
+    static constexpr std::size_t mostCandidates = 64;
+
     using Overrides = std::map<ValueId, Value>;
     struct Candidate {
         Link link;
@@ -87,7 +89,8 @@ private:
 
     // value_search.cpp
     [[nodiscard]] bool isFree(ValueId a, ValueId b) const;
-    [[nodiscard]] std::vector<ValueId> candidatesAfter(const std::vector<ValueId>& starts) const;
+    [[nodiscard]] std::vector<ValueId> candidatesAfter(const std::vector<ValueId>& starts,
+                                                       std::size_t most = mostCandidates) const;
     [[nodiscard]] std::vector<ValueId> candidatesFor(ValueId a, const Tensor& value) const;
     [[nodiscard]] std::optional<Candidate> nearestForm(ValueId a, const Tensor& value, const Likeness& likeness,
                                                        ValueId b) const;

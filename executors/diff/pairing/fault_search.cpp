@@ -17,6 +17,7 @@ constexpr std::size_t guessWindow = 32;
 constexpr int mostGuesses = 96;
 constexpr int rivalGuesses = 12;
 constexpr int probeLength = 32;
+constexpr std::size_t nearbyValues = 8;
 constexpr std::ptrdiff_t mostMergedNodes = 5;
 
 /// So many nodes on both sides of a region mean that the search lost its way there, perhaps at a fault that
@@ -31,6 +32,10 @@ std::vector<ValueId> innerValues(const Pass& pass, const Region& region, ValueId
         });
     }
     return ids;
+}
+
+std::ptrdiff_t dataOperands(const Pass& pass, const Node& node) {
+    return std::ranges::count_if(node.dependencies(), [&](ValueId id) { return pass.roles[id] == Role::Data; });
 }
 
 /// An error that is no more than rounding explains nothing by shrinking, and one that stays large nothing either.
@@ -69,14 +74,16 @@ bool Alignment::undoGuessBefore(ValueId a, const std::function<bool(const Link&)
         for (const ValueId id : regionA(a, merged).frontier) {
             const Link& source = *links_[id];
             std::set<ValueId> wider = merged;
-            if (!source.isFound() || source.total.relative <= policy::alikeValues || !wider.insert(id).second ||
+            const bool isWrong = source.isFound() && a_.producer(id) != nullptr && !isExplained(source);
+            if (!source.isFound() || (source.total.relative <= policy::alikeValues && !isWrong) ||
+                !wider.insert(id).second ||
                 std::ranges::count_if(b_.nodesOf(regionB(links_[a]->b, wider)),
                                       [](const Node* node) { return !onlyRounds(*node); }) > mostMergedNodes) {
                 continue;
             }
             merged = std::move(wider);
             grows = true;
-            if (source.how == MatchedBy::Structure && !isExplained(source)) {
+            if (isWrong) {
                 // It will no longer look like its partner, and what follows rests on it.
                 links_[a]->how = links_[a]->isFound() ? MatchedBy::Structure : links_[a]->how;
                 std::ranges::for_each(merged, [this](ValueId each) {
@@ -102,11 +109,24 @@ std::vector<LineUp> Alignment::guessesFor(ValueId a, ValueId b) const {
         std::ranges::all_of(b_.nodesOf(region), [](const Node* node) { return onlyRounds(*node); })) {
         return {};
     }
+    // B is not as far as A if it has yet to read something that A has read.
+    const std::vector<ValueId> frontier = regionA(a).frontier;
+    if (frontier.size() > region.frontier.size()) {
+        const std::vector<ValueId> later = candidatesAfter({b}, nearbyValues);
+        const auto isReadLater = [&](ValueId id) {
+            const std::vector<ValueId> next = candidatesAfter({links_[id]->b}, nearbyValues);
+            return std::ranges::count(region.frontier, links_[id]->b) == 0 &&
+                   std::ranges::find_first_of(next, later) != next.end();
+        };
+        if (std::ranges::any_of(frontier, isReadLater)) {
+            return {};
+        }
+    }
     std::vector<LineUp> options = lineUps(a_, a, a_.summary(a)->shape, b_, b);
     const auto partnerOf = [this](ValueId id) { return partners_[id]; };
     if (options.empty() && familyOf(*a_.producer(a)) == familyOf(*b_.producer(b)) &&
         a_.summary(a)->shape.size() == b_.summary(b)->shape.size() &&
-        std::ranges::is_permutation(regionA(a).frontier, region.frontier, {}, {}, partnerOf)) {
+        std::ranges::is_permutation(frontier, region.frontier, {}, {}, partnerOf)) {
         options.emplace_back();  // The fault may have changed the shape.
     }
     return options;
@@ -159,9 +179,16 @@ ValueId Alignment::lastCopyOf(ValueId a, ValueId b) const {
     const std::vector<NodeId>& consumers = b_.graph->value(b).consumers;
     const Node* next = consumers.size() == 1 ? &b_.graph->nodes[consumers[0]] : nullptr;
     const ValueId copy = next != nullptr && next->outputs.size() == 1 ? next->outputs[0] : noValue;
-    const auto isNextInA = [&](NodeId node) { return familyOf(a_.graph->nodes[node]) == familyOf(*next); };
-    const bool isIdle = isFree(a, copy) && b_.summary(copy) && b_.summary(copy)->hash == b_.summary(b)->hash &&
-                        std::ranges::none_of(a_.graph->value(a).consumers, isNextInA);
+    // A sum of two tensors is not the addition of a bias.
+    const auto isNextInA = [&](NodeId id) {
+        const Node& node = a_.graph->nodes[id];
+        return familyOf(node) == familyOf(*next) && dataOperands(a_, node) == dataOperands(b_, *next);
+    };
+    const bool isIdle = isFree(a, copy) && b_.summary(copy) && b_.summary(copy)->shape == b_.summary(b)->shape &&
+                        std::ranges::none_of(a_.graph->value(a).consumers, isNextInA) &&
+                        (b_.summary(copy)->hash == b_.summary(b)->hash ||
+                         (!isPlumbing(*next) && !onlyRounds(*next) &&
+                          measure(b_.value(b), b_.value(copy)).relative <= policy::floatSlack));
     return isIdle ? copy : b;
 }
 

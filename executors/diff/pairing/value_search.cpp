@@ -10,8 +10,6 @@
 namespace graphstep::diff {
 namespace {
 
-constexpr std::size_t mostCandidates = 64;
-
 /// It only moves or rounds what it is given.
 bool isCopy(const Pass& pass, const Region& region) {
     return std::ranges::all_of(pass.nodesOf(region),
@@ -34,9 +32,9 @@ bool Alignment::isFree(ValueId a, ValueId b) const {
 }
 
 /// The unpaired data that B computes soonest from `starts`. Looking nowhere else keeps pairs in dependency order.
-std::vector<ValueId> Alignment::candidatesAfter(const std::vector<ValueId>& starts) const {
+std::vector<ValueId> Alignment::candidatesAfter(const std::vector<ValueId>& starts, std::size_t most) const {
     std::vector<ValueId> found = starts;
-    for (std::size_t next = 0; next < found.size() && found.size() < mostCandidates; ++next) {
+    for (std::size_t next = 0; next < found.size() && found.size() < most; ++next) {
         for (const NodeId consumer : b_.graph->value(found[next]).consumers) {
             std::ranges::copy_if(b_.graph->nodes[consumer].outputs, std::back_inserter(found), [&](ValueId id) {
                 return id != noValue && partners_[id] == noValue && b_.roles[id] == Role::Data &&

@@ -119,8 +119,8 @@ bool isSevere(const Clipping& clipping) {
     return clipping.share > clippedShare && clipping.loss > clippedLoss;
 }
 
-bool isCostly(double effect, double loss) {
-    return effect > clippingEffect || loss > grossLoss;
+bool isCostly(double effect, const Clipping& felt) {
+    return effect > clippingEffect || felt.loss > grossLoss || (felt.share > grossShare && felt.loss > clippedLoss);
 }
 
 }  // namespace graphstep::diff::policy

@@ -22,6 +22,6 @@ namespace graphstep::diff::policy {
 
 /// Clipping is a fault if it is both of these. `effect` is what an experiment shows it to do to the outputs.
 [[nodiscard]] bool isSevere(const Clipping& clipping);
-[[nodiscard]] bool isCostly(double effect, double loss);
+[[nodiscard]] bool isCostly(double effect, const Clipping& felt);
 
 }  // namespace graphstep::diff::policy

@@ -19,8 +19,9 @@ std::vector<Carried> ownState(const Model& model, const std::vector<ValueId>& un
 void addUnnamed(std::vector<Carried>& state, const Graph& graph, std::vector<ValueId> inputs,
                 std::vector<ValueId> outputs, const std::vector<Carried>& others) {
     const auto add = [&](ValueId in, ValueId out) {
-        std::erase_if(state, [&](const Carried& one) { return one.in == in; });
-        state.push_back({in, out, graph.value(in).name()});
+        if (std::ranges::count(state, in, &Carried::in) == 0) {
+            state.push_back({in, out, graph.value(in).name()});
+        }
     };
     for (const Carried& other : others) {
         for (const ValueId in : other.isHidden ? inputs : std::vector<ValueId>()) {

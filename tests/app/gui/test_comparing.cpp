@@ -7,7 +7,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QTest>
-#include <QTreeView>
+#include <QTreeWidget>
 
 #include "tests/app/gui/window_driver.h"
 #include "tests/support/literals.h"
@@ -237,6 +237,47 @@ private slots:
         QTRY_VERIFY(ui.comparer().isOpen() && label(ui, "verdictReason") == "Running A…");
         ui.click("Cancel");
         QCOMPARE(label(ui, "verdict"), "Cancelled");
+    }
+
+    void opensOnTheInputsThatAProbeFound() {
+        WindowDriver ui;
+        const QByteArray mean =
+            "g (float[batch,4] x) => (float[batch,4] y) <int64[1] axes = {%1}> {"
+            "[mean] m = ReduceMean(x, axes) [centre] y = Sub(x, m) }";
+        ui.openGraph(QByteArray(mean).replace("%1", "1"));
+        ui.press("Ctrl+D");
+        fillIn(ui, "counterpart",
+               ui.write("b.onnxtxt", header + QByteArray(mean).replace("[1] axes = {%1}", "[2] axes = {0, 1}")));
+        QVERIFY(label(ui, "verdict").contains("mean"));
+        QVERIFY2(label(ui, "verdictReason").endsWith("It diverges at batch 2, and matches at batch 1"),
+                 qPrintable(label(ui, "verdictReason")));
+        QVERIFY(shown(ui, 0).startsWith("f32[2,1]"));
+    }
+
+    void listsSamplesByErrorAndLoadsOneOnAClick() {
+        WindowDriver ui;
+        QVERIFY(QDir(ui.folder.path()).mkdir("set"));
+        ui.writeTensor("set/positive.npy", "f32[3] {1, 2, 3}");
+        ui.writeTensor("set/negative.npy", "f32[3] {-4, 2, -8}");
+        ui.writeTensor("set/short.npy", "f32[2] {1, 2}");
+        ui.openGraph(chain("0.5", "0.5"));
+        ui.press("Ctrl+D");
+        ui.window.findChild<QLineEdit*>("samplesPath")->setText(ui.folder.filePath("set"));
+        fillIn(ui, "counterpart", ui.write("b.onnxtxt", header + chain("0.25", "0.5")));
+        auto* list = ui.window.findChild<QTreeWidget*>("samples");
+        const auto click = [&](int row) {
+            QTest::mouseClick(list->viewport(), Qt::LeftButton, {},
+                              list->visualItemRect(list->topLevelItem(row)).center());
+            ui.settle();
+        };
+        QCOMPARE(list->topLevelItem(1)->text(0), "negative.npy");
+        QVERIFY(list->topLevelItem(3)->text(0).startsWith("short.npy is skipped"));
+        QVERIFY(label(ui, "verdictReason").contains("Seen on negative.npy, of 2 samples"));
+        click(2);
+        QCOMPARE(label(ui, "verdict"), "Match");
+        QCOMPARE(shown(ui, 0), "f32[3] {-0.5, -1, -1.5}");
+        click(0);
+        QVERIFY(label(ui, "verdict").contains("first"));
     }
 
     void exportsReportsButNotOverItsOwnFiles() {

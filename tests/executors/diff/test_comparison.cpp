@@ -81,6 +81,47 @@ class TestComparison : public QObject {
     Q_OBJECT
 
 private slots:
+    void probesFindWhatTheFirstInputsHide_data() {
+        QTest::addColumn<QString>("ends");
+        QTest::addColumn<QString>("sound");
+        QTest::addColumn<QString>("faulty");
+        QTest::addColumn<QString>("witness");
+        QTest::newRow("a length that is baked in")
+            << "(float[1,length,4] x) => (float[1,1,4] y) <int64[1] axes = {1}, float eight = {8}>"
+            << "[bad] y = ReduceMean(x, axes)" << "s = ReduceSum(x, axes) [bad] y = Div(s, eight)" << "length 1";
+        QTest::newRow("a mask that is dropped")
+            << "(float[batch,length,4] x, bool[batch,length] mask) => (float[batch,length,4] y) <int64[1] last = {2}, "
+               "float z = {0}>"
+            << "m = Unsqueeze(mask, last) [bad] y = Where(m, x, z)" << "[bad] y = Identity(x)"
+            << "padding in 'mask', length 2";
+        QTest::newRow("a remainder of another sign") << "(int64[6] x) => (int64[6] y) <int64 n = {4}>"
+                                                     << "[bad] y = Mod(x, n)" << "[bad] y = Mod<fmod = 1>(x, n)"
+                                                     << "negative values in 'x'";
+        QTest::newRow("integers that are narrowed") << "(int64[6] x) => (int64[6] y)" << "y = Abs(x)"
+                                                    << "[bad] n = Cast<to = 6>(x) a = Abs(n) y = Cast<to = 7>(a)"
+                                                    << "very large values in 'x'";
+        QTest::newRow("a state that is forgotten")
+            << "(float[1,length] x, float[1,past_length] past) => (float[1,total] present)"
+            << "[bad] present = Concat<axis = 1>(past, x)" << "[bad] present = Concat<axis = 1>(x, past)"
+            << "past_length 1";
+    }
+
+    void probesFindWhatTheFirstInputsHide() {
+        QFETCH(QString, ends);
+        QFETCH(QString, sound);
+        QFETCH(QString, faulty);
+        QFETCH(QString, witness);
+        const auto against = [&](const QString& nodes) {
+            return *Comparison(model("g " + ends + "{" + sound + "}"), {"b", model("g " + ends + "{" + nodes + "}")},
+                               {})
+                        .report();
+        };
+        QCOMPARE(name(against(sound).verdict), "match");
+        const DiffReport report = against(faulty);
+        QVERIFY2(report.verdict == Verdict::Diverge, report.summary.c_str());
+        QVERIFY2(std::ranges::count(report.culprits.at(0).b, "bad") == 1, report.summary.c_str());
+        QVERIFY2(QString::fromStdString(report.probing.witness).startsWith(witness), report.probing.witness.c_str());
+    }
     void findsWhatIsWrong_data() {
         QTest::addColumn<QString>("a");
         QTest::addColumn<QString>("b");

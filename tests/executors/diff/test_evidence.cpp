@@ -95,8 +95,8 @@ private slots:
 
     void choicesAreMeasuredByRow() {
         // The second row is (1/2, 1/2) against (1/4, 3/4) but for a hair, and diverges by ln(4/3) / 2.
-        const OutputEvidence output = measureOutput(tensor("f32[2,2] {5, 0, 1e-6, 0}"),
-                                                    tensor("f32[2,2] {7, 2, 0, 1.0986123}"), TensorLayout::Unknown);
+        const OutputEvidence output =
+            OutputGauge()(tensor("f32[2,2] {5, 0, 1e-6, 0}"), tensor("f32[2,2] {7, 2, 0, 1.0986123}"));
         QCOMPARE(output.choices->agreement, 0.5);
         QVERIFY(std::abs(output.choices->divergence - std::log(4.0 / 3) / 4) < 1e-5);
         QCOMPARE(measure(tensor("f32[2] {3, 4}"), tensor("f32[2] {4, 3}")).cosine, 0.96);

@@ -3,6 +3,7 @@
 
 #include "executors/diff/policy/decide.h"
 #include "executors/diff/policy/regions.h"
+#include "executors/diff/policy/search.h"
 #include "tests/support/test_registry.h"
 
 using namespace graphstep;
@@ -181,8 +182,20 @@ private slots:
         row("offsets that are the bias", toOffsets([](Offsets& o, double x) { o.biasCosine = x; }), 0.85, 0.95);
         row("the share that is clipped", toClipping([](Clipping& c, double x) { c.share = x; }), 0.019, 0.021);
         row("the norm that is clipped", toClipping([](Clipping& c, double x) { c.loss = x; }), 0.045, 0.055);
-        row("the effect of clipping", [](double x) { return policy::isCostly(x, 0.1); }, 0.055, 0.065);
-        row("clipping whose effect is hidden", [](double x) { return policy::isCostly(0, x); }, 0.24, 0.26);
+        row("the effect of clipping", [](double x) { return policy::isCostly(x, {.loss = 0.1}); }, 0.055, 0.065);
+        row("clipping whose effect is hidden", [](double x) { return policy::isCostly(0, {.loss = x}); }, 0.24, 0.26);
+        row(
+            "clipping of many values", [](double x) { return policy::isCostly(0, {.share = x, .loss = 0.1}); }, 0.09,
+            0.11);
+        row(
+            "a probe of a float copy", [](double x) { return x > policy::suspectError(1e-3, Coarseness::Wide); },
+            3.9e-3, 4.1e-3);
+        row(
+            "a probe of an exact copy", [](double x) { return x > policy::suspectError(0, Coarseness::Wide); }, 0.9e-4,
+            1.1e-4);
+        row(
+            "a probe of a lossy copy", [](double x) { return x > policy::suspectError(0.1, Coarseness::Quantized); },
+            0.14, 0.16);
 
         using O = OutputEvidence&;
         row("drift in float32", atOutput([](O o, double x) {
