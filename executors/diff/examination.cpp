@@ -65,6 +65,12 @@ bool Examination::canBeRepeated() const {
            findings.evidence.obstacle.empty() && !findings.evidence.isRandom;
 }
 
+bool Examination::isFed(const ValueInfo& input) const {
+    return std::ranges::count(stimulus_.madeUp, input.name()) == 0 &&
+           std::ranges::any_of(input.names,
+                               [&](const std::string& name) { return stimulus_.feeds.values.contains(name); });
+}
+
 Feeds Examination::inputs() const {
     Feeds feeds = stimulus_.feeds;
     feeds.shapes = chosenShapes_;

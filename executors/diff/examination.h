@@ -48,6 +48,8 @@ public:
     [[nodiscard]] const Wiring& wiring() const { return wiring_; }
     /// All that A was fed, generated values included.
     [[nodiscard]] Feeds inputs() const;
+    /// By the user, rather than generated or taken from the example that the file holds.
+    [[nodiscard]] bool isFed(const ValueInfo& input) const;
     /// Both sides are models that ran to their ends and would give the same again, so other inputs can be tried.
     [[nodiscard]] bool canBeRepeated() const;
 

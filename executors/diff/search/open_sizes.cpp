@@ -63,6 +63,27 @@ OpenSizes::OpenSizes(const Model& a, const Model& b, const Wiring& wiring, const
             }
         }
     }
+    keepDerived();
+}
+
+/// An extent such as "2*s0 + 1" holds only while all that it names stay as they are.
+void OpenSizes::keepDerived() {
+    const auto symbolOf = [this](const std::pair<ValueId, std::size_t>& place) {
+        return (*a_.value(place.first).type().dims)[place.second].symbol;
+    };
+    std::set<std::string> kept;
+    for (const Size& size : sizes_) {
+        if (const std::string formula = symbolOf(size.axes[0]); formula.find_first_of("+*") != std::string::npos) {
+            kept.insert(formula);
+            for (const std::string_view term : split(formula, '+')) {
+                std::ranges::for_each(split(term, '*'), [&](std::string_view factor) { kept.emplace(factor); });
+            }
+        }
+    }
+    for (Size& size : sizes_) {
+        size.isFixed |=
+            std::ranges::any_of(size.axes, [&](const auto& place) { return kept.contains(symbolOf(place)); });
+    }
 }
 
 void OpenSizes::add(ValueId input, std::size_t axis, bool isFixed, const Feeds& first) {

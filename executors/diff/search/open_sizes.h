@@ -40,6 +40,7 @@ public:
 
 private:
     void add(ValueId input, std::size_t axis, bool isFixed, const Feeds& first);
+    void keepDerived();
     [[nodiscard]] std::int64_t growthOf(AxisKind kind, const Extents& extents) const;
 
     const Graph& a_;

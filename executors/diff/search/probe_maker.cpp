@@ -294,13 +294,11 @@ std::string listed(const Probe& probe, const ProbeSpace& space, bool isFirst) {
 ProbeSpace ProbeSpace::of(const Job& job, const Examination& first) {
     const Graph& graph = job.a->graph;
     const Feeds feeds = first.inputs();
-    const std::set<std::string> generated(first.findings.report.a.synthetic.begin(),
-                                          first.findings.report.a.synthetic.end());
     const std::vector<ValueId> inputs = graph.requiredInputs();
     const std::set<ValueId> unread = unreadInputs(job, first.wiring());
     std::set<ValueId> free;
     std::ranges::copy_if(inputs, std::inserter(free, free.end()), [&](ValueId id) {
-        return job.options.probesGivenInputs || generated.contains(graph.value(id).name()) ||
+        return job.options.probesGivenInputs || !first.isFed(graph.value(id)) ||
                kindOf(graph.value(id)) == InputKind::Beams;
     });
     const bool hasCache = hasGrowingState(*job.a, first);

@@ -173,6 +173,9 @@ private:
         for (const Trial& trial : suspects_) {
             const bool isRuinous = trial.error > policy::driftLimit(coarseness_);
             if (!isRuinous && spare-- <= 0) {
+                first_->findings.report.notes.push_back(
+                    text("at {}, only the outputs were compared, and they are off by {}",
+                         record_.probes[trial.record].inputs, errorText(trial.error)));
                 continue;
             }
             ExaminationPointer examination = examine(trial.probe);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/graph/samples.h"
 #include "core/graph/traits.h"
 #include "core/tensor/convert.h"
 #include "executors/inputs/generation.h"
@@ -58,7 +59,7 @@ Stimulus firstInputs(const Model& a, const Model& b, const Wiring& wiring, const
     const auto make = [&](ValueId id, const std::function<Tensor(const Tensor& generated)>& change) {
         const ValueInfo& input = a.graph.value(id);
         if (std::ranges::none_of(input.names, [&](const std::string& name) { return feeds.values.contains(name); }) &&
-            input.type().containers.empty()) {
+            input.type().containers.empty() && !sampleOf(a.graph, input)) {
             const Value noise = generateInput(a.graph, input, generatedShape(a, input, feeds), feeds.seed);
             stimulus.feeds.values[input.name()] = change(noise.tensor());
             stimulus.madeUp.push_back(input.name());
