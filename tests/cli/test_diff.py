@@ -239,3 +239,9 @@ def test_numbered_names_that_have_slipped_along_a_nodes_outputs(tmp_path):
         %s = Split(t8, sizes)  y = Concat<axis = 0>(%s) }"""
     a, b = (parts % (names, names) for names in ("t10, t11, t12", "t11, t12, t13"))
     assert diff(tmp_path, b, a=a, x=np.arange(6, dtype=np.float32), code=0)["verdict"] == "match"
+
+
+def test_a_default_that_is_spelt_out_is_no_change(tmp_path):
+    gate = "g (float[4] x) => (float[4] y) { y = HardSigmoid%s(x) }"
+    sides = save(tmp_path, gate % "", "a.onnx"), save(tmp_path, gate % "<beta = 0.5>", "b.onnx")
+    assert report("diff", *sides)["changes"] == []

@@ -80,6 +80,7 @@ constinit const Dialect dialect{
     .traits = operatorTraits,
     .schema = [](const Graph& /*graph*/, const Node& node) { return operatorSchema(node); },
     .settings = commonSettings,
+    .isRedundant = statesDefault,
     .annotate = annotate,
     .seesOuterNames = seesOuterNames,
     .writeReproducer = writeReproducer,

@@ -90,6 +90,21 @@ OperatorSchema operatorSchema(const Node& node) {
                           parameterNames(schema->outputs(), node.outputs.size())};
 }
 
+bool statesDefault(const Node& node, std::string_view attribute) {
+    const onnx::OpSchema* schema = schemaOf(node);
+    if (schema == nullptr || !schema->attributes().contains(std::string(attribute))) {
+        return false;
+    }
+    const onnx::AttributeProto& usual = schema->attributes().at(std::string(attribute)).default_value;
+    const AttributeValue* value = &node.findAttribute(attribute)->value;
+    const auto* integer = std::get_if<std::int64_t>(value);
+    const auto* real = std::get_if<double>(value);
+    const auto* word = std::get_if<std::string>(value);
+    return (integer != nullptr && usual.has_i() && *integer == usual.i()) ||
+           (real != nullptr && usual.has_f() && *real == usual.f()) ||
+           (word != nullptr && usual.has_s() && *word == usual.s());
+}
+
 bool hasSchemaFunction(const Node& node) {
     const onnx::OpSchema* schema = schemaOf(node);
     return schema != nullptr && (schema->HasFunction() || schema->HasContextDependentFunction());

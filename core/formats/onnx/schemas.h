@@ -12,6 +12,9 @@ namespace graphstep::onnxformat {
 /// Empty for an operator that ONNX does not define.
 [[nodiscard]] OperatorSchema operatorSchema(const Node& node);
 
+/// Whether the attribute only spells out the default, as ONNX Runtime's optimiser does for all.
+[[nodiscard]] bool statesDefault(const Node& node, std::string_view attribute);
+
 /// Whether ONNX defines the node's operator as a function of other operators.
 [[nodiscard]] bool hasSchemaFunction(const Node& node);
 

@@ -112,8 +112,34 @@ Culprit Diagnosis::conclude() const {
                                         0;
                              });
         std::ranges::for_each(b_.weightsOf(test_.regionB()), [&](ValueId id) { addMakers(b_, id, finding.b); });
+        addPassedOver(finding.b);
+        for (const ValueId id : test_.regionB().frontier) {
+            if (std::ranges::count(test_.regionA().frontier, alignment_.linkOfB(id)->a) == 0) {
+                std::ranges::copy_if(readersOf(nodesB_, id), std::back_inserter(finding.b), [&](const Node* stray) {
+                    return finding.b.size() < longestList && std::ranges::count(finding.b, stray) == 0;
+                });
+            }
+        }
     }
     return culpritOf(finding, symptom(finding.reasons.empty()));
+}
+
+/// Parts of a wrong tensor may each find a partner, as the slices of a Concat do whose operands are swapped. Its node
+/// is then still in A's region, and B's lies before B's.
+void Diagnosis::addPassedOver(Nodes& blamed) const {
+    for (const ValueId id : test_.regionB().frontier) {
+        const Link& source = *alignment_.linkOfB(id);
+        const Nodes before = a_.nodesOf(alignment_.regionA(source.a));
+        for (const Node* own : before) {
+            if (!source.isFound() || std::ranges::count(nodesA_, own) == 0) {
+                continue;
+            }
+            std::ranges::copy_if(ofFamily(b_.nodesOf(alignment_.regionB(id)), familyOf(*own)),
+                                 std::back_inserter(blamed), [&](const Node* other) {
+                                     return blamed.size() < longestList && std::ranges::count(blamed, other) == 0;
+                                 });
+        }
+    }
 }
 
 Culprit Diagnosis::blameUnreached(const WeightPair& weight) const {

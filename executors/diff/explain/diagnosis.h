@@ -32,6 +32,7 @@ private:
     [[nodiscard]] bool reproduces(const Experiment& changed, const Experiment::Hook& hook = {}) const;
     [[nodiscard]] bool isActual(const Value& result) const;
     [[nodiscard]] bool isSmall() const;
+    void addPassedOver(Nodes& blamed) const;
     [[nodiscard]] Nodes counterpart(const Node* node) const;
     [[nodiscard]] Finding blaming(const Node* node, Reason reason) const;
     [[nodiscard]] std::string symptom(bool isAllThereIs) const;
@@ -52,6 +53,7 @@ private:
     [[nodiscard]] Result wiring() const;
     [[nodiscard]] Result swappedOperands() const;
     [[nodiscard]] Result reversedChannels() const;
+    [[nodiscard]] bool servesAnotherPair(ValueId made) const;
     [[nodiscard]] Result addedBefore() const;
     [[nodiscard]] Result addedAfter() const;
     [[nodiscard]] Result droppedSetting() const;

@@ -115,6 +115,16 @@ Diagnosis::Result Diagnosis::reversedChannels() const {
     return std::nullopt;
 }
 
+/// Its node is no addition if A has the like of it on the way to the next pair.
+bool Diagnosis::servesAnotherPair(ValueId made) const {
+    return std::ranges::any_of(b_.graph->value(made).consumers, [&](NodeId consumer) {
+        const ValueId next = b_.graph->nodes[consumer].output(0);
+        const Link* other = next != noValue && next != link_.b ? alignment_.linkOfB(next) : nullptr;
+        return other != nullptr && !isPlumbing(*b_.producer(made)) &&
+               !ofFamily(a_.nodesOf(alignment_.regionA(other->a)), familyOf(*b_.producer(made))).empty();
+    });
+}
+
 /// A's region gives B's result if it starts from what B's first nodes make.
 Diagnosis::Result Diagnosis::addedBefore() const {
     for (std::size_t count = 1; isSmall() && count < nodesB_.size(); ++count) {
@@ -127,6 +137,11 @@ Diagnosis::Result Diagnosis::addedBefore() const {
         for (const LineUp& lineUp : lineUps(a_, source->a, a_.summary(source->a)->shape, b_, made)) {
             if (reproduces(
                     test_.experiment().with(source->a, alignment_.inTypeOf(source->a, lineUp(b_.value(made)))))) {
+                if (servesAnotherPair(made)) {
+                    return Finding{{{Reason::Kind::Wiring, {}, a_.label(source->a), b_.label(made)}},
+                                   readersOf(nodesA_, source->a),
+                                   readersOf(nodesB_, made)};
+                }
                 const Nodes nodes = working(b_.nodesOf(added));
                 const bool isAtInput = a_.producer(source->a) == nullptr && a_.frames.empty();
                 return Finding{{{.kind = isAtInput ? Reason::Kind::Preprocessing : Reason::Kind::AddedNodes,

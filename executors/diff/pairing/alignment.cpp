@@ -14,6 +14,7 @@ namespace {
 // Bounds on the search, so that its cost stays in proportion to the graph.
 constexpr std::size_t mostAnchors = 4;
 constexpr int mostNarrowings = 400;
+constexpr int mostUndoings = 3;
 
 }  // namespace
 
@@ -154,9 +155,16 @@ void Alignment::solve(const std::function<bool(const Link&)>& isExplained) {
             }
         }
     }
-    for (ValueId id = 0; b_.hasOwnGraph() && id < std::ssize(links_); ++id) {
-        if (links_[id] && a_.producer(id) != nullptr && !isExplained(*links_[id]) && undoGuessBefore(id, isExplained)) {
-            sweep();
+    // A value that loses its partner may find another that is as wrong.
+    bool hasUndone = b_.hasOwnGraph();
+    for (int round = 0; hasUndone && round < mostUndoings; ++round) {
+        hasUndone = false;
+        for (ValueId id = 0; id < std::ssize(links_); ++id) {
+            if (links_[id] && a_.producer(id) != nullptr && !isExplained(*links_[id]) &&
+                undoGuessBefore(id, isExplained)) {
+                sweep();
+                hasUndone = true;
+            }
         }
     }
 }

@@ -77,8 +77,9 @@ bool Alignment::undoGuessBefore(ValueId a, const std::function<bool(const Link&)
             const bool isWrong = source.isFound() && a_.producer(id) != nullptr && !isExplained(source);
             if (!source.isFound() || (source.total.relative <= policy::alikeValues && !isWrong) ||
                 !wider.insert(id).second ||
-                std::ranges::count_if(b_.nodesOf(regionB(links_[a]->b, wider)),
-                                      [](const Node* node) { return !onlyRounds(*node); }) > mostMergedNodes) {
+                std::ranges::count_if(b_.nodesOf(regionB(links_[a]->b, wider)), [](const Node* node) {
+                    return !onlyRounds(*node) && !isPlumbing(*node);
+                }) > mostMergedNodes) {
                 continue;
             }
             merged = std::move(wider);
@@ -109,7 +110,13 @@ std::vector<LineUp> Alignment::guessesFor(ValueId a, ValueId b) const {
         std::ranges::all_of(b_.nodesOf(region), [](const Node* node) { return onlyRounds(*node); })) {
         return {};
     }
-    // B is not as far as A if it has yet to read something that A has read.
+    // B is not as far as A if it has yet to apply a layer that A has applied, or to read something that A has read.
+    const auto isLayer = [](const Node* node) { return traitsOf(*node).weightInput >= 0; };
+    if (isLayer(a_.producer(a)) && std::ranges::none_of(b_.nodesOf(region), isLayer) &&
+        std::ranges::any_of(candidatesAfter({b}, nearbyValues / 2),
+                            [&](ValueId id) { return isLayer(b_.producer(id)); })) {
+        return {};
+    }
     const std::vector<ValueId> frontier = regionA(a).frontier;
     if (frontier.size() > region.frontier.size()) {
         const std::vector<ValueId> later = candidatesAfter({b}, nearbyValues);

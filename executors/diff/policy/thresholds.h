@@ -69,7 +69,7 @@ inline constexpr double clippedLoss = 0.05;
 inline constexpr double clippingEffect = 0.06;
 /// No calibration cuts off this much of the norm, or this many values, so it is a fault even where these inputs hide
 /// the effect.
-inline constexpr double grossLoss = 0.25;
+inline constexpr double grossLoss = 0.15;
 inline constexpr double grossShare = 0.1;
 /// A bias beyond this share of its 32 bits has been clipped, or leaves no room for the sum. That happens to dead
 /// channels, whose scale is tiny, and it too is a fault only if it has that effect.

@@ -183,7 +183,7 @@ private slots:
         row("the share that is clipped", toClipping([](Clipping& c, double x) { c.share = x; }), 0.019, 0.021);
         row("the norm that is clipped", toClipping([](Clipping& c, double x) { c.loss = x; }), 0.045, 0.055);
         row("the effect of clipping", [](double x) { return policy::isCostly(x, {.loss = 0.1}); }, 0.055, 0.065);
-        row("clipping whose effect is hidden", [](double x) { return policy::isCostly(0, {.loss = x}); }, 0.24, 0.26);
+        row("clipping whose effect is hidden", [](double x) { return policy::isCostly(0, {.loss = x}); }, 0.14, 0.16);
         row(
             "clipping of many values", [](double x) { return policy::isCostly(0, {.share = x, .loss = 0.1}); }, 0.09,
             0.11);
