@@ -195,7 +195,7 @@ Values conv3d(const OpCall& op) {
 }
 
 /// The pads are those of the convolution that would turn a result of these extents back into the input.
-Layer transposedConvolution(Window window, const Shape& order, const Shape& extents) {
+Layer transposedConvolution(const Window& window, const Shape& order, const Shape& extents) {
     return {.products = [=](const Tensor& x, const Tensor& w) {
         const Tensor weights = transpose(w, order);
         Window cut = window;

@@ -184,7 +184,7 @@ Values svdf(const OpCall& op) {
     };
     const auto sums = [&](const Tensor& remembered, const Tensor& weights) {
         const Tensor terms = multiply(remembered, weights).reshaped({batch, units, rank * memory});
-        const Tensor total = reduce(Reduction::Sum, terms, {2}, false);
+        Tensor total = reduce(Reduction::Sum, terms, {2}, false);
         if (!op.hasInput(3)) {
             return total;
         }
