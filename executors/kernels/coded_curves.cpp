@@ -174,7 +174,7 @@ Tensor tabulated(const Coded& x, const Coding& result, Unary function) {
                 return 0.5F * real * std::erfc(real * -float(std::numbers::sqrt2 / 2));
             case Unary::GeluTanh: {
                 constexpr auto slope = float(std::numbers::sqrt2 * std::numbers::inv_sqrtpi);
-                return 0.5F * real * (1 + std::tanh(slope * real * (1 + 0.044715F * real * real)));
+                return 0.5F * real * (1 + std::tanh(slope * (real + 0.044715F * real * real * real)));
             }
             default:
                 fail(ErrorKind::Unsupported, "this function has no table for quantised data");
