@@ -10,6 +10,8 @@ namespace graphstep::notes {
 
 /// The activation that a node applies to its own result.
 inline constexpr std::string_view fusedActivation = "fused activation";
+/// How a node with a 16-bit result approximates its function, which costs more than the result's own rounding.
+inline constexpr std::string_view interpolation = "interpolates";
 /// What a node that calls a body stands for: "odml.rms_norm".
 inline constexpr std::string_view callee = "stands for";
 /// A path such as "block1/conv/Relu", for a node whose own name is made up.

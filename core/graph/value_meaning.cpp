@@ -119,6 +119,10 @@ std::optional<Quantization> quantizationOf(const ValueInfo& value, const ValueRe
     return quantization;
 }
 
+std::optional<Quantization> storedQuantizationOf(const ValueInfo& value) {
+    return quantizationOf(value, [](ValueId) { return Value(); });
+}
+
 std::string describeStoredQuantization(const ValueInfo& value) {
     if (!value.quantization || !value.quantization->scale.stored) {
         return {};
@@ -130,7 +134,7 @@ std::string describeStoredQuantization(const ValueInfo& value) {
     if (scale.stored->size() != 1) {
         return text("{} scales along axis {}", scale.stored->size(), axis);
     }
-    const std::optional<Quantization> meaning = quantizationOf(value, [](ValueId) { return Value(); });
+    const std::optional<Quantization> meaning = storedQuantizationOf(value);
     return !meaning ? std::string()
                     : text("scale {:.4g}, zero {}", toScalar<double>(meaning->scale),
                            meaning->zeroPoint ? elementText(*meaning->zeroPoint, 0) : "0");

@@ -14,6 +14,9 @@ namespace graphstep {
 /// quantised, or `read` lacks its scale or zero point.
 [[nodiscard]] std::optional<Quantization> quantizationOf(const ValueInfo& value, const ValueReader& read);
 
+/// The same where the format stores the scale and the zero point beside the value, so that no run is needed.
+[[nodiscard]] std::optional<Quantization> storedQuantizationOf(const ValueInfo& value);
+
 /// "scale 0.0235, zero point -128" or "16 scales along axis 0". Empty unless the format stores these beside the value.
 [[nodiscard]] std::string describeStoredQuantization(const ValueInfo& value);
 

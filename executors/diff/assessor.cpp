@@ -93,6 +93,10 @@ Assessment Assessor::assess(const Link& link) const {
         result.standing = Standing::Wrong;
     }
     result.clips |= result.standing == Standing::Sound && std::ranges::any_of(test.clippings(), policy::isSevere);
+    // No experiment can weigh what is cut off A's integers, so only what no calibration cuts off counts there.
+    if (result.clips && !isFloat(type) && std::ranges::any_of(test.clippings(), policy::isGross)) {
+        result.standing = Standing::Wrong;
+    }
     return result;
 }
 

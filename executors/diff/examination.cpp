@@ -176,6 +176,13 @@ void Examination::describeInputs() {
             findings.adjustments.push_back(text("the input '{}' is {} in A, and is fed to B as {}", first.label(idA),
                                                 describe(own.tensor().shape()), describe(other.tensor().shape())));
         }
+        if (own.isTensor() && other.isTensor()) {
+            if (const std::string how =
+                    describeFeeding(second.graph->value(idB), first.graph->value(idA), own.tensor());
+                !how.empty()) {
+                findings.adjustments.push_back(text("the input '{}' is {}", first.label(idA), how));
+            }
+        }
     }
     const bool isReordered = inputs != pairings.options.front();
     if (!renamed.empty()) {

@@ -89,7 +89,8 @@ def test_an_axis_in_the_other_layout(tmp_path, axis, words):
 def test_a_softmax_over_several_axes(tmp_path):
     file, c = tflite_side()
     file.main.node("SOFTMAX", [c], {0: float32(1)}, "y", [1, 4, 6, 4])
-    assert report("diff", onnx_side(tmp_path, "y = Softmax<axis = 1>(c)"), file.save(tmp_path))["verdict"] == "match"
+    sound = graphstep("diff", onnx_side(tmp_path, "y = Softmax<axis = 1>(c)"), file.save(tmp_path), "--verbose").stdout
+    assert "PAD#0" in sound and "axis is" not in sound and "pads is" not in sound
     reason = fault(onnx_side(tmp_path, "y = Softmax<axis = 1>(c)", opset=11), file.save(tmp_path))[1]
     assert reason.startswith("the span is axes 1 to 3 together in A and one axis in B")
 
@@ -125,7 +126,7 @@ def test_half_pixel_centres(tmp_path):
     assert "is half_pixel in A and asymmetric in B" in fault(a, resizing(False))[1]
 
 
-def perceptron(folder, is_quantised, gain=1.0):
+def perceptron(folder, is_quantised, gain=1.0, step=1 / 20, name="int8.tflite"):
     """The quantised one takes and gives int8, under other names."""
     file = File()
     main = file.main
@@ -138,9 +139,60 @@ def perceptron(folder, is_quantised, gain=1.0):
     scales = np.abs(MATRIX).max(1) / 127
     weights = main.constant("w", np.round(MATRIX / scales[:, None]).astype(int8), affine(scales * gain, [0] * 5))
     x = main.input("x_int8", [8, 96], "int8", affine(1 / 30, 3))
-    hidden = main.node("FULLY_CONNECTED", [x, weights], {}, "hidden", [8, 5], "int8", affine(1 / 20, -5))
+    hidden = main.node("FULLY_CONNECTED", [x, weights], {}, "hidden", [8, 5], "int8", affine(step, -5))
     main.node("TANH", [hidden], None, "y_int8", [8, 5], "int8", affine(1 / 128))
-    return file.save(folder, "int8.tflite")
+    return file.save(folder, name)
+
+
+def test_a_copy_with_integer_inputs_gets_the_same_real_numbers(tmp_path):
+    floats, integers = perceptron(tmp_path, False), perceptron(tmp_path, True)
+    for a, b, how in ((floats, integers, "is quantised for B"), (integers, floats, "is dequantised for B")):
+        compared = report("diff", a, b)
+        assert compared["verdict"] == "match" and how in compared["summary"] and "clips" not in compared["summary"]
+    x = np.zeros((8, 96), float32)
+    x[:, :48] = 5
+    assert "clips 50" in report("diff", floats, integers, *feed(tmp_path, x=x))["summary"]
+    assert fault(floats, perceptron(tmp_path, True, gain=1.1))[0] == ["FULLY_CONNECTED#0"]
+
+
+def test_a_range_that_is_far_too_narrow_shows_between_two_integer_models(tmp_path):
+    a = perceptron(tmp_path, True, name="a.tflite")
+    assert report("diff", a, perceptron(tmp_path, True, step=1 / 16))["verdict"] == "match"
+    nodes, reason = fault(a, perceptron(tmp_path, True, step=1 / 70))
+    assert nodes == ["FULLY_CONNECTED#0"] and "the quantiser of 'hidden' clips" in reason
+
+
+def test_a_little_clipping_before_codes_are_joined_is_rounding(tmp_path):
+    file, narrow = File(), affine(1 / 40)
+    recoded = file.main.node(
+        "QUANTIZE", [file.main.input("x", [64, 32], "int8", affine(1 / 20))], None, "r", [64, 32], "int8", narrow
+    )
+    file.main.node("CONCATENATION", [recoded, recoded], {0: int32(1)}, "y", [64, 64], "int8", narrow)
+    x = RNG.standard_normal((64, 32), float32).clip(-3, 3)
+    x[5, 7] = 3.6
+    a = save(tmp_path, "g (float[64,32] x) => (float[64,64] y) { y = Concat<axis = 1>(x, x) }")
+    assert report("diff", a, file.save(tmp_path), *feed(tmp_path, x=x))["verdict"] == "match"
+
+
+def test_the_tables_of_a_16_bit_softmax_are_rounding(tmp_path):
+    def softmax(beta):
+        file = File()
+        x = file.main.input("x", [64, 10], "int16", affine(1 / 2000))
+        file.main.node("SOFTMAX", [x], {0: float32(beta)}, "y", [64, 10], "int16", affine(2**-15))
+        return file.save(tmp_path)
+
+    a = save(tmp_path, "g (float[64,10] x) => (float[64,10] y) { y = Softmax(x) }")
+    assert report("diff", a, softmax(1))["verdict"] == "match"
+    assert fault(a, softmax(0.9))[0] == ["SOFTMAX#0"]
+
+
+def test_an_input_with_as_many_channels_as_rows_and_columns(tmp_path):
+    model = parse("g (float[1,3,3,3] x) => (float[1,4,1,1] y) { y = Conv(x, kernel) }")
+    model.graph.initializer.append(numpy_helper.from_array(KERNEL, "kernel"))
+    file = File()
+    inputs = [file.main.input("x", [1, 3, 3, 3]), file.main.constant("kernel", KERNEL.transpose(0, 2, 3, 1))]
+    file.main.node("CONV_2D", inputs, {0: VALID, 1: int32(1), 2: int32(1)}, "y", [1, 1, 1, 4])
+    assert "the input 'x' is transposed for B" in report("diff", save(tmp_path, model), file.save(tmp_path))["summary"]
 
 
 def test_a_dump_pairs_by_tensor_name(tmp_path):

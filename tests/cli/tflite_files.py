@@ -4,7 +4,17 @@ import flatbuffers
 import numpy as np
 from numpy import int8, int32, uint8
 
-TYPES = {"float32": 0, "float16": 1, "int32": 2, "uint8": 3, "bool": 6, "int8": 9, "resource": 13, "int4": 17}
+TYPES = {
+    "float32": 0,
+    "float16": 1,
+    "int32": 2,
+    "uint8": 3,
+    "bool": 6,
+    "int16": 7,
+    "int8": 9,
+    "resource": 13,
+    "int4": 17,
+}
 SAME, VALID = int8(0), int8(1)
 # An operator's code, and the number of its option table.
 OPERATORS = {

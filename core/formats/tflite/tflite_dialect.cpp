@@ -154,6 +154,11 @@ bool keepsCodes(const Graph& graph, const Node& node, const OperatorTraits& trai
     const auto sharesScale = [&](ValueId id) {
         return id == noValue || haveSameScale(graph.value(id), graph.value(node.output(0)));
     };
+    // Of an activation's bounds, only zero is sure to be a code.
+    if (const std::string_view fused = notes::find(node.metadata, notes::fusedActivation);
+        !fused.empty() && fused != "RELU") {
+        return false;
+    }
     switch (traits.family) {
         case Family::Concat:
         case Family::Relu:
@@ -222,6 +227,17 @@ std::string_view arithmeticOf(const Graph& graph, const Node& node) {
     const bool isDynamic =
         weights != noValue && graph.value(weights).quantization && isFloat(graph.value(node.input(0)).declared.dtype);
     return isDynamic ? dynamicArithmetic : std::string_view();
+}
+
+std::string_view interpolationOf(const Graph& graph, const Node& node) {
+    constexpr std::string_view tabulated[] = {"EXP", "GELU", "LOG", "RSQRT", "SOFTMAX"};
+    if (graph.value(node.input(0)).declared.dtype != DType::I16 ||
+        graph.value(node.output(0)).declared.dtype != DType::I16) {
+        return {};
+    }
+    return node.op == "RESIZE_BILINEAR"                 ? "at positions in 1024ths"
+           : std::ranges::count(tabulated, node.op) > 0 ? "in a table of 512 pieces"
+                                                        : "";
 }
 
 OperatorTraits operatorTraits(const Node& node) {

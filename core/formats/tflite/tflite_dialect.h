@@ -26,6 +26,9 @@ inline constexpr std::string_view initializesAttribute = "initializes";
 /// How a node computes, from the types of its operands. Empty if there is nothing to note.
 [[nodiscard]] std::string_view arithmeticOf(const Graph& graph, const Node& node);
 
+/// See notes::interpolation. For a node that has an arithmeticOf().
+[[nodiscard]] std::string_view interpolationOf(const Graph& graph, const Node& node);
+
 [[nodiscard]] OperatorTraits operatorTraits(const Node& node);
 [[nodiscard]] Settings commonSettings(const NodeView& view);
 [[nodiscard]] bool isRedundant(const Node& node, std::string_view attribute);

@@ -392,6 +392,9 @@ private:
         }
         if (const std::string_view arithmetic = arithmeticOf(graph, node); !arithmetic.empty()) {
             node.metadata.emplace_back(arithmeticKey, arithmetic);
+            if (const std::string_view how = interpolationOf(graph, node); !how.empty()) {
+                node.metadata.emplace_back(notes::interpolation, how);
+            }
         }
         if (node.output(0) != noValue) {
             const std::string_view whole = std::string_view(graph.value(node.output(0)).name()).substr(0, longestLabel);

@@ -5,7 +5,9 @@
 #include <memory>
 
 #include "core/graph/traits.h"
+#include "core/graph/value_meaning.h"
 #include "core/tensor/convert.h"
+#include "executors/diff/pairing/line_up.h"
 #include "executors/kernels/elementwise.h"
 
 namespace graphstep::diff {
@@ -56,6 +58,19 @@ std::vector<Quantizer> allQuantizers(const Pass& pass, const Region& region, Val
     return all;
 }
 
+/// Of a node that only moves codes, an operand under the same single scale that the region makes too.
+ValueId roundedOperand(const Pass& pass, const Region& region, const Node& node) {
+    const auto meaningOf = [&](ValueId id) {
+        return id != noValue ? storedQuantizationOf(pass.graph->value(id)) : std::nullopt;
+    };
+    const std::optional<Quantization> result = meaningOf(node.output(0));
+    const auto found = std::ranges::find_if(node.inputs, [&](ValueId id) {
+        const std::optional<Quantization> operand = result && result->scale.size() == 1 ? meaningOf(id) : std::nullopt;
+        return operand && areEqual(*operand, *result) && holds(region, pass.graph->value(id).producer);
+    });
+    return found != node.inputs.end() ? *found : noValue;
+}
+
 }  // namespace
 
 std::vector<Quantizer> quantizersIn(const Pass& pass, const Region& region, ValueId root) {
@@ -86,9 +101,10 @@ std::optional<Grid> gridBehind(const Pass& pass, const Region& region, ValueId i
             return gridOf(pass.view(*node));
         }
         if (traits.family != Family::Dequantize) {
-            break;
+            id = traits.movement != Movement::Computes ? roundedOperand(pass, region, *node) : noValue;
+        } else {
+            id = node->input(0);
         }
-        id = node->input(0);
     }
     return std::nullopt;
 }

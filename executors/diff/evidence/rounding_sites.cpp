@@ -8,6 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/base/parallel.h"
+#include "core/graph/node_notes.h"
 #include "core/graph/traits.h"
 #include "core/tensor/convert.h"
 #include "core/tensor/summary.h"
@@ -44,7 +45,7 @@ int direction(std::uint64_t key, std::uint64_t seed) {
 /// A step that would leave the range goes the other way.
 std::int64_t stepped(std::int64_t code, int step, std::int64_t lowest, std::int64_t highest) {
     const std::int64_t next = code + step;
-    return next + 2 * (int(next < lowest) - int(next > highest));
+    return next + 2 * std::abs(step) * (int(next < lowest) - int(next > highest));
 }
 
 template <typename T, typename Move>
@@ -60,11 +61,11 @@ Tensor moved(const Tensor& tensor, const Move& move) {
     return result;
 }
 
-Tensor movedIntegers(const Tensor& tensor, std::uint64_t seed) {
+Tensor movedIntegers(const Tensor& tensor, std::uint64_t seed, int steps = 1) {
     const std::int64_t lowest = lowestInteger(tensor.dtype());
     const auto highest = std::int64_t(highestInteger(tensor.dtype()));
     const auto move = [&](std::int64_t code, std::uint64_t i) {
-        return stepped(code, direction(i, seed), lowest, highest);
+        return stepped(code, steps * direction(i, seed), lowest, highest);
     };
     if (elementSize(tensor.dtype()) == 1) {
         return lowest < 0 ? moved<std::int8_t>(tensor, move) : moved<std::uint8_t>(tensor, move);
@@ -220,7 +221,8 @@ public:
             const Tensor tensor = step.outputs[i].tensor();
             const bool quantizes = traits.rounds == Rounding::Result && i == 0;
             if (quantizes && isInteger(tensor.dtype())) {
-                step.outputs[i] = movedIntegers(tensor, nextSeed());
+                const bool interpolates = !notes::find(step.node.metadata, notes::interpolation).empty();
+                step.outputs[i] = movedIntegers(tensor, nextSeed(), interpolates ? policy::interpolatedSteps : 1);
             } else if (const std::optional<Grid> grid = quantizes ? gridOf(viewOf(step)) : std::nullopt) {
                 step.outputs[i] = movedBy(tensor, grid->step, nextSeed());
             } else if (isFloat(tensor.dtype()) && !isExact(tensor, false)) {

@@ -90,12 +90,13 @@ Diagnosis::Diagnosis(const Alignment& alignment, const Link& link, double tolera
 
 Culprit Diagnosis::conclude() const {
     Finding finding;
-    for (const auto test :
-         {&Diagnosis::overflow, &Diagnosis::narrowing, &Diagnosis::scalesDisagree, &Diagnosis::settings,
-          &Diagnosis::otherSize, &Diagnosis::wiring, &Diagnosis::swappedOperands, &Diagnosis::reversedChannels,
-          &Diagnosis::transposedWeight, &Diagnosis::otherWeight, &Diagnosis::finiteMask, &Diagnosis::wrongOrder,
-          &Diagnosis::addedBefore, &Diagnosis::addedAfter, &Diagnosis::gateOrder, &Diagnosis::droppedSetting,
-          &Diagnosis::missingNode, &Diagnosis::otherOperator, &Diagnosis::preprocessing}) {
+    for (const auto test : {&Diagnosis::overflow,         &Diagnosis::narrowing,       &Diagnosis::scalesDisagree,
+                            &Diagnosis::settings,         &Diagnosis::narrowRange,     &Diagnosis::otherSize,
+                            &Diagnosis::wiring,           &Diagnosis::swappedOperands, &Diagnosis::reversedChannels,
+                            &Diagnosis::transposedWeight, &Diagnosis::otherWeight,     &Diagnosis::finiteMask,
+                            &Diagnosis::wrongOrder,       &Diagnosis::addedBefore,     &Diagnosis::addedAfter,
+                            &Diagnosis::gateOrder,        &Diagnosis::droppedSetting,  &Diagnosis::missingNode,
+                            &Diagnosis::otherOperator,    &Diagnosis::preprocessing}) {
         if (Result found = (this->*test)()) {
             finding = *std::move(found);
             break;

@@ -46,6 +46,7 @@ private:
     [[nodiscard]] Result settings() const;
     [[nodiscard]] bool areSettingsHarmless(const Node& own, const Node& other) const;
     [[nodiscard]] Result scalesDisagree() const;
+    [[nodiscard]] Result narrowRange() const;
     [[nodiscard]] Result gateOrder() const;
     [[nodiscard]] Result preprocessing() const;
 

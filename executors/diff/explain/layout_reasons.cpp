@@ -199,7 +199,8 @@ Diagnosis::Result Diagnosis::wrongOrder() const {
         const bool reshapes = familyOf(*node) == Family::Reshape;
         const std::shared_ptr<const ValueSummary> given = b_.summary(node->input(0));
         const Node* transpose = reshapes ? transposeBefore(b_, node->input(0)) : node;
-        const bool isMissing = transpose == nullptr && !ofFamily(nodesA_, Family::Transpose).empty() && node->dialect == nodesA_[0]->dialect;
+        const bool isMissing = transpose == nullptr && !ofFamily(nodesA_, Family::Transpose).empty() &&
+                               node->dialect == nodesA_[0]->dialect;
         if ((!reshapes && familyOf(*node) != Family::Transpose) || isMissing || !given || given->shape.size() < 3 ||
             std::ssize(given->shape) > mostAxes) {
             continue;  // missingNode() names a Transpose that only A has.

@@ -10,6 +10,7 @@
 #include "core/tensor/convert.h"
 #include "executors/diff/explain/reason.h"
 #include "executors/diff/pairing/anchors.h"
+#include "executors/diff/pairing/line_up.h"
 
 namespace graphstep::diff {
 namespace {
@@ -63,6 +64,32 @@ bool isRenamedByQuantizer(const Graph& a, ValueId idA, const Graph& b, ValueId i
     return own.weight && other.weight ? own.weight->size() == other.weight->size() &&
                                             own.quantization.has_value() != other.quantization.has_value()
                                       : other.name() == own.name() + std::string(quantizedSuffix);
+}
+
+/// The same axes in the other layout, or pads of which one side has made a node.
+bool isOnlySpeltOtherwise(const SettingDifference& difference, const NodeLocation& a, const NodeLocation& b) {
+    if (a.node->input(0) == noValue || b.node->input(0) == noValue) {
+        return false;
+    }
+    const ValueInfo& own = a.graph->value(a.node->input(0));
+    const ValueInfo& other = b.graph->value(b.node->input(0));
+    const auto isPadded = [](const Graph& graph, const ValueInfo& value) {
+        return value.producer != noNode && familyOf(graph.nodes[value.producer]) == Family::Pad;
+    };
+    if (difference.name == "pads") {
+        return a.node->dialect != b.node->dialect && isPadded(*a.graph, own) != isPadded(*b.graph, other);
+    }
+    if ((difference.name != "axis" && difference.name != "axes") || a.node->dialect == b.node->dialect ||
+        !areOpposite(own.layout, other.layout) || !own.type().dims) {
+        return false;
+    }
+    const bool isFirst = own.layout == TensorLayout::ChannelsFirst;
+    auto moved = attributeAs<Shape>({difference.name, (isFirst ? difference.a : difference.b).value});
+    for (std::int64_t& axis : moved) {
+        axis = axis == 1 ? std::ssize(*own.type().dims) - 1 : std::max<std::int64_t>(axis - 1, 0);
+    }
+    return std::ranges::is_permutation(
+        moved, attributeAs<Shape>({difference.name, (isFirst ? difference.b : difference.a).value}));
 }
 
 class Matcher {
@@ -128,7 +155,9 @@ private:
         for (const SettingDifference& difference :
              differingSettings({*a.graph, *a.node, [&](ValueId id) { return smallWeight(*a.graph, id); }},
                                {*b.graph, *b.node, [&](ValueId id) { return smallWeight(*b.graph, id); }})) {
-            details.push_back(wording(reasonFor(difference, *a.node, *b.node), {}));
+            if (!isOnlySpeltOtherwise(difference, a, b)) {
+                details.push_back(wording(reasonFor(difference, *a.node, *b.node), {}));
+            }
         }
         for (std::size_t i = 0; isSameDialect && i < std::max(a.node->inputs.size(), b.node->inputs.size()); ++i) {
             ValueId idA = i < a.node->inputs.size() ? a.node->inputs[i] : noValue;

@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/tensor/convert.h"
 #include "executors/diff/explain/diagnosis.h"
+#include "executors/diff/policy/regions.h"
 
 namespace graphstep::diff {
 namespace {
@@ -146,6 +147,18 @@ Diagnosis::Result Diagnosis::scalesDisagree() const {
                             scaleText(made->scale, made->zeroPoint ? Value(*made->zeroPoint) : Value()),
                             scaleText(scale.tensor(), b_.value(node->input(2)))};
         return Finding{{reason}, {}, {maker, node}};
+    }
+    return std::nullopt;
+}
+
+/// Where A has floats, weighCost() judges clipping by its effect.
+Diagnosis::Result Diagnosis::narrowRange() const {
+    const auto span = [](double lowest, double highest) { return text("[{:.4g}, {:.4g}]", lowest, highest); };
+    for (const Clipping& cut : isFloat(a_.dtype(link_.a)) ? std::vector<Clipping>() : test_.clippings()) {
+        if (policy::isGross(cut)) {
+            return Finding{{{Reason::Kind::Clips, b_.label(link_.b), span(cut.smallestValue, cut.largestValue),
+                             span(cut.lowest, cut.highest), percentText(cut.share)}}};
+        }
     }
     return std::nullopt;
 }

@@ -38,13 +38,6 @@ bool isPerTensor(const std::optional<Quantization>& quantization) {
     return !quantization || quantization->scale.size() == 1;
 }
 
-bool areEqual(const Quantization& a, const Quantization& b) {
-    const auto zeroPointOf = [](const Quantization& one) {
-        return one.zeroPoint.value_or(Tensor::zeros(DType::I32, one.scale.shape()));
-    };
-    return measure(a.scale, b.scale).relative == 0 && measure(zeroPointOf(a), zeroPointOf(b)).relative == 0;
-}
-
 }  // namespace
 
 Tensor LineUp::rearranged(const Tensor& b) const {
@@ -124,6 +117,13 @@ std::optional<LineUp> channelMove(const Shape& a, const Shape& b) {
         return LineUp{.permutation = std::ranges::is_sorted(permutation) ? Shape() : permutation, .shape = a};
     }
     return std::nullopt;
+}
+
+bool areEqual(const Quantization& a, const Quantization& b) {
+    const auto zeroPointOf = [](const Quantization& one) {
+        return one.zeroPoint.value_or(Tensor::zeros(DType::I32, one.scale.shape()));
+    };
+    return measure(a.scale, b.scale).relative == 0 && measure(zeroPointOf(a), zeroPointOf(b)).relative == 0;
 }
 
 bool areOpposite(TensorLayout a, TensorLayout b) {

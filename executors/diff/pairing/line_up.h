@@ -31,6 +31,7 @@ struct LineUp {
 
 /// The same into the layout `wanted`, if that leaves the shape as it is because channels, rows and columns are as many.
 [[nodiscard]] std::optional<LineUp> hiddenChannelMove(const Shape& shape, TensorLayout wanted);
+[[nodiscard]] bool areEqual(const Quantization& a, const Quantization& b);
 /// One has its channels first and the other last.
 [[nodiscard]] bool areOpposite(TensorLayout a, TensorLayout b);
 

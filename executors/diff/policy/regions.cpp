@@ -119,6 +119,10 @@ bool isSevere(const Clipping& clipping) {
     return clipping.share > clippedShare && clipping.loss > clippedLoss;
 }
 
+bool isGross(const Clipping& clipping) {
+    return isSevere(clipping) && isCostly(0, clipping);
+}
+
 bool isCostly(double effect, const Clipping& felt) {
     return effect > clippingEffect || felt.loss > grossLoss || (felt.share > grossShare && felt.loss > clippedLoss);
 }

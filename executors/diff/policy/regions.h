@@ -23,5 +23,7 @@ namespace graphstep::diff::policy {
 /// Clipping is a fault if it is both of these. `effect` is what an experiment shows it to do to the outputs.
 [[nodiscard]] bool isSevere(const Clipping& clipping);
 [[nodiscard]] bool isCostly(double effect, const Clipping& felt);
+/// It is both whatever its effect.
+[[nodiscard]] bool isGross(const Clipping& clipping);
 
 }  // namespace graphstep::diff::policy

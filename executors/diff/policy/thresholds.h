@@ -33,6 +33,8 @@ inline constexpr double floatBias = 2;
 inline constexpr double slopeSteps = 0.25;
 inline constexpr double offsetSteps = 0.5;
 inline constexpr double sliceSteps = 1;
+/// A 16-bit result that is interpolated in a table of 512 pieces is trusted to 9 bits.
+inline constexpr int interpolatedSteps = 128;
 /// Below this many elements, a slice has no slope or offset to speak of.
 inline constexpr std::int64_t shortestFit = 8;
 /// A region that fails gets more trials, since a few can underrate its noise.

@@ -4,6 +4,7 @@
 
 #include "core/graph/samples.h"
 #include "core/graph/traits.h"
+#include "core/graph/value_meaning.h"
 #include "core/tensor/convert.h"
 #include "executors/inputs/generation.h"
 #include "executors/inputs/input_kinds.h"
@@ -18,8 +19,20 @@ Value storedValue(const Graph& graph, ValueId id) {
                                                                                        : Value();
 }
 
-/// Of the quantiser that an input reaches unchanged.
+std::optional<Statistics> spreadBetween(double lowest, double highest) {
+    constexpr double deviations = 6;
+    return lowest < highest
+               ? std::optional(Statistics{lowest, highest, (lowest + highest) / 2, (highest - lowest) / deviations})
+               : std::nullopt;
+}
+
+/// Of an input that is quantised itself, or of the quantiser that it reaches unchanged.
 std::optional<Statistics> rangeOf(const Graph& graph, ValueId id, int depth = 4) {
+    if (const auto meaning = storedQuantizationOf(graph.value(id)); meaning && meaning->scale.size() == 1) {
+        const DType type = graph.value(id).type().dtype;
+        const Tensor ends = Tensor::vector<double>({double(lowestInteger(type)), double(highestInteger(type))});
+        return spreadBetween(meaning->realValue(ends, 0), meaning->realValue(ends, 1));
+    }
     for (const NodeId consumer : graph.value(id).consumers) {
         const Node& node = graph.nodes[consumer];
         const OperatorTraits traits = traitsOf(node);
@@ -28,12 +41,7 @@ std::optional<Statistics> rangeOf(const Graph& graph, ValueId id, int depth = 4)
         }
         if (traits.rounds == Rounding::Result) {
             if (const auto grid = gridOf({graph, node, [&](ValueId operand) { return storedValue(graph, operand); }})) {
-                const double lowest = statistics(grid->inputLowest)->max;
-                const double highest = statistics(grid->inputHighest)->min;
-                constexpr double deviations = 6;
-                return lowest < highest ? std::optional(Statistics{lowest, highest, (lowest + highest) / 2,
-                                                                   (highest - lowest) / deviations})
-                                        : std::nullopt;
+                return spreadBetween(statistics(grid->inputLowest)->max, statistics(grid->inputHighest)->min);
             }
         } else if (depth > 0 && (traits.movement == Movement::Copies || traits.family == Family::Cast)) {
             if (const std::optional<Statistics> range = rangeOf(graph, node.output(0), depth - 1)) {

@@ -6,7 +6,10 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/graph/value_meaning.h"
 #include "core/graph/variables.h"
+#include "core/report/report.h"
+#include "core/tensor/convert.h"
 #include "executors/diff/policy/thresholds.h"
 #include "executors/inputs/input_kinds.h"
 #include "executors/inputs/input_names.h"
@@ -33,13 +36,15 @@ std::optional<LineUp> wayInto(const TypeInfo& wanted, const Shape& given) {
     return options.empty() ? std::nullopt : std::optional(options.front());
 }
 
-Value inShapeOf(const ValueInfo& target, const Value& value) {
-    const std::optional<LineUp> way = value.isTensor() ? wayInto(target.type(), value.tensor().shape()) : std::nullopt;
-    return way ? (*way)(value) : value;
+Value inFormOf(const ValueInfo& target, const ValueInfo& source, const Value& value) {
+    return value.isTensor() ? inputLineUp(target, source, value.tensor())(value) : value;
 }
 
-bool couldBeTheSame(const TypeInfo& a, const TypeInfo& b) {
-    if (a.dtype != DType::Unknown && b.dtype != DType::Unknown && isFloat(a.dtype) != isFloat(b.dtype)) {
+bool couldBeTheSame(const ValueInfo& own, const ValueInfo& other) {
+    const TypeInfo& a = own.type();
+    const TypeInfo& b = other.type();
+    if (a.dtype != DType::Unknown && b.dtype != DType::Unknown && isFloat(a.dtype) != isFloat(b.dtype) &&
+        !storedQuantizationOf(own) && !storedQuantizationOf(other)) {
         return false;
     }
     if (const auto first = a.fixedShape(), second = b.fixedShape(); first && second) {
@@ -100,7 +105,7 @@ void addPairings(const Model& a, const Model& b, const Ends& ends, InputPairings
         return;
     }
     for (const ValueId id : ends.leftA) {
-        if (!couldBeTheSame(a.graph.value(id).type(), b.graph.value(ends.leftB[0]).type())) {
+        if (!couldBeTheSame(a.graph.value(id), b.graph.value(ends.leftB[0]))) {
             continue;
         }
         if (pairings.options.size() == mostPairings || --budget < 0) {
@@ -129,9 +134,8 @@ InputPairings pairInputs(const Model& a, const Model& b, const TensorMap& map, c
     }
     InputPairings pairings{.named = ends.pairs.size()};
     const auto fitting = [&](ValueId idB) {
-        return std::ranges::count_if(ends.leftA, [&](ValueId idA) {
-            return couldBeTheSame(a.graph.value(idA).type(), b.graph.value(idB).type());
-        });
+        return std::ranges::count_if(
+            ends.leftA, [&](ValueId idA) { return couldBeTheSame(a.graph.value(idA), b.graph.value(idB)); });
     };
     // With so many, trying is hopeless, and converters keep their order.
     constexpr std::size_t mostTried = 64;
@@ -189,6 +193,46 @@ bool canTake(const TypeInfo& wanted, const Shape& given) {
     return wayInto(wanted, given).has_value();
 }
 
+LineUp inputLineUp(const ValueInfo& target, const ValueInfo& source, const Tensor& given) {
+    const std::optional<LineUp> move = areOpposite(target.layout, source.layout) && target.type().admits(given.shape())
+                                           ? hiddenChannelMove(given.shape(), target.layout)
+                                           : std::nullopt;
+    LineUp way = move ? *move : wayInto(target.type(), given.shape()).value_or(LineUp());
+    const std::optional<Quantization> from =
+        given.dtype() == source.type().dtype ? storedQuantizationOf(source) : std::nullopt;
+    const std::optional<Quantization> to = storedQuantizationOf(target);
+    const bool keepsCodes = from && to && given.dtype() == target.type().dtype && areEqual(*from, *to);
+    if (!keepsCodes && (from || isFloat(given.dtype())) && (to || isFloat(target.type().dtype))) {
+        way.dequantize = from;
+        way.quantize = to;
+        way.codeType = target.type().dtype;
+    }
+    return way;
+}
+
+std::string describeFeeding(const ValueInfo& target, const ValueInfo& source, const Tensor& given) {
+    LineUp way = inputLineUp(target, source, given);
+    if (way.shape != given.shape()) {
+        way.shape.reset();
+    }
+    const std::string how = way.describe();
+    if (how.empty()) {
+        return {};
+    }
+    std::int64_t clipped = 0;
+    if (way.quantize && way.quantize->scale.size() == 1) {
+        const Tensor ends =
+            Tensor::vector<double>({double(lowestInteger(way.codeType)) - 1, double(highestInteger(way.codeType)) + 1});
+        const double lowest = way.quantize->realValue(ends, 0);
+        const double highest = way.quantize->realValue(ends, 1);
+        clipped = std::ranges::count_if(toVector<double>(LineUp{way.dequantize}(given).tensor()),
+                                        [&](double x) { return x < lowest || x > highest; });
+    }
+    return how + " for B" +
+           (clipped > 0 ? text(", which clips {} of its values", percentText(double(clipped) / double(given.size())))
+                        : "");
+}
+
 Feeds feedsForA(const Model& a, const Model& b, const ValuePairs& inputs, const Feeds& given) {
     Feeds feeds = given;
     for (const auto& [idA, idB] : inputs) {
@@ -198,7 +242,7 @@ Feeds feedsForA(const Model& a, const Model& b, const ValuePairs& inputs, const 
             if (auto entry = std::ranges::count(own.names, name) == 0 && a.graph.findValue(name) == noValue
                                  ? feeds.values.extract(name)
                                  : decltype(feeds.values)::node_type()) {
-                feeds.values.emplace(own.name(), inShapeOf(own, entry.mapped()));
+                feeds.values.emplace(own.name(), inFormOf(own, other, entry.mapped()));
             }
         }
         if (const std::optional<Shape> fixed = other.type().fixedShape(); fixed && own.type().admits(*fixed)) {
@@ -244,6 +288,7 @@ std::vector<Loan> loansOf(const Model& a, const Model& b, const Wiring& wiring, 
         }
     }
     std::erase_if(loans, [](const Loan& loan) { return loan.from == noValue; });
+    std::ranges::for_each(loans, [&](Loan& loan) { loan.source = &a.graph.value(loan.from); });
     return loans;
 }
 
@@ -266,7 +311,7 @@ Feeds feedsForB(const Model& b, const std::vector<Loan>& loans, const ValueReade
                                    ? loan.isHiddenState && holdsNothing(value)
                                    : loan.isHiddenState && !given.values.contains(loan.variableOfA);
         if (!value.isAbsent() && !isAtStart) {
-            feeds.values[loan.name] = inShapeOf(*loan.to, value);
+            feeds.values[loan.name] = inFormOf(*loan.to, *loan.source, value);
         }
     }
     return feeds;

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "executors/diff/pairing/line_up.h"
 #include "executors/diff/sides/shared_state.h"
 
 namespace graphstep::diff {
@@ -26,6 +27,12 @@ struct Wiring {
 /// Whether an input of that type can be given a tensor of that shape, perhaps with its channels moved.
 [[nodiscard]] bool canTake(const TypeInfo& wanted, const Shape& given);
 
+/// How a tensor of one side's input becomes one of the other's: the same real numbers, in its layout and its type.
+[[nodiscard]] LineUp inputLineUp(const ValueInfo& target, const ValueInfo& source, const Tensor& given);
+
+/// What that does beyond changing the shape: "quantised for B, which clips 3% of its values". Usually empty.
+[[nodiscard]] std::string describeFeeding(const ValueInfo& target, const ValueInfo& source, const Tensor& given);
+
 /// The user's feeds for A, with those given under B's names renamed, and with B's fixed sizes for what is generated.
 [[nodiscard]] Feeds feedsForA(const Model& a, const Model& b, const ValuePairs& inputs, const Feeds& given);
 
@@ -34,13 +41,14 @@ struct Loan {
     ValueId from = noValue;
     const ValueInfo* to = nullptr;
     std::string name;
-    bool isHiddenState = false;  ///< In B.
-    std::string variableOfA;     ///< If A hides it.
+    bool isHiddenState = false;         ///< In B.
+    std::string variableOfA;            ///< If A hides it.
+    const ValueInfo* source = nullptr;  ///< That of `from`.
 };
 
 [[nodiscard]] std::vector<Loan> loansOf(const Model& a, const Model& b, const Wiring& wiring, const TensorMap& map);
 
-/// The loans in the shapes that B declares. What the user has given for a weight or a variable of B's own comes first.
+/// The loans in the forms that B declares. What the user has given for a weight or a variable of B's own comes first.
 /// State that B hides starts as B says, unless `given` has something in it.
 [[nodiscard]] Feeds feedsForB(const Model& b, const std::vector<Loan>& loans, const ValueReader& valueOfA,
                               const Feeds& given);

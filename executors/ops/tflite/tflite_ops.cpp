@@ -60,7 +60,7 @@ Quantization quantizationIn(const OpCall& op, ValueId id) {
         fail(ErrorKind::InvalidValue, "a quantised operand is needed, but it is not connected");
     }
     const ValueInfo& value = op.graph().value(id);
-    std::optional<Quantization> quantization = quantizationOf(value, [](ValueId) { return Value(); });
+    std::optional<Quantization> quantization = storedQuantizationOf(value);
     if (!quantization) {
         fail(ErrorKind::InvalidValue, "'{}' is {} with no scale, and this mix of types needs one", value.name(),
              name(value.declared.dtype));
