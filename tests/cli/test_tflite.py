@@ -77,6 +77,18 @@ def test_a_buffer_may_lie_after_the_flatbuffer(tmp_path):
     assert outputs_of(tmp_path, path, *feed(tmp_path, x=X))["y"].tolist() == (X @ weights.T).tolist()
 
 
+def test_a_buffer_may_lie_in_another_file_of_the_folder(tmp_path):
+    weights = np.arange(8, dtype=float32).reshape(2, 4)
+    file = dense(weights, fields={2: int32(0), 10: int32(7)})
+    file.more_fields = {8: [{0: "weights.bin"}], 9: [{0: int32(7), 1: int32(0), 2: int64(3), 3: int64(weights.nbytes)}]}
+    assert "weights.bin" in graphstep("run", file.save(tmp_path), code=2).stderr
+    (tmp_path / "weights.bin").write_bytes(b"abc" + weights.tobytes())
+    assert result(tmp_path, file).tolist() == (X @ weights.T).tolist()
+    (tmp_path / "inner").mkdir()
+    file.more_fields[8] = [{0: "../weights.bin"}]
+    assert "outside" in problems(file.save(tmp_path / "inner"))[0][1]
+
+
 def test_blockwise_int4_takes_its_scales_from_another_tensor(tmp_path):
     file = dense(np.uint8([0xF1, 0x72, 0x83, 0x04]), fields={0: int32([2, 4]), 1: int8(TYPES["int4"])})
     scales = file.main.constant("scales", np.float16([[1, 2], [0.5, 4]]))
@@ -148,6 +160,13 @@ def test_a_variable_starts_as_it_is_initialised_or_fed(tmp_path):
     assert result(tmp_path, accumulator()).tolist() == (X + 10).tolist()
     fed = outputs_of(tmp_path, accumulator().save(tmp_path), *feed(tmp_path, x=X, total=X))
     assert fed["y"].tolist() == (2 * X).tolist()
+
+
+def test_a_wrong_assignment_shows_in_a_diff(tmp_path):
+    sound, faulty = accumulator().save(tmp_path, "a.tflite"), accumulator()
+    assert report("diff", sound, sound)["verdict"] == "match"
+    faulty.main.operators[-1][1][1] = faulty.main.inputs[0]
+    assert report("diff", sound, faulty.save(tmp_path), code=1)["verdict"] == "diverge"
 
 
 def recurrent_sum():

@@ -103,6 +103,7 @@ class Subgraph:
 class File:
     def __init__(self):
         self.codes, self.buffers, self.subgraphs, self.signatures = [], [{}], [], []
+        self.more_fields = {}
         self.main = self.subgraph()
 
     def subgraph(self):
@@ -116,7 +117,9 @@ class File:
             for g in self.subgraphs
         ]
         builder = flatbuffers.Builder()
-        root = write(builder, {0: int32(3), 1: self.codes, 2: graphs, 4: self.buffers, 7: self.signatures})
+        root = write(
+            builder, {0: int32(3), 1: self.codes, 2: graphs, 4: self.buffers, 7: self.signatures} | self.more_fields
+        )
         builder.Finish(root, b"TFL3")
         (folder / name).write_bytes(builder.Output())
         return folder / name

@@ -79,8 +79,9 @@ Buffers::Place Buffers::inOtherFile(std::int64_t id) {
     if (!file) {
         try {
             file = InputFile::open(path);
-        } catch (const Error&) {
+        } catch (const Error& error) {
             model_.missingWeightsFile = path;
+            model_.cannotRun = error.what();
             throw;
         }
         model_.companionFiles.push_back(path);
