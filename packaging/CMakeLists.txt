@@ -51,6 +51,6 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_COMPRESSION_TYPE zstd)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.34)") # The toolchain's sysroot.
-set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Draws an ONNX, OpenVINO, TOSA, TFLite or Hidet model, steps through it, shows any
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Draws an ONNX, PyTorch, OpenVINO, TOSA, TFLite or Hidet model, steps through it, shows any
 tensor, and names the node at which a conversion departs from its source.")
 include(CPack)

@@ -13,6 +13,12 @@
     <glob pattern="*.onnxtxt"/>
     <glob pattern="*.onnxtext"/>
   </mime-type>
+  <mime-type type="application/x-pytorch-program">
+    <comment>PyTorch exported program</comment>
+    <sub-class-of type="application/zip"/>
+    <icon name="graphstep"/>
+    <glob pattern="*.pt2"/>
+  </mime-type>
   <mime-type type="application/x-tosa">
     <comment>TOSA graph</comment>
     <icon name="graphstep"/>

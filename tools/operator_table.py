@@ -23,7 +23,7 @@ def table(program: str) -> str:
             since = min(operator["versions"])
             if format_name == "tosa":  # Its versions come in tenths.
                 since = f"{since / 10:.{1 if since >= 10 else 2}f}"
-            domains[operator["domain"]].append(f"{name}&nbsp;({since})")
+            domains[operator["domain"]].append(f"`{name}`" if format_name == "pytorch" else f"{name}&nbsp;({since})")
         for domain, names in sorted(domains.items()):
             title = f"{format_name}, `{domain}`" if domain else format_name
             lines += ["", f"### {title} ({len(names)})", "", *textwrap.wrap(", ".join(names), 120)]

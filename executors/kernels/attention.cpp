@@ -1,5 +1,6 @@
 #include "executors/kernels/attention.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "executors/kernels/elementwise.h"
@@ -95,6 +96,44 @@ Attended attend(const Tensor& query, const Tensor& key, const Tensor& value, con
     scores = weightsOf(scores, options);
     reach(ScoreStage::Weights);
     return {convert(ungrouped(matMul(grouped(scores), widen(value))), query.dtype()), kept};
+}
+
+Tensor attendInBlocks(const Tensor& query, const Tensor& key, const Tensor& value, const AttentionOptions& options) {
+    constexpr std::int64_t rows = 128;
+    constexpr std::int64_t fewestScores = 8192;  // In a block; below that, its overhead costs more than it saves.
+    if (query.size() == 0 || value.size() == 0 || std::min(query.dim(2), rows) * key.dim(2) < fewestScores) {
+        return attend(query, key, value, options).result;
+    }
+    requireRank(query, 4, "the query");
+    requireShape(key, {query.dim(0), key.dim(1), key.dim(2), query.dim(3)}, "the key");
+    requireShape(value, {query.dim(0), key.dim(1), key.dim(2), value.dim(3)}, "the value");
+    const std::int64_t share = exactQuotient(query.dim(1), key.dim(1), "the number of key heads");
+    const Shape lead = subShape(query.shape(), 0, 3);
+    std::vector<Tensor> biases;
+    for (const Tensor& bias : options.biases) {
+        requireBroadcastsTo(bias, joined(lead, {key.dim(2)}), "an attention mask or bias");
+        biases.push_back(bias.reshaped(joined(Shape(4 - bias.rank(), 1), bias.shape())));
+    }
+    // An axis that is broadcast stays whole.
+    const auto part = [](const Tensor& x, std::vector<SliceRange> ranges) {
+        std::erase_if(ranges, [&](const SliceRange& range) { return x.dim(range.axis) == 1; });
+        return slice(x, ranges);
+    };
+    const Shape tasks{query.dim(0), query.dim(1), ceilDivide(query.dim(2), rows)};
+    std::vector<Tensor> blocks(elementCount(tasks));
+    parallelFor(std::ssize(blocks), 1, [&](std::int64_t task, std::int64_t /*end*/) {
+        const Shape at = unravel(task, tasks);
+        const SliceRange item{0, at[0], at[0] + 1};
+        const std::vector<SliceRange> own{item, {1, at[1], at[1] + 1}, {2, at[2] * rows, (at[2] + 1) * rows}};
+        const std::vector<SliceRange> shared{item, {1, at[1] / share, at[1] / share + 1}};
+        AttentionOptions local = options;
+        std::ranges::transform(biases, local.biases.begin(), [&](const Tensor& bias) { return part(bias, own); });
+        if (local.firstQueryPosition) {
+            *local.firstQueryPosition += at[2] * rows;
+        }
+        blocks[task] = attend(part(query, own), part(key, shared), part(value, shared), local).result;
+    });
+    return concat(blocks, 2).reshaped(joined(lead, {value.dim(3)}));
 }
 
 Tensor rotatePairs(const Tensor& data, const Tensor& cosines, const Tensor& sines, RotaryPairs pairs) {

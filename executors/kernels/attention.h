@@ -36,6 +36,10 @@ struct Attended {
 [[nodiscard]] Attended attend(const Tensor& query, const Tensor& key, const Tensor& value,
                               const AttentionOptions& options);
 
+/// The result of attend(), from a few queries at a time so that their scores stay in the cache. Takes no sinks.
+[[nodiscard]] Tensor attendInBlocks(const Tensor& query, const Tensor& key, const Tensor& value,
+                                    const AttentionOptions& options);
+
 enum class RotaryPairs {
     Halves,      ///< Element i turns with element i + angles.
     Neighbours,  ///< Element 2i turns with element 2i + 1.

@@ -1,11 +1,14 @@
 """Sorts the small files below some folders into seeds for each fuzz target. Usage: seeds.py OUTPUT FOLDER..."""
 
 import hashlib
+import io
 import json
 import re
 import sys
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import onnx
 import onnx.printer
@@ -18,6 +21,39 @@ Seeds = Iterator[tuple[str, bytes]]
 
 def beside(path: Path, pattern: str) -> bytes:
     return SEPARATOR + b"".join(other.read_bytes() for other in sorted(path.parent.glob(pattern))[:1])
+
+
+def program_of(graph: dict[str, Any], nodes: list[Any]) -> bytes:
+    """Some nodes of an exported program as one of their own. What they read from the others is generated."""
+    bare = [{key: node[key] for key in ("target", "inputs", "outputs")} for node in nodes]
+    read, made = (re.findall(r'{"name": "(\w+)"}', json.dumps([n[key] for n in bare])) for key in ("inputs", "outputs"))
+    declared = {name: graph["tensor_values"][name] for name in read + made if name in graph["tensor_values"]}
+    inputs = [{"as_tensor": {"name": name}} for name in declared if name not in made]
+    outputs = [{"as_tensor": {"name": name}} for name in made]
+    module = {
+        "graph": {"nodes": bare, "inputs": inputs, "outputs": outputs, "tensor_values": declared},
+        "signature": {
+            "input_specs": [{"user_input": {}}] * len(inputs),
+            "output_specs": [{"user_output": {}}] * len(outputs),
+        },
+    }
+    return json.dumps({"graph_module": module, "schema_version": {"major": 8, "minor": 0}}).encode()
+
+
+def program_seeds(path: Path) -> Seeds:
+    """The archive, its pickles, each operator alone, and runs of nodes, which may share memory."""
+    yield "pt2", path.read_bytes()
+    with zipfile.ZipFile(path) as archive:
+        for name in archive.namelist():
+            if name.endswith(".pt") and zipfile.is_zipfile(saved := io.BytesIO(archive.read(name))):
+                inner = zipfile.ZipFile(saved)
+                yield from (("pickle", inner.read(part)) for part in inner.namelist() if part.endswith(".pkl"))
+            elif name.endswith(("models/model.json", "program.json")):
+                graph = json.loads(archive.read(name))["graph_module"]["graph"]
+                nodes = graph["nodes"]
+                parts = [[node] for node in {node["target"]: node for node in nodes}.values()]
+                parts += [nodes[first : first + 8] for first in range(0, min(len(nodes), 48), 4)]
+                yield from (("pytorch", program_of(graph, part)) for part in parts)
 
 
 def file_seeds(path: Path) -> Seeds:
@@ -93,6 +129,9 @@ def conformance_seeds() -> Seeds:
 def main(output: str, *folders: str) -> None:
     paths = [path for folder in folders for path in Path(folder).rglob("*") if path.is_file()]
     found = [seed for path in paths if path.stat().st_size <= 4 * LARGEST for seed in file_seeds(path)]
+    found += [
+        seed for path in paths if path.suffix == ".pt2" and "fixtures" in path.parts for seed in program_seeds(path)
+    ]
     for target, data in [*found, *pair_seeds(paths), *conformance_seeds()]:
         if len(data) <= LARGEST:
             Path(output, target).mkdir(parents=True, exist_ok=True)

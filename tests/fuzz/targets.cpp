@@ -1,5 +1,6 @@
 // One libFuzzer program for every reader; --target=NAME picks one. `./dev fuzz` runs it.
 #include <unistd.h>
+#include <zip.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -12,6 +13,7 @@
 #include "core/formats/burn/audit.h"
 #include "core/formats/onnx/onnx_dialect.h"
 #include "core/formats/onnx/shape_inference.h"
+#include "core/formats/pytorch/pickle.h"
 #include "core/formats/read_model.h"
 #include "core/formats/tensor_files.h"
 #include "core/trace/trace_model.h"
@@ -48,6 +50,36 @@ void useModel(std::string_view file, std::string_view weights) {
     const ModelPointer model = readModel(saved("model.xml", file));
     inspect(model);
     run(model);
+}
+
+/// A zip's checksums would stop nearly every mutation, so the archive is built around the mutated member.
+std::string zipped(std::initializer_list<std::pair<const char*, std::string_view>> members) {
+    const std::string path = scratch / "archive.zip";
+    zip_t* archive = zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
+    for (const auto& [name, bytes] : members) {
+        const zip_int64_t index =
+            zip_file_add(archive, name, zip_source_buffer(archive, bytes.data(), bytes.size(), 0), 0);
+        zip_set_file_compression(archive, index, ZIP_CM_STORE, 0);
+    }
+    zip_close(archive);
+    return path;
+}
+
+void useProgram(std::string_view json, std::string_view /*second*/) {
+    const ModelPointer model = readModel(zipped({{"serialized_exported_program.json", json}}));
+    inspect(model);
+    run(model);
+}
+
+void usePickle(std::string_view pickle, std::string_view /*second*/) {
+    const std::string storage(1024, '\2');
+    const std::string path = zipped({{"a/data.pkl", pickle}, {"a/data/0", storage}, {"a/data/1", storage}});
+    for (const pytorchformat::PickledLeaf& leaf :
+         pytorchformat::readSavedObject(ZipArchive::of(InputFile::open(path)))) {
+        if (leaf.tensor) {
+            attempt([&] { static_cast<void>(summarize(leaf.tensor->weight()->load())); });
+        }
+    }
 }
 
 void useTable(std::string_view file, std::string_view onnx) {
@@ -94,9 +126,10 @@ struct Target {
 
 /// A file's content chooses its reader, so the targets for models differ in their seeds.
 const std::map<std::string, Target> targets{
-    {"onnx", {useModel, 0}},   {"onnx-text", {useModel, 7}}, {"paste", {useModel, 1}}, {"openvino", {useModel, 7}},
-    {"tosa", {useModel, 4}},   {"hidet", {useModel, 5}},     {"burn", {useTable, 4}},  {"arrays", {useArrays, 0}},
-    {"tflite", {useModel, 0}}, {"trace", {useTrace, 6}},     {"diff", {useDiff, 7}},
+    {"onnx", {useModel, 0}},      {"onnx-text", {useModel, 7}}, {"paste", {useModel, 1}}, {"openvino", {useModel, 7}},
+    {"tosa", {useModel, 4}},      {"hidet", {useModel, 5}},     {"burn", {useTable, 4}},  {"arrays", {useArrays, 0}},
+    {"tflite", {useModel, 0}},    {"trace", {useTrace, 6}},     {"diff", {useDiff, 7}},   {"pt2", {useModel, 0}},
+    {"pytorch", {useProgram, 7}}, {"pickle", {usePickle, 0}},
 };
 Target chosen;
 

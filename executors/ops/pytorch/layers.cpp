@@ -89,7 +89,7 @@ Values attention(const Call& call) {
         options.biases = {batch.size() > 1 && mask.rank() > 3 ? inFourAxes(mask, headsOf(mask)) : mask};
     }
     const Tensor result =
-        attend(inFourAxes(query, heads), inFourAxes(key, keyHeads), inFourAxes(value, keyHeads), options).result;
+        attendInBlocks(inFourAxes(query, heads), inFourAxes(key, keyHeads), inFourAxes(value, keyHeads), options);
     return {result.reshaped(joined(batch, subShape(result.shape(), rank > 2 ? 1 : 2)))};
 }
 

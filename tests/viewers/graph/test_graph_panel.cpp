@@ -9,6 +9,7 @@
 #include <QTest>
 #include <QTreeView>
 
+#include "core/formats/read_model.h"
 #include "tests/support/graph_sketch.h"
 #include "tests/support/literals.h"
 #include "tests/support/test_registry.h"
@@ -308,5 +309,4 @@ private slots:
 };
 
 GRAPHSTEP_TEST(TestGraphPanel)
-#include "core/formats/read_model.h"
 #include "test_graph_panel.moc"
