@@ -85,6 +85,13 @@ void SettingsReader::copyReal(const std::string& key, std::string_view attribute
     }
 }
 
+void SettingsReader::copyRealOperand(const std::string& key, std::size_t index) {
+    const bool isStored = node().input(index) != noValue && view_.graph.value(node().input(index)).weight;
+    if (const Value value = isStored ? view_.input(index) : Value(); value.isTensor() && value.tensor().size() == 1) {
+        set(key, text("{:g}", toScalar<double>(value.tensor())), false);
+    }
+}
+
 void SettingsReader::readWindow(const Integers& pads) {
     const std::size_t spatial = std::max<std::int64_t>(rank() - 2, 0);
     for (const char* key : {"strides", "dilations"}) {

@@ -43,6 +43,7 @@ public:
     void copyAxis(std::int64_t fallback);
     /// Sets nothing if the node lacks `attribute`.
     void copyReal(const std::string& key, std::string_view attribute);
+    void copyRealOperand(const std::string& key, std::size_t index);
 
     // Groups of attributes that ONNX and OpenVINO spell alike.
     /// `pads` are all the beginnings and then all the ends, or empty for none.

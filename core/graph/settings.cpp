@@ -13,14 +13,15 @@ constexpr std::size_t longestList = 16;
 void addWritten(const Node& a, const Node& b, Settings& first, Settings& second) {
     const Settings writtenA = writtenSettingsOf(a);
     const Settings writtenB = writtenSettingsOf(b);
-    const auto find = [](const Settings& written, const std::string& name) {
-        return written.contains(name) ? written.at(name) : Setting{"not set", true};
+    const auto find = [](const Node& node, const std::string& name) {
+        const Attribute* attribute = node.findAttribute(name);
+        return attribute != nullptr ? Setting{describe(attribute->value, longestList)} : Setting{"not set", true};
     };
     for (const Settings* written : {&writtenA, &writtenB}) {
         for (const auto& [name, setting] : *written) {
             if (!first.contains(name) || !second.contains(name)) {
-                first[name] = find(writtenA, name);
-                second[name] = find(writtenB, name);
+                first[name] = find(a, name);
+                second[name] = find(b, name);
             }
         }
     }

@@ -86,6 +86,7 @@ struct NodeChange {
     std::string b;
     std::string op;
     std::vector<std::string> details;  ///< "axis is 3 in A and 2 in B".
+    bool altersCurve = false;          ///< The first detail makes it another function of each element.
 };
 
 [[nodiscard]] std::string_view name(NodeChange::Kind kind);

@@ -74,6 +74,10 @@ void conclude(Findings& findings, bool isReversed) {
     if (decision.ground == policy::Ground::Ruined) {
         blamePrecision(findings, decision);
     }
+    if (const auto change = std::ranges::find_if(report.changes, &NodeChange::altersCurve);
+        change != report.changes.end() && decision.verdict == Verdict::Match) {
+        findings.scope.push_back(text("these inputs do not show a change at {}: {}", change->b, change->details[0]));
+    }
     if (isReversed) {
         exchangeSides(report);
     }

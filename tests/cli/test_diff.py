@@ -184,6 +184,20 @@ def test_traces(tmp_path, options):
         ] * code
 
 
+def test_a_mask_that_b_lacks_does_not_pair_with_the_view_that_has_its_name(tmp_path):
+    head = (
+        "g (float[2,4] x, bool[2] keep) => (float[2,1,4] y) <int64[1] one = {1}, int64[2] two = {1, 2}> { t = Tanh(x)"
+    )
+    a = (
+        head
+        + " view = Unsqueeze(keep, two) view_1 = Unsqueeze(t, one) e = Exp(view_1) [mask] y = Where(view, e, view_1) }"
+    )
+    b = head + " view = Unsqueeze(t, one) y = Exp(view) }"
+    given = feed(tmp_path, x=np.linspace(-1, 1, 8, dtype=np.float32).reshape(2, 4), keep=np.array([True, False]))
+    result = report("diff", save(tmp_path, a, "a.onnx"), save(tmp_path, b, "b.onnx"), *given, code=1)
+    assert len(result["culprits"]) == 1 and "mask" in result["culprit"]["a"]
+
+
 def test_without_numbers_there_is_no_match(tmp_path):
     result = diff(
         tmp_path, network(("Conv<pads = [1, 1, 1, 1]>(x,", "custom.Conv(x,"), ("axis = -1", "axis = 0")), code=3

@@ -61,6 +61,32 @@ def test_an_input_that_b_never_reads_is_a_finding_on_given_inputs(tmp_path):
     assert result["culprit"]["reason"].startswith("B never reads the input 'attention_mask'")
 
 
+@pytest.mark.parametrize(
+    ("name", "declared", "first", "use"),
+    [
+        ("keep", "int64", np.ones(6, np.int64), "k = Cast<to = 9>(keep) p = Where(k, x, low)"),
+        ("keep", "int64", np.arange(1, 7), "k = Cast<to = 9>(keep) p = Where(k, x, low)"),
+        ("padded", "bool", np.zeros(6, bool), "p = Where(padded, low, x)"),
+        ("key_padding_mask", "bool", np.zeros(6, bool), "p = Where(key_padding_mask, low, x)"),
+        ("bias_mask", "float", np.zeros(6, np.float32), "p = Add(x, bias_mask)"),
+    ],
+)
+def test_a_dropped_mask_is_found_whatever_its_name_and_sense(tmp_path, name, declared, first, use):
+    model = f"g (float[6] x, {declared}[6] {name}) => (float[6] y) <float low = {{-99}}> {{ %s y = Softmax(p) }}"
+    given = feed(tmp_path, x=np.linspace(-1, 1, 6, dtype=np.float32), **{name: first})
+    summary = report("diff", *sides(tmp_path, model % use, model % "p = Identity(x)"), *given, code=1)["summary"]
+    assert f"B never reads the input '{name}'" in summary
+
+
+@pytest.mark.parametrize(("low", "blamed"), [(-1e9, None), (-100, None), (0, ["mask"])])
+def test_a_mask_may_have_any_depth_but_must_mask(tmp_path, low, blamed):
+    model = """g (float[6] x) => (float[6] y) <float[6] m = {0, 0, 0, 0, -1e4, %r}> {
+        [mask] p = Add(x, m) y = Softmax(p) }"""
+    given = feed(tmp_path, x=np.linspace(-1, 1, 6, dtype=np.float32))
+    result = report("diff", *sides(tmp_path, model % -1e4, model % float(low)), *given, code=int(bool(blamed)))
+    assert (result["culprit"] or {}).get("b") == blamed
+
+
 def test_a_branch_that_never_ran_is_listed(tmp_path):
     model = """g (float[4] x) => (float[4] y) <float far = {1e9}> {
         m = ReduceMax<keepdims = 0>(x) c = Greater(m, far)
@@ -69,6 +95,30 @@ def test_a_branch_that_never_ran_is_listed(tmp_path):
     result = report("diff", *sides(tmp_path, model, model))
     assert result["probes"]["untaken_branches"] == ["then_branch of choice in A", "then_branch of choice in B"]
     assert "never run: then_branch of choice in A" in result["summary"]
+
+
+def test_a_branch_is_reached_by_large_inputs_of_one_sign(tmp_path):
+    model = """g (float[64] x) => (float[64] y) <float far = {10}> {
+        m = ReduceMean<keepdims = 0>(x) c = Greater(m, far)
+        y = If(c) <then_branch = t () => (float[64] p) { [wave] p = %s(x) },
+                   else_branch = e () => (float[64] q) { q = Abs(x) }> }"""
+    assert report("diff", *sides(tmp_path, model % "Sin", model % "Cos"), code=1)["culprit"]["b"] == ["wave"]
+
+
+def test_inputs_with_no_negative_value_are_tried_with_some(tmp_path):
+    model = "g (float[8] x) => (float[8] y) { [cut] y = %s(x) }"
+    given = feed(tmp_path, x=np.linspace(0, 1, 8, dtype=np.float32))
+    result = report("diff", *sides(tmp_path, model % "Floor", model % "Floor"), *given, "--probe")
+    assert "negative inputs" in [probe["inputs"] for probe in result["probes"]["tried"]]
+    result = report("diff", *sides(tmp_path, model % "Abs", model % "Relu"), *given, "--probe", code=1)
+    assert "it diverges at negative inputs" in result["summary"]
+
+
+def test_a_match_names_a_bound_that_no_input_reached(tmp_path):
+    model = "g (float[8] x) => (float[8] y) <float low = {0}, float high = {%d}> { [cut] y = Clip(x, low, high) }"
+    summary = report("diff", *sides(tmp_path, model % 600, model % 500))["summary"]
+    assert "these inputs do not show a change at cut: max is 600 in A and 500 in B" in summary
+    assert "change" not in report("diff", *sides(tmp_path, model % 600, model % 600))["summary"]
 
 
 def test_an_integer_switch_takes_the_values_that_it_is_compared_with(tmp_path):
@@ -167,3 +217,11 @@ def test_state_that_is_misread_departs_in_the_second_call_on_given_inputs(tmp_pa
     result = report("diff", save(tmp_path, RECURRENT % NAMED), b, *given, code=1)
     assert (result["culprit"]["b"], result["probes"]["call"]) == (["add"], 2)
     assert result["summary"].endswith("it diverges at call 2, and matches at call 1")
+
+
+def test_state_that_b_has_lost_is_named(tmp_path):
+    zeros = "<float[1,2] h = {0, 0}, float[1,2] c = {0, 0}>"
+    body = "{ sum = Add(c, x) t = Tanh(sum) rest = Sub(t, h) y = Mul(rest, sum) }"
+    stateless = save(tmp_path, f"g (float[1,2] x) => (float[1,2] y) {zeros} {body}")
+    summary = report("diff", stateful_ir(tmp_path, "v1", "v2"), stateless, code=1)["summary"]
+    assert "from one call to the next, and B does not" in summary and "diverges at call 2" in summary

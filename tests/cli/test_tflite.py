@@ -86,7 +86,7 @@ def test_a_buffer_may_lie_in_another_file_of_the_folder(tmp_path):
     assert result(tmp_path, file).tolist() == (X @ weights.T).tolist()
     (tmp_path / "inner").mkdir()
     file.more_fields[8] = [{0: "../weights.bin"}]
-    assert "outside" in problems(file.save(tmp_path / "inner"))[0][1]
+    assert "does not stay inside" in problems(file.save(tmp_path / "inner"))[0][1]
 
 
 def test_blockwise_int4_takes_its_scales_from_another_tensor(tmp_path):

@@ -81,6 +81,10 @@ void readFamily(SettingsReader& reader, Family family) {
         case Family::Pad:
             reader.copyWord("mode", "constant");
             break;
+        case Family::Clip:
+            reader.copyRealOperand("min", 1);
+            reader.copyRealOperand("max", 2);
+            break;
         case Family::Gelu:
             reader.copyWord("approximate", "none");
             break;

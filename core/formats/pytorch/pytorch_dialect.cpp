@@ -32,7 +32,8 @@ bool isRedundant(const Node& node, std::string_view attribute) {
     if (family == Family::Conv || family == Family::MaxPool || family == Family::AveragePool) {
         return isAmong(attribute, "stride dilation padding kernel_size");
     }
-    return attribute == "eps";
+    // It is written only if a later argument is.
+    return attribute == "eps" || (attribute == "dropout_p" && describe(node.findAttribute(attribute)->value) == "0");
 }
 
 /// Scales are doubles in the file, and PyTorch computes with them as floats.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "core/base/parallel.h"
 #include "core/tensor/convert.h"
@@ -168,8 +169,25 @@ void Reader::addTrial(std::size_t source, const Tensor& plain, const Tensor& dis
     ++sum.trials;
 }
 
+/// A quantiser may cut a mask off at its lowest step, so only a value among the usual ones has lost its mask.
+bool Reader::losesMask(const Tensor& other) const {
+    if (!isMask_ || isLeftOut_.empty()) {
+        return false;
+    }
+    const Sums& kept = signalSums_[0][0];
+    const auto count = double(std::max<std::ptrdiff_t>(std::ranges::count(isLeftOut_, false), 1));
+    const double mean = kept.first / count;
+    const double deviation = std::sqrt(std::max(0.0, kept.squares / count - mean * mean));
+    const double usual = unit_ * (mean - policy::unmaskedDeviations * deviation) - 1;
+    const std::vector<double> values = toVector<double>(other);
+    return std::ranges::any_of(std::views::iota(std::size_t{0}, values.size()), [&](std::size_t i) {
+        return isLeftOut_[i] && std::isfinite(values[i]) && values[i] > std::max(usual, policy::maskLevel);
+    });
+}
+
 Reading Reader::read(const Tensor& other) const {
-    if (other.size() != reference_.size() || !std::isfinite(distance(reference_, other, isMask_).relative)) {
+    if (other.size() != reference_.size() || !std::isfinite(distance(reference_, other, isMask_).relative) ||
+        losesMask(other)) {
         return {.isComparable = false};
     }
     const Table errors = sumsOf(errorOf(reference_, other, 1));

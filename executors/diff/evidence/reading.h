@@ -58,6 +58,7 @@ private:
     [[nodiscard]] std::vector<double> errorOf(const Tensor& from, const Tensor& to, double scale) const;
     [[nodiscard]] Table sumsOf(const std::vector<double>& values) const;
     [[nodiscard]] Spread spreadOf(const Sums& error, std::size_t row, std::size_t slice) const;
+    [[nodiscard]] bool losesMask(const Tensor& other) const;
     [[nodiscard]] double countIn(std::size_t row) const;
 
     Tensor reference_;

@@ -15,6 +15,11 @@ namespace {
 
 using Numbers = std::vector<double>;
 
+/// With enough digits to tell it from 1.
+std::string factorText(double factor) {
+    return text("{:.{}g}", factor, int(std::clamp(3 - std::log10(std::abs(factor - 1)), 4.0, 12.0)));
+}
+
 std::string affinePattern(const Numbers& a, const Numbers& b, double tolerance, const Sides& sides) {
     const auto count = double(a.size());
     double sumA = 0;
@@ -43,7 +48,7 @@ std::string affinePattern(const Numbers& a, const Numbers& b, double tolerance, 
         return text("{} is {:.6g} everywhere", sides.other, b[0]);
     }
     if (fits(products / squares, 0)) {
-        return text("{} is {:.4g} times {}", sides.other, products / squares, sides.model);
+        return text("{} is {} times {}", sides.other, factorText(products / squares), sides.model);
     }
     if (fits(1, (sumB - sumA) / count)) {
         return text("{} is {} plus {:.4g}", sides.other, sides.model, (sumB - sumA) / count);
@@ -51,7 +56,7 @@ std::string affinePattern(const Numbers& a, const Numbers& b, double tolerance, 
     const double scale = (products - sumA * sumB / count) / (squares - sumA * sumA / count);
     const double offset = (sumB - scale * sumA) / count;
     return a.size() > 4 && fits(scale, offset)
-               ? text("{} is {:.4g} times {} plus {:.4g}", sides.other, scale, sides.model, offset)
+               ? text("{} is {} times {} plus {:.4g}", sides.other, factorText(scale), sides.model, offset)
                : "";
 }
 

@@ -92,6 +92,22 @@ bool isOnlySpeltOtherwise(const SettingDifference& difference, const NodeLocatio
         moved, attributeAs<Shape>({difference.name, (isFirst ? difference.b : difference.a).value}));
 }
 
+std::vector<SettingDifference> settingChanges(const NodeLocation& a, const NodeLocation& b) {
+    return differingSettings({*a.graph, *a.node, [&](ValueId id) { return smallWeight(*a.graph, id); }},
+                             {*b.graph, *b.node, [&](ValueId id) { return smallWeight(*b.graph, id); }});
+}
+
+/// Another activation, or another bound or slope. Values that stay clear of a bend never show it.
+bool altersCurve(const NodeLocation& a, const NodeLocation& b) {
+    const auto isCurve = [](const Node& node) {
+        const OperatorTraits traits = traitsOf(node);
+        return traits.isElementwise && (traits.category == OpCategory::Activation || traits.family == Family::Clip);
+    };
+    const bool isOtherKind = familyOf(*a.node) != familyOf(*b.node);
+    return isCurve(*a.node) && isCurve(*b.node) &&
+           (isOtherKind ? a.node->dialect == b.node->dialect : !settingChanges(a, b).empty());
+}
+
 class Matcher {
 public:
     Matcher(const Model& a, const Model& b) : inA_(workingNodes(a)), inB_(workingNodes(b)) {}
@@ -124,7 +140,7 @@ public:
                 all.push_back({.kind = NodeChange::Kind::Removed, .a = a.node->name, .op = a.node->op});
             } else if (std::vector<std::string> details = detailsOf(a, partner->second); !details.empty()) {
                 all.push_back({NodeChange::Kind::Changed, a.node->name, partner->second.node->name, a.node->op,
-                               std::move(details)});
+                               std::move(details), altersCurve(a, partner->second)});
             }
         }
         for (const NodeLocation& b : inB_) {
@@ -152,9 +168,7 @@ private:
             return {text("the operator is {} in A and {} in B", describeOperator(*a.node), describeOperator(*b.node))};
         }
         std::vector<std::string> details;
-        for (const SettingDifference& difference :
-             differingSettings({*a.graph, *a.node, [&](ValueId id) { return smallWeight(*a.graph, id); }},
-                               {*b.graph, *b.node, [&](ValueId id) { return smallWeight(*b.graph, id); }})) {
+        for (const SettingDifference& difference : settingChanges(a, b)) {
             if (!isOnlySpeltOtherwise(difference, a, b)) {
                 details.push_back(wording(reasonFor(difference, *a.node, *b.node), {}));
             }

@@ -220,7 +220,9 @@ Diagnosis::Result Diagnosis::otherOperator() const {
                        ofFamily(nodesB_, familyNamed(function))};
     };
     for (const Node* node : nodesA_) {
-        if (!isSmall() || !traitsOf(*node).isElementwise) {
+        // Any function at all may give the same truth values.
+        if (!isSmall() || !traitsOf(*node).isElementwise || node->output(0) == noValue ||
+            a_.dtype(node->output(0)) == DType::Bool) {
             continue;
         }
         for (const auto& [word, function] : unaryFunctions) {

@@ -94,6 +94,8 @@ std::string wording(const Reason& reason, const Sides& sides) {
             return text("{} stores '{}' and '{}' crosswise, so the next call reads each for the other", b, own, other);
         case StoresOther:
             return text("{} does not store '{}' for its next call, but something else", b, subject);
+        case UnsharedState:
+            return text("{} keeps '{}' from one call to the next, and {} does not", own, subject, other);
         case UnreadInput:
             return text("{} never reads the input '{}'", b, subject);
         case Clips:

@@ -55,6 +55,7 @@ struct Reason {
         ExchangedState,    ///< The same.
         StoresOther,       ///< subject: what should be stored.
         UnreadInput,       ///< subject.
+        UnsharedState,     ///< subject; own: the side that keeps it; other: the side that does not.
         Clips,             ///< subject; own: the values' span; other: the range; detail: the share.
         CoarseStep,        ///< subject; own: the usual size of the values; other: the step; detail: their span.
         SaturatedBias,     ///< subject; detail: the channels.

@@ -155,6 +155,12 @@ bool Alignment::isPlausibleName(ValueId a, ValueId b, bool hasSize) const {
     if (namesBelied_ * 4 > namesBorneOut_) {
         return false;
     }
+    // Views are numbered through the whole graph, so a mask that one side lacks shifts the names of all later ones.
+    const auto holdsReals = [](const Pass& pass, ValueId id) { return isFloat(pass.dtype(id)) || pass.isCode(id); };
+    if (isPlumbing(*a_.producer(a)) && familyOf(*a_.producer(a)) != Family::Cast &&
+        holdsReals(a_, a) != holdsReals(b_, b)) {
+        return false;
+    }
     if (familyOf(*a_.producer(a)) == familyOf(*b_.producer(b))) {
         return position(a_, a) == position(b_, b);
     }

@@ -163,5 +163,7 @@ inline constexpr double provenShare = 0.1;
 inline constexpr double alikeInDump = 0.1;
 /// Exporters mask with -1e4, -65504, -1e9, the lowest float or minus infinity.
 inline constexpr double maskLevel = -9000;
+/// A score that is less than this many deviations below the mean of the others is not masked.
+inline constexpr double unmaskedDeviations = 2;
 
 }  // namespace graphstep::diff::policy

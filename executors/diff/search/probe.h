@@ -21,6 +21,7 @@ struct Change {
         UnreachedRows,  ///< The rows of its table that differ in B.
         Switch,         ///< It is `value`.
         NegativeIntegers,
+        Zeros,
         ExtremeIntegers,
         Redrawn,
         // These are of every float that is free.

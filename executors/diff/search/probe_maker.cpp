@@ -195,11 +195,16 @@ private:
             return mapped<Integer>(tensor, rule);
         };
         switch (change.kind) {
+            case Kind::Zeros:
+                return with([](Integer x, Integer i) { return i % 4 == 2 ? 0 : x; });
             case Kind::Padding: {
+                // A mask of zeros marks what to leave out, or is added to the scores.
+                constexpr double veryLow = -1e4;
+                const double pad = statistics(tensor)->absMax() > 0 ? 0 : isFloat(tensor.dtype()) ? veryLow : 1;
                 // On the right, which every fused attention supports, and only in the last row of the batch.
                 const Integer lastRow = tensor.rank() > 1 ? tensor.size() - tensor.size() / tensor.dim(0) : 0;
                 return mapped<double>(tensor, [&](double x, Integer i) {
-                    return i >= lastRow && i % length >= std::max<Integer>(1, length * 2 / 3) ? 0 : x;
+                    return i >= lastRow && i % length >= std::max<Integer>(1, length * 2 / 3) ? pad : x;
                 });
             }
             case Kind::Positions:
@@ -262,6 +267,8 @@ std::pair<std::string, std::string> wordsFor(const Change& change, const ProbeSp
         }
         case Kind::NegativeIntegers:
             return {"negative values in " + name, "the first values"};
+        case Kind::Zeros:
+            return {"zeros in " + name, "the first values"};
         case Kind::ExtremeIntegers:
             return {"very large values in " + name, "small ones"};
         case Kind::Redrawn:

@@ -54,13 +54,22 @@ Probe onlySizes(const OpenSizes& sizes, AxisKind kind, const Extents& extents, b
     return withSizes(sizes, [&](AxisKind each) { return each == kind ? extents : Extents(); }, areDistinct);
 }
 
-bool hasFreeFloats(const ProbeSpace& space) {
-    return std::ranges::any_of(space.free, [&](ValueId id) {
+std::vector<ValueId> freeFloats(const ProbeSpace& space) {
+    std::vector<ValueId> ids;
+    std::ranges::copy_if(space.free, std::back_inserter(ids), [&](ValueId id) {
         const Value& value = space.firstValue(id);
         const bool isOnlyUnread = space.unread.contains(id) && space.free.size() == space.unread.size();
         return isNumeric(value) && isFloat(value.tensor().dtype()) && value.tensor().size() > 1 && !isOnlyUnread &&
                kindOf(space.job.a->graph.value(id)) == InputKind::Other;
     });
+    return ids;
+}
+
+/// A tolerance of the user's own is for inputs of their size, and so are the ranges of a calibration.
+bool mayLeaveFirstRange(const ProbeSpace& space) {
+    const Job& job = space.job;
+    return !freeFloats(space).empty() && !job.brief.tolerance && !hasFixedRanges(*job.a) &&
+           !hasFixedRanges(*job.b.model);
 }
 
 /// The other values that a single number is worth trying at.
@@ -91,6 +100,13 @@ std::vector<double> settingsOf(const ProbeSpace& space, ValueId id) {
     return {values.begin(), values.end()};
 }
 
+/// A mask under another name, as an example has it. Floats that are all zero are more often a state.
+bool isBlankMask(const Tensor& tensor) {
+    const Statistics stats = *statistics(tensor);
+    return tensor.size() > 1 && stats.min == stats.max &&
+           (stats.min == 1 || (stats.min == 0 && !isFloat(tensor.dtype())));
+}
+
 struct Plan {
     Probe together;  ///< What real inputs have.
     Probe negative;
@@ -114,7 +130,9 @@ struct Plan {
             for (const double value : isSingle ? settingsOf(space, id) : std::vector<double>()) {
                 alone.push_back({{Kind::Switch, id, value}});
             }
-            if (!isSingle && space.unread.contains(id)) {
+            if (isBlankMask(first) && (!isInteger(first.dtype()) || isPlainInteger(graph, id))) {
+                together.push_back({Kind::Padding, id});
+            } else if (!isSingle && space.unread.contains(id)) {
                 together.push_back({Kind::Redrawn, id});
             }
             // Bytes are generated over their whole range.
@@ -123,6 +141,9 @@ struct Plan {
                 extreme.push_back({Kind::ExtremeIntegers, id});
                 if (isSignedInteger(first.dtype())) {
                     negative.push_back({Kind::NegativeIntegers, id});
+                }
+                if (!isSingle && statistics(first)->zeros == 0) {
+                    negative.push_back({Kind::Zeros, id});
                 }
             }
         }
@@ -138,7 +159,6 @@ std::vector<Probe> planProbes(const ProbeSpace& space, Coarseness coarseness, bo
             plan.add(space, id);
         }
     }
-    const Job& job = space.job;
     const bool canHoldState = makesCalls || space.wiring.state.empty();
     std::erase_if(plan.together, [&](const Change& change) {
         return !canHoldState && change.kind == Kind::Size && space.sizes.all()[change.size].kind == AxisKind::Past;
@@ -167,8 +187,12 @@ std::vector<Probe> planProbes(const ProbeSpace& space, Coarseness coarseness, bo
     }
     plan.alone.resize(std::min(plan.alone.size(), mostAlone));
     std::ranges::copy(plan.alone, std::back_inserter(probes));
-    // A tolerance of the user's own is for inputs of their size, and so are the ranges of a calibration.
-    if (hasFreeFloats(space) && !job.brief.tolerance && !hasFixedRanges(*job.a) && !hasFixedRanges(*job.b.model)) {
+    if (mayLeaveFirstRange(space)) {
+        // An example from torch.rand, or a picture, has no negative value.
+        if (std::ranges::any_of(freeFloats(space),
+                                [&](ValueId id) { return statistics(space.firstValue(id).tensor())->min >= 0; })) {
+            probes.push_back({{.kind = Kind::Sign, .value = -1}});
+        }
         probes.push_back({{.kind = Kind::Scale, .value = policy::largeInputs}});
         if (coarseness == Coarseness::Wide) {
             probes.push_back({{.kind = Kind::Scale, .value = policy::smallInputs}});
@@ -181,8 +205,14 @@ std::vector<Probe> planProbes(const ProbeSpace& space, Coarseness coarseness, bo
 std::vector<Probe> planSigns(const ProbeSpace& space) {
     std::vector<Probe> probes;
     for (const double sign : {1, -1, 0}) {
-        if (hasFreeFloats(space)) {
+        if (!freeFloats(space).empty()) {
             probes.push_back({{.kind = Kind::Sign, .value = sign}});
+        }
+    }
+    for (const double sign : {1, -1}) {
+        if (mayLeaveFirstRange(space)) {
+            probes.push_back(
+                {{.kind = Kind::Sign, .value = sign}, {.kind = Kind::Scale, .value = policy::largeInputs}});
         }
     }
     return probes;

@@ -162,10 +162,12 @@ private:
         if (hasBranches()) {
             static_cast<void>(errorOn({}));
         }
-        if (hasBranches()) {
-            screen(planSigns(space_));
-            static_cast<void>(hasBranches());
+        for (const Probe& signs : planSigns(space_)) {
+            if (hasBranches() && std::ranges::count(probes, signs) == 0) {
+                screen({signs});
+            }
         }
+        static_cast<void>(hasBranches());
         // A fault of an earlier call comes first, since later ones inherit it.
         std::ranges::stable_sort(suspects_, {},
                                  [](const Trial& trial) { return std::pair(callOf(trial.probe), -trial.error); });
@@ -293,13 +295,30 @@ private:
         }
         findings.scope.push_back(
             text("it diverges at {}, and matches at {}", describe(cause_, space_), describeFirst(cause_, space_)));
-        const auto unread =
-            std::ranges::find_if(cause_, [&](const Change& change) { return space_.unread.contains(change.input); });
-        if (unread != cause_.end() && !findings.report.culprits.empty()) {
+        if (const std::optional<Reason> lack = whatOneSideLacks(); lack && !findings.report.culprits.empty()) {
             std::string& reason = findings.report.culprits.front().reason;
-            reason = wording({Reason::Kind::UnreadInput, job_.a->graph.value(unread->input).name()}, job_.brief.sides) +
-                     "; " + reason;
+            reason = wording(*lack, job_.brief.sides) + "; " + reason;
         }
+    }
+
+    /// An input or a state that the witness needs, and that only one side uses.
+    [[nodiscard]] std::optional<Reason> whatOneSideLacks() const {
+        for (const Change& change : cause_) {
+            if (space_.unread.contains(change.input)) {
+                return Reason{Reason::Kind::UnreadInput, job_.a->graph.value(change.input).name()};
+            }
+        }
+        const std::vector<Carried> inA = carriedBy(*job_.a);
+        const std::vector<Carried> inB = carriedBy(*job_.b.model);
+        const std::string a(job_.brief.sides.model);
+        const std::string b(job_.brief.sides.other);
+        if (callOf(cause_) == 1 || inA.empty() == inB.empty() || !space_.wiring.state.empty()) {
+            return std::nullopt;
+        }
+        const Carried& kept = inA.empty() ? inB.front() : inA.front();
+        return kept.isHidden ? std::optional(Reason{Reason::Kind::UnsharedState, kept.name, inA.empty() ? b : a,
+                                                    inA.empty() ? a : b})
+                             : std::nullopt;
     }
 
     void describeSearch() {

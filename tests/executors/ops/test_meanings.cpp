@@ -236,7 +236,8 @@ private slots:
         QTest::addColumn<QString>("b");
         QTest::addColumn<QString>("expected");
         QTest::newRow("a default that changed")
-            << "Softmax(x)" << 11 << "Softmax(x)" << "axis: 1 against 2 (A's default) (B's default)";
+            << "Softmax(x)" << 11 << "Softmax(x)"
+            << "axis: 1 against 2 (A's default) (B's default), the span: axes 1 to 2 together against one axis";
         QTest::newRow("the default written out") << "Softmax<axis = 2>(x)" << 21 << "Softmax(x)" << "";
         QTest::newRow("layer norm") << "LayerNormalization(x, x)" << 21
                                     << "LayerNormalization<axis = 2, epsilon = 0.001>(x, x)"
