@@ -198,6 +198,18 @@ def test_a_mask_that_b_lacks_does_not_pair_with_the_view_that_has_its_name(tmp_p
     assert len(result["culprits"]) == 1 and "mask" in result["culprit"]["a"]
 
 
+def test_a_layer_that_took_in_a_normalisation_is_not_blamed_for_a_fault_after_it(tmp_path):
+    head = "g (float[8,3] x) => (float[8,3] y) <float[3] zero = {0, 0, 0}, float[3] one = {1, 1, 1}, float[3,3] w = %s"
+    a = (
+        head % "{1, 2, 3, -4, 5, 6, 7, 8, -9}"
+        + """, float[3] scale = {4, 0.25, -2}, float[3] shift = {9, -3, 20}> {
+        h = MatMul(x, w) n = BatchNormalization<epsilon = 0.0>(h, scale, shift, zero, one) y = Relu(n) }"""
+    )
+    b = head % "{4, 0.5, -6, -16, 1.25, -12, 28, 2, 18}" + "> { h = MatMul(x, w) [bias] n = Add(h, zero) y = Relu(n) }"
+    result = report("diff", save(tmp_path, a, "a.onnx"), save(tmp_path, b, "b.onnx"), code=1)
+    assert len(result["culprits"]) == 1 and "bias" in result["culprit"]["b"]
+
+
 def test_without_numbers_there_is_no_match(tmp_path):
     result = diff(
         tmp_path, network(("Conv<pads = [1, 1, 1, 1]>(x,", "custom.Conv(x,"), ("axis = -1", "axis = 0")), code=3

@@ -161,6 +161,11 @@ bool Alignment::isPlausibleName(ValueId a, ValueId b, bool hasSize) const {
         holdsReals(a_, a) != holdsReals(b_, b)) {
         return false;
     }
+    // A layer keeps its name when the scales of the normalisation after it are folded in.
+    if (a_.graph->value(a).consumers.size() == 1 && comesNext(a_, a, Family::BatchNormalization, 0) &&
+        !comesNext(b_, b, Family::BatchNormalization)) {
+        return false;
+    }
     if (familyOf(*a_.producer(a)) == familyOf(*b_.producer(b))) {
         return position(a_, a) == position(b_, b);
     }
