@@ -53,7 +53,7 @@ def as_array(tensor: Any) -> np.ndarray:
 
 
 def write_programs(stem: Path, cases: list[Case], decomposes: bool = False) -> None:
-    """STEM.pt2, the expected results in STEM.npz and the cases in STEM.json. A case that does not export is left out."""
+    """STEM.pt2, the expected results in STEM.npz and the cases in STEM.json. One that fails to export is left out."""
     try:
         inputs = tuple(tensor for case in cases for tensor in case.copies())
         with contextlib.redirect_stderr(io.StringIO()):
@@ -64,7 +64,8 @@ def write_programs(stem: Path, cases: list[Case], decomposes: bool = False) -> N
         for half, part in enumerate((cases[: len(cases) // 2], cases[len(cases) // 2 :]) if len(cases) > 1 else ()):
             write_programs(Path(f"{stem}-{half}"), part, decomposes)
         return
-    listed, arrays = [], []
+    listed = []
+    arrays: list[np.ndarray] = []
     for case in cases:
         results = case(iter(case.copies()))
         types = [str(result.dtype).removeprefix("torch.") for result in results]

@@ -136,7 +136,7 @@ def measure(name: str, threads: int) -> bool:
         report = json.loads(graphstep("diff", folder / "model.pt2", folder / other, "--threads", threads, "--json"))
         print(f"    against {other}: {len(report['pairs'])} pairs; {report['summary']}", flush=True)
         verdicts.append(report["verdict"])
-    return error <= ERROR_BAR and ours <= TIME_BAR * peer and verdicts == ["match", "match"]
+    return bool(error <= ERROR_BAR) and ours <= TIME_BAR * peer and verdicts == ["match", "match"]
 
 
 def main() -> int:

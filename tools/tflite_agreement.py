@@ -72,7 +72,7 @@ def write_case(op: str, kind: str, number: int, folder: Path) -> Net:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     (folder / "model.tflite").write_bytes(net.serialized())
-    np.savez(folder / "inputs.npz", **net.file.feeds)
+    np.savez(folder / "inputs.npz", allow_pickle=False, **net.file.feeds)
     return net
 
 
@@ -113,7 +113,7 @@ def main() -> None:
                 shutil.rmtree(folder)
 
     if arguments.write_sample:
-        np.savez_compressed(SAMPLE, **sample)
+        np.savez_compressed(SAMPLE, allow_pickle=False, **sample)
     listed = json.loads(subprocess.run([arguments.program, "ops", "--json"], check=True, capture_output=True).stdout)
     claimed = {entry["name"] for entry in listed["tflite"] if not arguments.only}
     untried = ["-".join(key) for key in chosen if key not in judged] + sorted(claimed - {op for op, _ in judged})

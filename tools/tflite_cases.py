@@ -317,7 +317,7 @@ def counting(net: Net, op: str) -> None:
 def moved(net: Net, op: str) -> None:
     x = net.input([*net.shape(), 1] if op == "SQUEEZE" else net.shape())
     rank, begins = len(x.shape), [net.number(0, extent - 1) for extent in x.shape]
-    operands = {
+    choices: dict[str, list[Any]] = {
         "RESHAPE": [[x.shape[-1], -1]],
         "SQUEEZE": [],
         "EXPAND_DIMS": [net.number(-rank - 1, rank)],
@@ -326,7 +326,8 @@ def moved(net: Net, op: str) -> None:
         "TILE": [net.numbers(rank, 1, 2)],
         "REVERSE_V2": [[axis_of(net, x.shape)]],
         "SLICE": [begins, [net.pick(-1, 1, extent - at) for extent, at in zip(x.shape, begins, strict=True)]],
-    }[op]
+    }
+    operands = choices[op]
     if op == "SQUEEZE":
         net.last(op, [x], [net.like(x)], "Squeeze", squeezeDims=net.pick(None, [-1]))
     elif op == "RESHAPE" and net.flag():

@@ -11,6 +11,7 @@
 #include "core/graph/dialect.h"
 #include "core/graph/python_source.h"
 #include "core/graph/value_meaning.h"
+#include "core/layout/labels.h"
 #include "viewers/widgets.h"
 
 namespace graphstep {
@@ -191,7 +192,10 @@ QString Inspector::valueCell(const Graph& graph, ValueId id) {
     const std::string type = summary != nullptr      ? describe(*summary)
                              : info.type().isKnown() ? describe(info.type())
                                                      : "";
-    QString cell = link(info.name(), GraphSelection::ofValue(&graph, id)) + "&nbsp; " + muted(type);
+    // TFLite joins the names of all the layers that it fused.
+    constexpr std::size_t longestName = 72;
+    QString cell = link(layout::shortened(info.name(), longestName), GraphSelection::ofValue(&graph, id)) + "&nbsp; " +
+                   muted(type);
     if (const std::string meaning = describeStoredQuantization(info); !meaning.empty()) {
         cell += "&nbsp; " + muted(meaning);
     }

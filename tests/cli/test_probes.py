@@ -161,7 +161,8 @@ def test_saved_inputs_never_replace_a_model(tmp_path):
     onnx.load(b)
 
 
-RECURRENT = """g (float[1,2] x, float[1,2] %(h)s, float[1,2] %(c)s) => (float[1,2] y, float[1,2] %(H)s, float[1,2] %(C)s) {
+RECURRENT = """g (float[1,2] x, float[1,2] %(h)s, float[1,2] %(c)s)
+    => (float[1,2] y, float[1,2] %(H)s, float[1,2] %(C)s) {
     %(C)s = Add(%(c)s, x) t = Tanh(%(C)s) %(H)s = Sub(t, %(h)s) y = Mul(%(H)s, %(C)s) }"""
 NAMED = {"h": "h_in", "c": "c_in", "H": "h_out", "C": "c_out"}
 UNNAMED = {"h": "first", "c": "second", "H": "one", "C": "two"}

@@ -49,7 +49,10 @@ std::string matchSummary(const Findings& findings) {
                             errorText(worst.relativeError), worst.cosine);
     const auto deciding = std::ranges::min_element(
         report.outputs, {}, [](const OutputComparison& output) { return output.top1Agreement.value_or(2); });
-    if (deciding->top1Agreement) {
+    // The scores that noise gets are nearly tied, so their winner says nothing.
+    if (findings.evidence.hasMadeUpInputs) {
+        cost += " on generated inputs";
+    } else if (deciding->top1Agreement) {
         cost += text(" and {}{} top-1 agreement", &*deciding == &worst ? "" : text("'{}' has ", deciding->a),
                      percentText(*deciding->top1Agreement));
     }
