@@ -1,6 +1,7 @@
 """Random single-operator cases for tflite_agreement.py: elementwise operators, reductions and movements."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from tflite_writer import Coding, Net, Operand, Shape, schema, table
