@@ -140,7 +140,8 @@ bool Assessor::isBiasCorrected(RegionTest& test) const {
             before != known_.end() && source.local && before->second.assessment.standing == Standing::Sound &&
             before->second.assessment.precision.coarseness() == Coarseness::Quantized) {
             followsQuantizer = true;
-            rounding = std::max(rounding, source.local->error);
+            // The error of codes is in their steps, which the region's own noise covers.
+            rounding = std::max(rounding, alignment_.a().isCode(id) ? 0 : source.local->error);
         }
     }
     return followsQuantizer && policy::isBiasCorrection(test.offsets(rounding)) &&

@@ -162,6 +162,19 @@ def test_a_range_that_is_far_too_narrow_shows_between_two_integer_models(tmp_pat
     assert nodes == ["FULLY_CONNECTED#0"] and "the quantiser of 'hidden' clips" in reason
 
 
+def test_a_wrong_scale_in_a_head_of_integers_is_no_corrected_bias(tmp_path):
+    def head(gain):
+        file, rng = File(), np.random.default_rng(1)
+        x = file.main.input("x", [1, 64], "int8", affine(1 / 50))
+        weights = file.main.constant("w", rng.integers(-127, 128, (10, 64)).astype(int8), affine(gain / 200))
+        bias = file.main.constant("b", rng.integers(-999, 999, 10).astype(int32), affine(gain / 10000))
+        file.main.node("FULLY_CONNECTED", [x, weights, bias], {}, "y", [1, 10], "int8", affine(1 / 8))
+        return file.save(tmp_path, f"{gain}.tflite")
+
+    given = feed(tmp_path, x=np.random.default_rng(2).integers(-100, 100, (1, 64)).astype(int8))
+    assert report("diff", head(1), head(1.08), *given, code=1)["culprit"]["b"] == ["FULLY_CONNECTED#0"]
+
+
 def test_a_little_clipping_before_codes_are_joined_is_rounding(tmp_path):
     file, narrow = File(), affine(1 / 40)
     recoded = file.main.node(

@@ -298,9 +298,10 @@ Offsets RegionTest::offsets(double rounding) {
     const auto count = double(means.size());
     const double largest = std::ranges::max(means, {}, [](double x) { return std::abs(x); });
     const double mean = std::accumulate(means.begin(), means.end(), 0.0) / count;
-    // What the local error holds beside the offsets is the rounding at the entrance.
-    const double ownRounding = std::hypot(rounding, reading.whole.noise.size,
-                                          std::sqrt(std::max(0.0, std::pow(link_.local->error, 2) - size * size)));
+    // What the local error holds beside the offsets is the rounding at the entrance. That of codes counts steps.
+    const double local = a_.pass->isCode(link_.a) ? reading.whole.error.size : link_.local->error;
+    const double ownRounding =
+        std::hypot(rounding, reading.whole.noise.size, std::sqrt(std::max(0.0, local * local - size * size)));
     Offsets result{.size = size,
                    .rounding = ownRounding,
                    .inherited = std::hypot(ownRounding, measure(truth, expected).error),
