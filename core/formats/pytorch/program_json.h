@@ -18,6 +18,7 @@ using Json = nlohmann::json;
 [[nodiscard]] const Json& optionalMember(const Json& object, const std::string& key);
 [[nodiscard]] const Json& member(const Json& object, const std::string& key);
 [[nodiscard]] const Json& listIn(const Json& json);
+const Json& listIn(Json&& json) = delete;
 [[nodiscard]] const std::string& textIn(const Json& json);
 
 /// An object with one key, which says what its value is: {"as_int": 3}.
