@@ -44,6 +44,18 @@ DType typeOfDump(const Alignment& alignment, const Link& link) {
     return typeBehind(alignment.b().value(link.b), alignment.a().value(link.a));
 }
 
+/// A trial can move the lowest code only up. Where that code is a Relu's zero, half of all results would rise together,
+/// and a wrong scale would pass for that noise.
+Value keptOnFloor(const Value& plain, const Value& disturbed, const Grid& grid) {
+    if (!isNumeric(plain) || !isNumeric(disturbed) || plain.tensor().shape() != disturbed.tensor().shape()) {
+        return disturbed;
+    }
+    const Tensor height = kernels::subtract(convert(plain.tensor(), DType::F32), grid.lowest);
+    const Tensor isOnFloor = kernels::compare(kernels::Comparison::Less, kernels::add(height, height), grid.step);
+    const Tensor rise = kernels::multiply(convert(isOnFloor, DType::F32), grid.step);
+    return clamped(kernels::subtract(convert(disturbed.tensor(), DType::F32), rise), grid);
+}
+
 double rms(const std::vector<double>& values) {
     return std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0) /
                      double(std::max<std::size_t>(values.size(), 1)));
@@ -206,7 +218,10 @@ std::vector<std::pair<Value, Value>> RegionTest::trial(std::uint64_t seed) {
                              .movesWeights = movesWeights_,
                              .roundedInputs = isA ? roundedInputs_ : std::vector<ValueId>(),
                              .then = bypassing(*side->withMakers, side->inner)};
-        results[isA ? 0 : 1] = {side->plain, inRealForm(*side, runDisturbed(pass, *side->withMakers, settings))};
+        const Value disturbed = inRealForm(*side, runDisturbed(pass, *side->withMakers, settings));
+        const bool endsInCodes = side->isRounded() && isInteger(pass.dtype(side->root));
+        results[isA ? 0 : 1] = {side->plain,
+                                endsInCodes ? keptOnFloor(side->plain, disturbed, *side->grid) : disturbed};
     }
     return results;
 }
