@@ -55,6 +55,8 @@ inline constexpr double leastPersistence = 0.25;
 
 /// Times that inherited error. Offsets within so many times the layer's own rounding need no more thought.
 inline constexpr double largestCorrection = 1.5;
+/// They are none if the bias itself has changed by less than this share of them.
+inline constexpr double leastBiasChange = 0.25;
 /// Larger ones are no correction if this share of them lies in one channel, or is the same in all.
 inline constexpr double concentratedOffsets = 0.8;
 /// Nor if they follow A's own bias this closely, over enough channels to rule out chance: it is lost or scaled.
