@@ -210,6 +210,33 @@ def test_a_layer_that_took_in_a_normalisation_is_not_blamed_for_a_fault_after_it
     assert len(result["culprits"]) == 1 and "bias" in result["culprit"]["b"]
 
 
+def test_a_wrong_scale_shows_in_an_integer_layer_that_is_mostly_zero(tmp_path):
+    rng = np.random.default_rng(3)
+    codes, bias = rng.integers(-127, 128, (16, 16, 1, 1)).astype(np.int8), np.full(16, -8000, np.int32)
+    x = rng.integers(-100, 100, (1, 16, 24, 24)).astype(np.float32) / 50
+    head = "g (float[1,16,24,24] x) => (float[1,16,24,24] y)"
+    a = parse(head + "{ c = Conv(x, w, bias) y = Relu(c) }")
+    a.graph.initializer.extend(
+        numpy_helper.from_array(array.astype(np.float32), name)
+        for name, array in (("w", codes / 200), ("bias", bias / 1e4))
+    )
+
+    def quantised(gain):
+        b = parse(
+            head
+            + f"""<float s = {{0.02}}, float sw = {{{gain / 200}}}, float sy = {{0.06}},
+                int8 z = {{0}}, int8 low = {{-128}}> {{
+                q = QuantizeLinear(x, s, z) [conv] c = QLinearConv(q, s, z, w, sw, z, sy, low, bias)
+                y = DequantizeLinear(c, sy, low) }}"""
+        )
+        b.graph.initializer.extend([numpy_helper.from_array(codes, "w"), numpy_helper.from_array(bias, "bias")])
+        return save(tmp_path, b, "b.onnx")
+
+    given = feed(tmp_path, x=x)
+    assert report("diff", save(tmp_path, a, "a.onnx"), quantised(1), *given)["verdict"] == "match"
+    assert "conv" in report("diff", tmp_path / "a.onnx", quantised(1.06), *given, code=1)["culprit"]["b"]
+
+
 def test_without_numbers_there_is_no_match(tmp_path):
     result = diff(
         tmp_path, network(("Conv<pads = [1, 1, 1, 1]>(x,", "custom.Conv(x,"), ("axis = -1", "axis = 0")), code=3

@@ -240,9 +240,8 @@ std::vector<std::pair<Value, Value>> RegionTest::trial(std::uint64_t seed) {
                              .roundedInputs = isA ? roundedInputs_ : std::vector<ValueId>(),
                              .then = bypassing(*side->withMakers, side->inner)};
         const Value disturbed = inRealForm(*side, runDisturbed(pass, *side->withMakers, settings));
-        const bool endsInCodes = side->isRounded() && isInteger(pass.dtype(side->root));
         results[isA ? 0 : 1] = {side->plain,
-                                endsInCodes ? keptOnFloor(side->plain, disturbed, *side->grid) : disturbed};
+                                side->isRounded() ? keptOnFloor(side->plain, disturbed, *side->grid) : disturbed};
     }
     return results;
 }
