@@ -19,6 +19,8 @@ inline constexpr std::string_view scopePath = "scope";
 /// Of a model: the entry point that is open, and each of the others. See ReadOptions::signature.
 inline constexpr std::string_view signature = "signature";
 inline constexpr std::string_view otherSignature = "other signature";
+/// Of a model: an input that it changes in place, which its caller sees like an output.
+inline constexpr std::string_view writtenInput = "writes to input";
 
 /// Empty if there is no such entry.
 [[nodiscard]] inline std::string_view find(const Metadata& metadata, std::string_view key) {

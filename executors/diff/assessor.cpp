@@ -92,6 +92,13 @@ Assessment Assessor::assess(const Link& link) const {
     } else if (!passesOnAppeal(link, test, result)) {
         result.standing = Standing::Wrong;
     }
+    // Coarse weights allow so much noise that a wrong scale fits in it, but the weights themselves show it.
+    if (const Part whole = test.read(0).whole;
+        reading.isQuantized &&
+        std::hypot(whole.error.slope, whole.error.offset) > policy::wrongWeightScale * whole.signal &&
+        hasScaledWeight(alignment_, test.regionA(), test.regionB())) {
+        result.standing = Standing::Wrong;
+    }
     result.clips |= result.standing == Standing::Sound && std::ranges::any_of(test.clippings(), policy::isSevere);
     // No experiment can weigh what is cut off A's integers, so only what no calibration cuts off counts there.
     if (result.clips && !isFloat(type) && std::ranges::any_of(test.clippings(), policy::isGross)) {
@@ -144,8 +151,12 @@ bool Assessor::isBiasCorrected(RegionTest& test) const {
             rounding = std::max(rounding, alignment_.a().isCode(id) ? 0 : source.local->error);
         }
     }
-    return followsQuantizer && policy::isBiasCorrection(test.offsets(rounding)) &&
-           policy::excess(test.readWithoutOffsets()) <= 1 &&
+    if (!followsQuantizer) {
+        return false;
+    }
+    const Offsets offsets = test.offsets(rounding);
+    return policy::isBiasCorrection(offsets) && policy::excess(test.readWithoutOffsets()) <= 1 &&
+           !keepsBiases(alignment_, test.regionA(), test.regionB(), offsets) &&
            !hasShiftedQuantizer(alignment_.b(), test.regionB(), noValue);
 }
 

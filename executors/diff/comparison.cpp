@@ -45,6 +45,21 @@ std::vector<ValueId> outputsNamed(const Model& model, const std::vector<std::str
     return ids;
 }
 
+/// What a caller reads from a cache that it passed in cannot be compared with a model that neither writes nor returns
+/// it.
+std::optional<std::string> lostWrite(const Job& job) {
+    const Model& b = *job.b.model;
+    const std::string_view input = notes::find(job.a->metadata, notes::writtenInput);
+    if (input.empty() || !job.options.outputs.empty() || !notes::find(b.metadata, notes::writtenInput).empty() ||
+        b.graph.outputs.size() > job.a->graph.outputs.size()) {
+        return std::nullopt;
+    }
+    return text(
+        "A changes its input '{}' in place, and B gives its caller no such result. If nobody reads it, name the "
+        "outputs that matter with --outputs",
+        input);
+}
+
 Job jobOf(const ModelPointer& a, const Counterpart& b, const CompareOptions& options) {
     Job job{a,
             b,
@@ -94,6 +109,9 @@ struct Comparison::State {
         DiffReport& report = examination->findings.report;
         if (job.b.model && job.b.model != job.a) {
             report.changes = nodeChanges(*job.a, *job.b.model, report.pairs);
+            if (const std::optional<std::string> write = lostWrite(job)) {
+                examination->findings.evidence.untested.push_back(*write);
+            }
         }
         conclude(examination->findings, job.options.isReversed);
         return {std::move(examination), std::make_shared<const DiffReport>(std::move(report))};

@@ -109,6 +109,19 @@ def test_a_mutated_buffer_is_state_that_can_be_fed(tmp_path: Path) -> None:
     assert first != 0 and second == 3 * first
 
 
+def test_a_write_to_an_input_that_b_drops_is_no_match(tmp_path: Path) -> None:
+    whole = json.loads(member(EXAMPLE, "models/model.json"))
+    graph = whole["graph_module"]["graph"]
+    graph["tensor_values"]["cleared"] = graph["tensor_values"]["image"]
+    inputs = [{"name": "self", "arg": {"as_tensor": {"name": "image"}}}]
+    outputs = [{"as_tensor": {"name": "cleared"}}]
+    graph["nodes"].append({"target": "torch.ops.aten.zero_.default", "inputs": inputs, "outputs": outputs})
+    writing = rewritten(EXAMPLE, tmp_path, {"models/model.json": json.dumps(whole).encode()})
+    assert "A changes its input 'image' in place" in report("diff", writing, EXAMPLE, code=3)["summary"]
+    assert report("diff", writing, EXAMPLE, "--outputs", "linear")["verdict"] == "match"
+    assert report("diff", writing, writing)["verdict"] == "match"
+
+
 def test_a_breakpoint_takes_a_line_of_python() -> None:
     for model in (EXAMPLE, EXAMPLE.with_suffix(".onnx")):
         said = graphstep("debug", model, stdin="break pooling_net.py:17\nbreak pooling_net.py:18\nc\nc\nc\n").stdout

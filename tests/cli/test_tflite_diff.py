@@ -162,7 +162,8 @@ def test_a_range_that_is_far_too_narrow_shows_between_two_integer_models(tmp_pat
     assert nodes == ["FULLY_CONNECTED#0"] and "the quantiser of 'hidden' clips" in reason
 
 
-def test_a_wrong_scale_in_a_head_of_integers_is_no_corrected_bias(tmp_path):
+@pytest.mark.parametrize(("gain", "lowest"), [(1.08, -100), (1.05, 60)])
+def test_a_wrong_scale_in_a_head_of_integers_is_no_corrected_bias(tmp_path, gain, lowest):
     def head(gain):
         file, rng = File(), np.random.default_rng(1)
         x = file.main.input("x", [1, 64], "int8", affine(1 / 50))
@@ -171,8 +172,21 @@ def test_a_wrong_scale_in_a_head_of_integers_is_no_corrected_bias(tmp_path):
         file.main.node("FULLY_CONNECTED", [x, weights, bias], {}, "y", [1, 10], "int8", affine(1 / 8))
         return file.save(tmp_path, f"{gain}.tflite")
 
-    given = feed(tmp_path, x=np.random.default_rng(2).integers(-100, 100, (1, 64)).astype(int8))
-    assert report("diff", head(1), head(1.08), *given, code=1)["culprit"]["b"] == ["FULLY_CONNECTED#0"]
+    given = feed(tmp_path, x=np.random.default_rng(2).integers(lowest, 100, (1, 64)).astype(int8))
+    assert report("diff", head(1), head(gain), *given, code=1)["culprit"]["b"] == ["FULLY_CONNECTED#0"]
+
+
+def test_a_wrong_scale_shows_in_weights_too_coarse_for_the_result_to_tell(tmp_path):
+    def layer(gain):
+        file = File()
+        x = file.main.input("x", [16, 64], "int8", affine(1 / 50))
+        codes = np.random.default_rng(1).integers(-2, 3, (8, 64)).astype(int8)
+        weights = file.main.constant("w", codes, affine(gain / 10))
+        file.main.node("FULLY_CONNECTED", [x, weights, -1], {}, "y", [16, 8], "int8", affine(1 / 16))
+        return file.save(tmp_path, f"{gain}.tflite")
+
+    given = feed(tmp_path, x=np.random.default_rng(2).integers(-100, 100, (16, 64)).astype(int8))
+    assert report("diff", layer(1), layer(1.06), *given, code=1)["culprit"]["b"] == ["FULLY_CONNECTED#0"]
 
 
 def test_a_little_clipping_before_codes_are_joined_is_rounding(tmp_path):

@@ -11,6 +11,7 @@
 #include "core/formats/pytorch/archive.h"
 #include "core/formats/pytorch/graph_reader.h"
 #include "core/formats/pytorch/pytorch_dialect.h"
+#include "core/graph/node_notes.h"
 #include "core/graph/samples.h"
 #include "core/graph/unread.h"
 
@@ -44,6 +45,11 @@ public:
         }
         reader_.readNodes();
         model_.listedNodeCount = std::ssize(member(graphJson_, "nodes"));
+        for (const ValueId id : graph_.inputs) {
+            if (reader_.memory().isWritten(id)) {
+                model_.metadata.emplace_back(notes::writtenInput, graph_.value(id).name());
+            }
+        }
         readOutputs();
         keepState();
         readSamples();
@@ -108,6 +114,9 @@ private:
         }
         for (std::size_t i = 0; i < specs.size(); ++i) {
             const auto [kind, spec] = tagged(specs[i]);
+            if (kind == "user_input_mutation") {
+                model_.metadata.emplace_back(notes::writtenInput, textIn(member(spec, "user_input_name")));
+            }
             if (kind == "user_input_mutation" || kind == "token") {
                 continue;  // The caller's tensors are not ours to change.
             }

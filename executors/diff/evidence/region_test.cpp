@@ -6,7 +6,6 @@
 
 #include "core/graph/traits.h"
 #include "core/tensor/convert.h"
-#include "executors/diff/policy/thresholds.h"
 #include "executors/kernels/elementwise.h"
 #include "executors/kernels/movement.h"
 #include "executors/kernels/quantize.h"
@@ -60,26 +59,6 @@ Value keptOnFloor(const Value& plain, const Value& disturbed, const Grid& grid) 
 double rms(const std::vector<double>& values) {
     return std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0) /
                      double(std::max<std::size_t>(values.size(), 1)));
-}
-
-/// A has weights with one number for each channel, and B has every one of them, to within `slack`.
-bool keepsBiases(const Pass& a, const Region& regionA, const Pass& b, const Region& regionB, std::int64_t channels,
-                 double slack) {
-    std::vector<ValueId> biases = regionA.stored;
-    std::erase_if(biases, [&](ValueId id) {
-        const Value weight = a.real(id);
-        return !isNumeric(weight) || weight.tensor().size() != channels || !isFloat(weight.tensor().dtype());
-    });
-    std::vector<Tensor> others;
-    for (const ValueId id : b.weightsOf(regionB)) {
-        if (const Value weight = b.value(id); isNumeric(weight) && weight.tensor().size() == channels) {
-            others.push_back(b.real(id).tensor().reshaped({channels}));
-        }
-    }
-    return !biases.empty() && std::ranges::all_of(biases, [&](ValueId id) {
-        const Tensor own = a.real(id).tensor().reshaped({channels});
-        return std::ranges::any_of(others, [&](const Tensor& other) { return measure(own, other).error < slack; });
-    });
 }
 
 }  // namespace
@@ -319,9 +298,7 @@ Offsets RegionTest::offsets(double rounding) {
         return weight.isTensor() && weight.tensor().size() == std::ssize(means) &&
                (isFloat(weight.tensor().dtype()) || weight.tensor().dtype() == DType::I32);
     };
-    if (means.empty() || std::ranges::none_of(b_.pass->weightsOf(b_.region), couldBeBias) ||
-        keepsBiases(*a_.pass, a_.region, *b_.pass, b_.region, std::ssize(means),
-                    policy::leastBiasChange * rms(means))) {
+    if (means.empty() || std::ranges::none_of(b_.pass->weightsOf(b_.region), couldBeBias)) {
         return {.size = INFINITY};
     }
     Shape shape(expected.rank(), 1);

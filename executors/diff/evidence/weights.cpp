@@ -84,6 +84,23 @@ void findStrays(const Pass& b, const WeightOfB& weight, const LineUp& lineUp, bo
     pair.withStrays = pair.strays > 0 ? std::optional(convert(mixed, pair.own.dtype())) : std::nullopt;
 }
 
+std::vector<Tensor> realWeightsOf(const Pass& pass, const Region& region) {
+    std::vector<Tensor> weights;
+    for (const ValueId id : region.stored) {
+        if (const Value weight = pass.real(id); weight.isTensor() && isFloat(weight.tensor().dtype())) {
+            weights.push_back(weight.tensor());
+        }
+    }
+    return weights;
+}
+
+bool hasTwin(const Tensor& own, const std::vector<WeightOfB>& others,
+             const std::function<bool(const Difference&)>& fits) {
+    return std::ranges::any_of(others, [&](const WeightOfB& other) {
+        return other.real.size() == own.size() && isFloat(other.real.dtype()) && fits(measure(own, other.real));
+    });
+}
+
 }  // namespace
 
 std::vector<WeightOfB> weightsOfB(const Pass& b, const Region& region) {
@@ -150,6 +167,35 @@ std::vector<WeightPair> pairWeights(const Alignment& alignment, const Region& re
         }
     }
     return pairs;
+}
+
+bool keepsBiases(const Alignment& alignment, const Region& regionA, const Region& regionB, const Offsets& offsets) {
+    const std::vector<WeightOfB> others = weightsOfB(alignment.b(), regionB);
+    std::vector<Tensor> biases = realWeightsOf(alignment.a(), regionA);
+    std::erase_if(biases, [&](const Tensor& weight) { return weight.size() != offsets.channels; });
+    return !biases.empty() && std::ranges::all_of(biases, [&](const Tensor& own) {
+        return hasTwin(own, others,
+                       [&](const Difference& gap) { return gap.error < policy::leastBiasChange * offsets.size; });
+    });
+}
+
+bool hasScaledWeight(const Alignment& alignment, const Region& regionA, const Region& regionB) {
+    const auto scales = [](const Node* node) {
+        return familyOf(*node) == Family::Mul || familyOf(*node) == Family::Div;
+    };
+    if (regionA.nodes.size() != 1 || std::ranges::any_of(alignment.b().nodesOf(regionB), scales)) {
+        return false;
+    }
+    // Most of the difference lies along the weight itself, where rounding puts next to none.
+    const auto isScaled = [](const Difference& gap) {
+        return gap.relative > policy::wrongWeightScale &&
+               2 * std::sqrt(std::max(0.0, 1 - gap.cosine * gap.cosine)) < gap.relative;
+    };
+    const std::vector<WeightOfB> others = weightsOfB(alignment.b(), regionB);
+    return std::ranges::any_of(realWeightsOf(alignment.a(), regionA), [&](const Tensor& own) {
+        const bool isMatrix = std::ranges::count_if(own.shape(), [](std::int64_t extent) { return extent > 1; }) > 1;
+        return isMatrix && hasTwin(own, others, isScaled);
+    });
 }
 
 }  // namespace graphstep::diff

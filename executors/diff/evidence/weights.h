@@ -36,4 +36,11 @@ struct WeightOfB {
 [[nodiscard]] std::vector<WeightPair> pairWeights(const Alignment& alignment, const Region& regionA,
                                                   const Region& regionB, bool isThorough);
 
+/// A has weights with one number for each channel, and B has every one of them all but unchanged.
+[[nodiscard]] bool keepsBiases(const Alignment& alignment, const Region& regionA, const Region& regionB,
+                               const Offsets& offsets);
+
+/// B has the weight of A's one node at another scale, and no node that could make up for it.
+[[nodiscard]] bool hasScaledWeight(const Alignment& alignment, const Region& regionA, const Region& regionB);
+
 }  // namespace graphstep::diff

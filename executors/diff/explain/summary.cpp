@@ -42,6 +42,12 @@ std::string matchSummary(const Findings& findings) {
     const bool isLossy = std::ranges::any_of(
         findings.evidence.outputs, [](const OutputEvidence& output) { return output.coarseness != Coarseness::Wide; });
     const std::string subject = report.outputs.size() > 1 ? text("the worst output, '{}',", worst.a) : "the output";
+    // Class ids are not quantities, so their distance means nothing.
+    if (const auto ids = std::ranges::find(findings.evidence.outputs, worst.a, &OutputEvidence::name);
+        ids != findings.evidence.outputs.end() && ids->isDiscrete && !ids->difference.sizesDiffer) {
+        return text("B is a lossy copy of A: {} differs in {} of its {}", subject,
+                    groupedDigits(ids->difference.unequal), counted(ids->difference.count, "element"));
+    }
     if (!isLossy) {
         return text("B matches A; {} has a relative error of {}", subject, errorText(worst.relativeError));
     }

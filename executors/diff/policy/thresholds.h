@@ -35,6 +35,8 @@ inline constexpr double offsetSteps = 0.5;
 inline constexpr double sliceSteps = 1;
 /// A 16-bit result that is interpolated in a table of 512 pieces is trusted to 9 bits.
 inline constexpr int interpolatedSteps = 128;
+/// A weight and its layer's result that are both off by this share, nearly all of it in scale, are wrong.
+inline constexpr double wrongWeightScale = 0.03;
 /// Below this many elements, a slice has no slope or offset to speak of.
 inline constexpr std::int64_t shortestFit = 8;
 /// A region that fails gets more trials, since a few can underrate its noise.
