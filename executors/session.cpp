@@ -267,6 +267,10 @@ void Session::restart() {
     if (state_->run->machine.isFinished()) {
         state_->variables = state_->run->machine.variables();
     }
+    rewind();
+}
+
+void Session::rewind() {
     state_->start();
 }
 

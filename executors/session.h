@@ -48,6 +48,8 @@ public:
     Stop seek(std::int64_t steps) override;
     /// Forgets the run and its edits, and stops before the first node. Breakpoints and a model's variables stay.
     void restart();
+    /// The same, with the variables as this run found them, so that it can be repeated.
+    void rewind();
     void setBreakpoints(std::vector<Breakpoint> breakpoints);
 
     [[nodiscard]] SnapshotPointer snapshot() const override;

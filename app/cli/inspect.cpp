@@ -85,11 +85,12 @@ Rows valueRows(const Graph& graph, const std::vector<ValueId>& ids) {
 
 void printInfo(const Model& model) {
     const ModelTotals sums = totals(model);
-    const bool hasBodies = allGraphs(model.graph).size() > 1;
-    Rows rows{{"format", model.format},
-              {"nodes", groupedDigits(model.listedNodeCount) +
-                            (hasBodies ? " (" + groupedDigits(sums.nodes) + " with bodies)" : "")},
-              {"parameters", groupedDigits(sums.parameters) + " (" + byteSize(sums.parameterBytes) + ")"}};
+    const std::int64_t inBodies = sums.nodes - std::ssize(model.graph.nodes);
+    Rows rows{
+        {"format", model.format},
+        {"nodes", groupedDigits(model.listedNodeCount) +
+                      (inBodies > 0 ? " (" + groupedDigits(model.listedNodeCount + inBodies) + " with bodies)" : "")},
+        {"parameters", groupedDigits(sums.parameters) + " (" + byteSize(sums.parameterBytes) + ")"}};
     for (const auto& [key, value] : model.metadata) {
         const std::size_t shown = std::min<std::size_t>(value.find('\n'), 100);
         rows.push_back({key, value.substr(0, shown) + (shown < value.size() ? "..." : "")});

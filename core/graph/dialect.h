@@ -74,9 +74,13 @@ struct Dialect {
     const EngineExport* engineExport = nullptr;
     /// See variablesOf() in variables.h.
     std::vector<StateVariable> (*variables)(const Model& model) = nullptr;
+    /// What an attribute that is a code stands for, such as an element type. Empty for any other.
+    std::string (*decodeAttribute)(const Node& node, const Attribute& attribute) = nullptr;
 };
 
 [[nodiscard]] OperatorSchema schemaOf(const Graph& graph, const Node& node);
+/// An attribute's value for a reader: "i64" where the file has 7. Long lists are cut after `limit` items.
+[[nodiscard]] std::string attributeText(const Node& node, const Attribute& attribute, std::size_t limit = 64);
 
 /// A Node::version as its dialect writes it.
 [[nodiscard]] std::string versionText(const Dialect& dialect, std::int64_t version);

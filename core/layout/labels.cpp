@@ -180,8 +180,8 @@ std::vector<Row> RowWriter::rows(const Node& node, const std::vector<bool>& isFo
     if (options_.showAttributes && !node.isConstant) {
         std::vector<Row> attributes;
         for (const Attribute& attribute : node.attributes) {
-            attributes.push_back(
-                {.text = shortened(attribute.name, 20) + " = " + shortened(describe(attribute.value, 8), longestRow)});
+            attributes.push_back({.text = shortened(attribute.name, 20) + " = " +
+                                          shortened(attributeText(node, attribute, 8), longestRow)});
         }
         appendCapped(rows, std::move(attributes));
     }

@@ -110,6 +110,15 @@ std::string regionName(const PairSide& side) {
     return best != nullptr ? best->name : side.tensor;
 }
 
+std::string costliestLayersText(const DiffReport& report) {
+    std::vector<std::string> layers;
+    for (const std::size_t pair :
+         std::span(report.precisionRanking).first(std::min<std::size_t>(report.precisionRanking.size(), 3))) {
+        layers.push_back(regionName(report.a.model ? report.pairs[pair].a : report.pairs[pair].b));
+    }
+    return layers.empty() ? "" : "; most is lost at " + join(layers, ", ");
+}
+
 std::string firstFew(const std::vector<std::string>& names, std::size_t most) {
     const std::span<const std::string> named = std::span(names).first(std::min(names.size(), most));
     return join(named, ", ") + (names.size() > most ? text(" and {} more", names.size() - most) : "");

@@ -125,6 +125,7 @@ struct DiffReport {
     Probing probing;
     std::optional<Sampling> sampling;  ///< With a set of samples, `outputs` are pooled over it.
     bool isInterrupted = false;        ///< The user stopped the search, and this is what it had found.
+    bool isLossy = false;              ///< It matches, at a cost to the outputs that the summary gives.
 
     /// "Compared 31 pairs of tensors, which cover ...; 5 tensors are unchecked".
     [[nodiscard]] std::string coverageText() const;
@@ -132,6 +133,8 @@ struct DiffReport {
 
 /// The name by which a pair's region is known: its node with the largest weight, or else its tensor.
 [[nodiscard]] std::string regionName(const PairSide& side);
+/// The end of a lossy match's summary: "; most is lost at a, b, c". Empty if no layer has an effect.
+[[nodiscard]] std::string costliestLayersText(const DiffReport& report);
 /// "0", "3.1e-04" or "inf".
 [[nodiscard]] std::string errorText(double relativeError);
 

@@ -225,7 +225,13 @@ GraphProgress TraceReplay::progress(const Graph& graph, const std::vector<StackF
             }
             pass = place;
             passStart = *(step - 1);
-            result.nodes[place.back().node - graph.nodes.data()] = {true, trace_->steps[passStart].durationUs};
+            // The steps of a node's bodies come just before its own, and count towards its time.
+            double durationUs = trace_->steps[passStart].durationUs;
+            for (std::int64_t inner = passStart - 1; inner >= 0 && places_[inner].stack.size() > place.size();
+                 --inner) {
+                durationUs += trace_->steps[inner].durationUs;
+            }
+            result.nodes[place.back().node - graph.nodes.data()] = {true, durationUs};
         }
     }
     for (std::size_t id = 0; id < graph.values.size(); ++id) {

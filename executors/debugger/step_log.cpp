@@ -31,6 +31,7 @@ void StepLog::enter(const Graph& graph) {
 
 void StepLog::append(Event appended) {
     const Event& event = events_.emplace_back(std::move(appended));
+    elapsedUs_.push_back(elapsedUs_.back() + event.durationUs);
     std::vector<ValueId> ids = event.isStep() ? event.node().outputs : event.entered->graph->inputs;
     if (event.isStep()) {
         stepEvents_.push_back(end() - 1);
@@ -56,6 +57,7 @@ void StepLog::bind(Binding binding) {
 void StepLog::truncate(std::size_t moment) {
     stepEvents_.resize(stepsBefore(moment));
     events_.resize(moment);
+    elapsedUs_.resize(moment + 1);
     for (auto& [info, entries] : values_) {
         eraseAfter(entries, moment, &Entry::moment);
     }
@@ -90,9 +92,12 @@ std::unordered_map<const Graph*, GraphProgress> StepLog::progress(std::size_t mo
         GraphProgress& pass = all[graph];
         pass.nodes.resize(graph->nodes.size());
         pass.values.resize(graph->values.size());
+        // A node's time runs from the end of the one before it, and so includes its bodies.
+        std::size_t start = *entry;
         for (std::size_t id = 0; id < pass.nodes.size(); ++id) {
             if (const std::size_t* after = lastUpTo(history.nodes[id], moment); after != nullptr && *after > *entry) {
-                pass.nodes[id] = {.executed = true, .durationUs = events_[*after - 1].durationUs};
+                pass.nodes[id] = {.executed = true, .durationUs = elapsedUs_[*after] - elapsedUs_[start]};
+                start = *after;
             }
         }
         for (std::size_t id = 0; id < pass.values.size(); ++id) {

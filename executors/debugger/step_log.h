@@ -49,6 +49,7 @@ private:
 
     std::deque<Event> events_;
     std::vector<std::size_t> stepEvents_;
+    std::vector<double> elapsedUs_{0};  ///< By moment.
     std::unordered_map<const ValueInfo*, std::vector<Entry>> values_;
     std::unordered_map<const Graph*, GraphHistory> graphs_;
 };

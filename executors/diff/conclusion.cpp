@@ -82,6 +82,7 @@ void conclude(Findings& findings, bool isReversed) {
         exchangeSides(report);
     }
     report.summary = summaryOf(decision, findings);
+    report.isLossy = decision.verdict == Verdict::Match && isLossy(findings);
     report.scope = join(findings.scope, "; ");
 
     // What did not decide the verdict is still said.

@@ -47,10 +47,14 @@ Tensor resampleAndSwap(const Tensor& pixels, std::int64_t extent, double share) 
     return result;
 }
 
-float normalized(float pixel, int colour, ImageOptions::Normalization normalization) {
+float normalized(float pixel, int colour, std::int64_t channel, const ImageOptions& options) {
     constexpr std::array means{0.485F, 0.456F, 0.406F};
     constexpr std::array deviations{0.229F, 0.224F, 0.225F};
-    switch (normalization) {
+    switch (options.normalization) {
+        case ImageOptions::Normalization::OwnOfUnit:
+            return (pixel / 255 - options.mean[channel]) / options.deviation[channel];
+        case ImageOptions::Normalization::OwnOfPixels:
+            return (pixel - options.mean[channel]) / options.deviation[channel];
         case ImageOptions::Normalization::Unit:
             return pixel / 255;
         case ImageOptions::Normalization::Signed:
@@ -108,7 +112,7 @@ void feedImage(Feeds& feeds, const Model& model, const std::string& inputName, c
         const float* rgb = &pixels.data<float>()[(isLast ? i / channels : i) % (height * width) * 3];
         const int colour = int(options.bgr ? 2 - channel : channel);
         const float pixel = channels == 1 ? 0.299F * rgb[0] + 0.587F * rgb[1] + 0.114F * rgb[2] : rgb[colour];
-        elements[i] = isFloat(type) ? normalized(pixel, colour, options.normalization)
+        elements[i] = isFloat(type) ? normalized(pixel, colour, channel, options)
                                     : std::round(pixel) - (type == DType::I8 ? 128.0F : 0.0F);
     }
     feeds.values[inputName] = convert(tensor, type);

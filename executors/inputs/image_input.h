@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 
@@ -16,16 +17,20 @@ struct ImageOptions {
     };
     /// For float inputs; integer inputs get the pixels as they are.
     enum class Normalization : std::uint8_t {
-        Unit,      ///< 0 to 1.
-        None,      ///< 0 to 255.
-        Signed,    ///< -1 to 1.
-        ImageNet,  ///< 0 to 1, then less that data set's mean and over its deviation.
+        Unit,         ///< 0 to 1.
+        None,         ///< 0 to 255.
+        Signed,       ///< -1 to 1.
+        ImageNet,     ///< 0 to 1, then less that data set's mean and over its deviation.
+        OwnOfUnit,    ///< 0 to 1, then less `mean` and over `deviation`.
+        OwnOfPixels,  ///< 0 to 255, then the same.
     };
 
     Layout layout = Layout::Auto;
     Resize resize = Resize::Stretch;
     Normalization normalization = Normalization::Unit;
     bool bgr = false;
+    std::array<float, 3> mean{0, 0, 0};  ///< By the input's channels, as is `deviation`.
+    std::array<float, 3> deviation{1, 1, 1};
 
     bool operator==(const ImageOptions&) const = default;
 };

@@ -33,6 +33,21 @@ void annotate(Graph& graph) {
     markQuantizedValues(graph);
 }
 
+std::string decodeAttribute(const Node& node, const Attribute& attribute) {
+    constexpr std::string_view typeCodes[] = {"to",         "dtype",     "output_dtype",     "output_datatype",
+                                              "stash_type", "precision", "softmax_precision"};
+    const auto* code = std::get_if<std::int64_t>(&attribute.value);
+    // Another domain may give these names another meaning.
+    if (code == nullptr || *code == 0 || !node.domain.empty() || std::ranges::count(typeCodes, attribute.name) == 0) {
+        return {};
+    }
+    try {
+        return std::string(name(dtypeFromCode(*code)));
+    } catch (const Error&) {
+        return {};
+    }
+}
+
 /// Control flow does; in a function, an equal name is another tensor.
 bool seesOuterNames(std::string_view role) {
     return role == "body" || role.ends_with("_branch");
@@ -85,6 +100,7 @@ constinit const Dialect dialect{
     .seesOuterNames = seesOuterNames,
     .writeReproducer = writeReproducer,
     .engineExport = &engineExport,
+    .decodeAttribute = decodeAttribute,
 };
 
 }  // namespace graphstep::onnxformat

@@ -29,6 +29,12 @@ std::string culpritSummary(const DiffReport& report) {
                 source.empty() ? "" : " (" + source + ")", first.reason, more);
 }
 
+const OutputEvidence* discreteOutput(const Findings& findings, const std::string& name) {
+    const auto found = std::ranges::find(findings.evidence.outputs, name, &OutputEvidence::name);
+    return found != findings.evidence.outputs.end() && found->isDiscrete && !found->difference.sizesDiffer ? &*found
+                                                                                                           : nullptr;
+}
+
 /// What a match costs comes first, so that a lossy copy is not taken for an exact one.
 std::string matchSummary(const Findings& findings) {
     const DiffReport& report = findings.report;
@@ -39,16 +45,14 @@ std::string matchSummary(const Findings& findings) {
     if (worst.relativeError == 0) {
         return "B matches A; the outputs are equal";
     }
-    const bool isLossy = std::ranges::any_of(
-        findings.evidence.outputs, [](const OutputEvidence& output) { return output.coarseness != Coarseness::Wide; });
+
     const std::string subject = report.outputs.size() > 1 ? text("the worst output, '{}',", worst.a) : "the output";
     // Class ids are not quantities, so their distance means nothing.
-    if (const auto ids = std::ranges::find(findings.evidence.outputs, worst.a, &OutputEvidence::name);
-        ids != findings.evidence.outputs.end() && ids->isDiscrete && !ids->difference.sizesDiffer) {
+    if (const OutputEvidence* ids = discreteOutput(findings, worst.a)) {
         return text("B is a lossy copy of A: {} differs in {} of its {}", subject,
                     groupedDigits(ids->difference.unequal), counted(ids->difference.count, "element"));
     }
-    if (!isLossy) {
+    if (!isLossy(findings)) {
         return text("B matches A; {} has a relative error of {}", subject, errorText(worst.relativeError));
     }
     std::string cost = text("B is a lossy copy of A: {} has a relative error of {}, a cosine of {:.4f}", subject,
@@ -62,12 +66,7 @@ std::string matchSummary(const Findings& findings) {
         cost += text(" and {}{} top-1 agreement", &*deciding == &worst ? "" : text("'{}' has ", deciding->a),
                      percentText(*deciding->top1Agreement));
     }
-    std::vector<std::string> layers;
-    for (const std::size_t pair :
-         std::span(report.precisionRanking).first(std::min<std::size_t>(report.precisionRanking.size(), 3))) {
-        layers.push_back(regionName(report.a.model ? report.pairs[pair].a : report.pairs[pair].b));
-    }
-    return cost + (layers.empty() ? "" : "; most is lost at " + join(layers, ", "));
+    return cost + costliestLayersText(report);
 }
 
 std::string groundSummary(const policy::Decision& decision, const Findings& findings) {
@@ -149,6 +148,13 @@ std::string describeRuin(const OutputEvidence& output, const Ruin& ruin) {
                                                  counted(difference.count, "element"), output.name);
     }
     return {};
+}
+
+bool isLossy(const Findings& findings) {
+    const auto worst = std::ranges::max_element(findings.report.outputs, {}, &OutputComparison::relativeError);
+    const auto isCoarse = [](const OutputEvidence& output) { return output.coarseness != Coarseness::Wide; };
+    return worst != findings.report.outputs.end() && worst->relativeError != 0 &&
+           (discreteOutput(findings, worst->a) != nullptr || std::ranges::any_of(findings.evidence.outputs, isCoarse));
 }
 
 std::string summaryOf(const policy::Decision& decision, const Findings& findings) {

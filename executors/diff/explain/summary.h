@@ -13,4 +13,7 @@ namespace graphstep::diff {
 /// One sentence that gives the verdict's ground. The report of `findings` is already as the user sees it.
 [[nodiscard]] std::string summaryOf(const policy::Decision& decision, const Findings& findings);
 
+/// Whether a match would come at a cost to the outputs.
+[[nodiscard]] bool isLossy(const Findings& findings);
+
 }  // namespace graphstep::diff
