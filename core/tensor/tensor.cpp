@@ -1,7 +1,6 @@
 #include "core/tensor/tensor.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 #include <mutex>
 #include <unordered_set>
@@ -9,12 +8,11 @@
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
+#include "core/tensor/allocation.h"
 #include "core/tensor/convert.h"
 
 namespace graphstep {
 namespace {
-
-constexpr std::size_t alignment = 64;
 
 void requireRankWithinLimit(const Shape& shape) {
     if (std::ssize(shape) > limits::rank) {
@@ -46,14 +44,10 @@ Tensor Tensor::uninitialized(DType type, Shape shape) {
         fail(ErrorKind::Limit, "{} would take {}, above the limit of {} for one tensor", describe(tensor),
              graphstep::byteSize(tensor.byteSize()), graphstep::byteSize(limits::tensorBytes));
     }
-    // Aligned by hand: malloc reuses freed blocks of the same size, which aligned_alloc fails to do.
-    std::size_t space = tensor.byteSize() + alignment;
-    void* block = std::malloc(space);
-    if (block == nullptr) {
+    tensor.data_ = allocateElements(tensor.byteSize());
+    if (!tensor.data_) {
         fail(ErrorKind::Limit, "out of memory for {} ({})", describe(tensor), graphstep::byteSize(tensor.byteSize()));
     }
-    const std::shared_ptr<void> owner(block, std::free);
-    tensor.data_ = {owner, static_cast<std::byte*>(std::align(alignment, tensor.byteSize(), block, space))};
     return tensor;
 }
 

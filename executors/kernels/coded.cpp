@@ -57,6 +57,10 @@ std::int64_t Coding::nearest(float real) const {
     return std::clamp(roundedAway(real / scale) + zero, lowestInteger(type), std::int64_t(highestInteger(type)));
 }
 
+hot::CodeRange Coding::range() const {
+    return {std::int32_t(zero), std::int32_t(nearest(floor)), std::int32_t(nearest(ceiling))};
+}
+
 Tensor Coded::centred(DType type) const {
     requireCodes(codes);
     const Tensor wide = convert(codes, type);

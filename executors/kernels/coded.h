@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/tensor/tensor.h"
+#include "executors/kernels/hot/codes.h"
 
 /// Quantised tensors as integer-only inference holds them. The kernels of coded_*.h never turn them into floats unless
 /// they say so, and every result is defined to the bit.
@@ -20,6 +21,8 @@ struct Coding {
 
     /// The code nearest to a real number, with halves away from zero, within the type. NaN gives the zero point.
     [[nodiscard]] std::int64_t nearest(float real) const;
+    /// For a type of one byte.
+    [[nodiscard]] hot::CodeRange range() const;
 };
 
 struct Coded {

@@ -83,6 +83,19 @@ Tensor addCoded(const Coded& a, const Coded& b, const Coding& result, const Code
     }
     const CommonScale common(a, b, isWide ? 15 : 20);
     const Multiplier back = Multiplier::of(common.scale / (float(common.unit) * result.scale));
+    if (!isWide && isByteInteger(a.codes.dtype()) && isByteInteger(b.codes.dtype()) &&
+        a.codes.shape() == b.codes.shape()) {
+        Tensor sums = Tensor::uninitialized(result.type, a.codes.shape());
+        parallelFor(sums.size(), grainFor(4), [&](std::int64_t begin, std::int64_t end) {
+            const auto termOf = [&](const Coded& x, Multiplier factor) {
+                return hot::Term{&x.codes.data<std::uint8_t>()[begin], isSignedInteger(x.codes.dtype()),
+                                 std::int32_t(x.zero), factor};
+            };
+            hot::addCodes(termOf(a, common.first), termOf(b, common.second), int(sign), back, result.range(),
+                          &sums.mutableData<std::uint8_t>()[begin], end - begin);
+        });
+        return sums;
+    }
     return mapCodes(a, b, result, [&](Raw x, Raw y) {
         return back(common.first(x * common.unit) + sign * common.second(y * common.unit));
     });

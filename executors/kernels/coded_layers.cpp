@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "executors/kernels/elementwise.h"
+#include "executors/kernels/hot/codes.h"
 #include "executors/kernels/pooling.h"
 #include "executors/kernels/q_format.h"
 #include "executors/kernels/reduce.h"
@@ -90,8 +91,9 @@ Tensor interpolate(const Tensor& data, const ImageResizeOptions& options, T one,
     return convert(result, data.dtype());
 }
 
-/// Gives the scale.
-float quantizeGroup(std::span<const float> values, std::span<std::int32_t> codes, DynamicRange range) {
+/// Gives the scale. `zero` and the codes start as 0.
+float quantizeGroup(std::span<const float> values, std::span<std::int8_t> codes, std::int8_t& zero,
+                    DynamicRange range) {
     float lowest = 0;
     float highest = 0;
     for (const float value : values) {
@@ -104,30 +106,61 @@ float quantizeGroup(std::span<const float> values, std::span<std::int32_t> codes
     if (range == DynamicRange::Symmetric) {
         const float size = std::max(-lowest, highest);
         const float gain = 127 / size;
-        std::ranges::transform(values, codes.begin(),
-                               [&](float value) { return std::clamp<Raw>(roundedAway(value * gain), -127, 127); });
+        std::ranges::transform(values, codes.begin(), [&](float value) {
+            return std::int8_t(std::clamp<Raw>(roundedAway(value * gain), -127, 127));
+        });
         return size / 127;
     }
     const double step = (double(highest) - lowest) / 255;
     // The zero point is measured from the end that is nearer to zero.
     const bool fromBelow = 128 - lowest / step < 127 + highest / step;
-    const Raw zero = saturated(roundedAway(fromBelow ? -128 - lowest / step : 127 - highest / step), 8);
+    zero = std::int8_t(saturated(roundedAway(fromBelow ? -128 - lowest / step : 127 - highest / step), 8));
     const float gain = 1 / float(step);
-    std::ranges::transform(values, codes.begin(),
-                           [&](float value) { return saturated(roundedAway(float(zero) + value * gain), 8) - zero; });
+    std::ranges::transform(values, codes.begin(), [&](float value) {
+        return std::int8_t(saturated(roundedAway(float(zero) + value * gain), 8));
+    });
     return float(step);
+}
+
+Tensor rescaleToBytes(const Tensor& sums, const std::optional<Tensor>& bias, const std::vector<Multiplier>& multipliers,
+                      const Coding& coding) {
+    // The parameters are repeated over several rows, since vectors need long runs.
+    const std::int64_t channels = sums.dim(-1);
+    const std::int64_t run = ceilDivide(512, channels) * channels;
+    std::vector<std::int32_t> offsets = bias ? toVector<std::int32_t>(*bias) : std::vector<std::int32_t>(channels);
+    std::vector<std::int32_t> significands(run);
+    std::vector<std::int32_t> exponents(run);
+    offsets.resize(run);
+    for (std::int64_t i = 0; i < run; ++i) {
+        const Multiplier& multiplier = multipliers[i % std::ssize(multipliers)];
+        offsets[i] = offsets[i % channels];
+        significands[i] = std::int32_t(multiplier.significand);
+        exponents[i] = multiplier.exponent;
+    }
+    Tensor result = Tensor::uninitialized(coding.type, sums.shape());
+    parallelFor(sums.size(), run * grainFor(2 * run), [&](std::int64_t at, std::int64_t end) {
+        for (; at < end; at += run) {
+            hot::rescaleSums(&sums.data<std::int32_t>()[at], {offsets.data(), significands.data(), exponents.data()},
+                             coding.range(), &result.mutableData<std::uint8_t>()[at], std::min(run, end - at));
+        }
+    });
+    return result;
 }
 
 }  // namespace
 
-Tensor rescaleSums(const Tensor& sums, const std::vector<double>& factors, SumRounding rounding, const Coding& result) {
+Tensor rescaleSums(const Tensor& sums, const std::optional<Tensor>& bias, const std::vector<double>& factors,
+                   SumRounding rounding, const Coding& result) {
     if (factors.size() != 1) {
         requireLength(factors.size(), sums.dim(-1), "the scales of the weights");
     }
     std::vector<Multiplier> multipliers;
     std::ranges::transform(factors, std::back_inserter(multipliers), Multiplier::of);
+    if (rounding == SumRounding::Twice && sums.dtype() == DType::I32 && sums.size() > 0 && isByteInteger(result.type)) {
+        return rescaleToBytes(sums, bias, multipliers, result);
+    }
     const std::size_t stride = factors.size() == 1 ? 0 : 1;
-    return mapRows({sums}, result, [&](std::span<Raw> row) {
+    return mapRows({bias ? add(sums, *bias) : sums}, result, [&](std::span<Raw> row) {
         for (std::size_t i = 0; i < row.size(); ++i) {
             row[i] = rounding == SumRounding::Twice    ? multipliers[i * stride](row[i])
                      : rounding == SumRounding::Narrow ? multipliers[i * stride].ofWide(row[i])
@@ -188,13 +221,15 @@ DynamicCodes quantizeDynamically(const Tensor& data, std::int64_t firstAxis, Dyn
     const Tensor reals = convert(data, DType::F32);
     Shape groups = subShape(data.shape(), 0, normalizeAxis(firstAxis, data.rank()));
     groups.resize(data.rank(), 1);
-    DynamicCodes result{Tensor::zeros(DType::I32, data.shape()), Tensor::zeros(DType::F32, groups)};
+    Tensor zeros = Tensor::zeros(DType::I8, groups);
+    DynamicCodes result{{Tensor::zeros(DType::I8, data.shape()), zeros}, Tensor::zeros(DType::F32, groups)};
     const std::int64_t length = data.size() / std::max<std::int64_t>(result.scales.size(), 1);
     parallelFor(result.scales.size(), grainFor(length), [&](std::int64_t begin, std::int64_t end) {
         for (std::int64_t group = begin; group < end; ++group) {
             result.scales.mutableData<float>()[group] =
                 quantizeGroup(reals.data<float>().subspan(group * length, length),
-                              result.centred.mutableData<std::int32_t>().subspan(group * length, length), range);
+                              result.codes.values.mutableData<std::int8_t>().subspan(group * length, length),
+                              zeros.mutableData<std::int8_t>()[group], range);
         }
     });
     return result;

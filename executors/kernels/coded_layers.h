@@ -1,6 +1,7 @@
 #pragma once
 
 #include "executors/kernels/coded.h"
+#include "executors/kernels/products.h"
 #include "executors/kernels/window.h"
 
 namespace graphstep::kernels {
@@ -11,9 +12,9 @@ enum class SumRounding {
     Narrow,  ///< By a 15-bit multiplier, for sums of up to 48 bits.
     Once,    ///< By a float64 factor, with halves away from zero.
 };
-/// `factors` holds one, or one for each position on the last axis.
-[[nodiscard]] Tensor rescaleSums(const Tensor& sums, const std::vector<double>& factors, SumRounding rounding,
-                                 const Coding& result);
+/// `factors` holds one, or like the bias one for each position on the last axis. The bias has the type of the sums.
+[[nodiscard]] Tensor rescaleSums(const Tensor& sums, const std::optional<Tensor>& bias,
+                                 const std::vector<double>& factors, SumRounding rounding, const Coding& result);
 
 enum class CodedReduction { Sum, Mean };
 [[nodiscard]] Tensor reduceCoded(CodedReduction reduction, const Coded& x, const Shape& axes, bool keepDims,
@@ -37,8 +38,8 @@ struct ImageResizeOptions {
 
 /// Floats that are rounded to 8 bits over their own range, for a product with integer weights.
 struct DynamicCodes {
-    Tensor centred;  ///< I32, of the data's shape.
-    Tensor scales;   ///< F32, and broadcasts to the data. NaN for a group that is not finite.
+    Factor codes;   ///< I8, of the data's shape.
+    Tensor scales;  ///< F32, and broadcasts to the data. NaN for a group that is not finite.
 };
 enum class DynamicRange { Symmetric, Asymmetric };
 /// Each group of elements that spans the axes from `firstAxis` on has its own scale.

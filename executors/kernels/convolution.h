@@ -1,10 +1,11 @@
 #pragma once
 
 #include "core/tensor/tensor.h"
+#include "executors/kernels/products.h"
 #include "executors/kernels/window.h"
 
 /// Data is [N, C, spatial...] with one or more spatial axes, and `bias` is null or has an element for each output
-/// channel. Integers are exact; convert 8-bit operands to I32 or I64 first for a result of that type.
+/// channel. Integers are exact, wrapping to their type.
 namespace graphstep::kernels {
 
 struct ConvolutionOptions {
@@ -14,6 +15,10 @@ struct ConvolutionOptions {
 
 /// `weights` are [outputs, C / groups, kernel...].
 [[nodiscard]] Tensor convolve(const Tensor& data, const Tensor& weights, const Tensor* bias,
+                              const ConvolutionOptions& options);
+
+/// The result and the bias have the type of Factor::centred().
+[[nodiscard]] Tensor convolve(const Factor& data, const Factor& weights, const Tensor* bias,
                               const ConvolutionOptions& options);
 
 struct TransposedConvolutionOptions {

@@ -1,7 +1,8 @@
 #include "executors/kernels/matmul.h"
 
-#include "executors/kernels/hot/gemm.h"
-#include "executors/kernels/hot/rows.h"
+#include <bit>
+
+#include "executors/kernels/movement.h"
 #include "executors/kernels/shapes.h"
 #include "executors/kernels/strided.h"
 #include "executors/kernels/support.h"
@@ -9,117 +10,105 @@
 namespace graphstep::kernels {
 namespace {
 
-// Large enough that repacking the operands for each tile costs little, small enough to share out.
-constexpr std::int64_t tileRows = 256;
-constexpr std::int64_t tileColumns = 192;
+// Of operands of rank 2 or more.
+class Product {
+public:
+    Product(const Tensor& a, const Tensor& b, const MatMulOptions& options)
+        : size{a.dim(options.transposeA ? -1 : -2), b.dim(options.transposeB ? -2 : -1),
+               a.dim(options.transposeA ? -2 : -1)} {
+        if (const std::int64_t depthB = b.dim(options.transposeB ? -1 : -2); depthB != size.depth) {
+            fail(ErrorKind::InvalidValue, "cannot multiply {} by {}: the inner extents {} and {} must be equal",
+                 describe(a), describe(b), size.depth, depthB);
+        }
+        const Shape batchA = subShape(a.shape(), 0, a.rank() - 2);
+        const Shape batchB = subShape(b.shape(), 0, b.rank() - 2);
+        batch_ = broadcastShapes(batchA, batchB);
+        shape = joined(batch_, {size.rows, size.columns});
+        if (a.size() > 0 && elementCount(batchB) == 1 && !options.transposeA) {
+            size.rows *= elementCount(batchA);
+            batch_.clear();
+        } else {
+            stridesA_ = broadcastStrides(batchA, batch_);
+            stridesB_ = broadcastStrides(batchB, batch_);
+        }
+    }
 
-struct Product {
+    /// Calls visit(tile, its size, its part of a, of b, of the result). The matrices are the first of their batches.
+    template <typename T, typename Sum, typename F>
+    void forEachPart(hot::Matrix<T> a, hot::Matrix<T> b, Sum* result, F visit) const {
+        forEachTile(elementCount(batch_), size, [&](const Tile& tile) {
+            std::int64_t itemA = 0;
+            std::int64_t itemB = 0;
+            for (std::int64_t axis = std::ssize(batch_), rest = tile.item; axis-- > 0; rest /= batch_[axis]) {
+                itemA += rest % batch_[axis] * stridesA_[axis];
+                itemB += rest % batch_[axis] * stridesB_[axis];
+            }
+            hot::Matrix<T> left = a;
+            hot::Matrix<T> right = b;
+            left.data += a.transposed ? itemA * size.depth * a.stride + tile.rows.begin
+                                      : (itemA * size.rows + tile.rows.begin) * a.stride;
+            right.data += itemB * size.depth * size.columns + tile.columns.begin * (b.transposed ? b.stride : 1);
+            Sum* sums = result + (tile.item * size.rows + tile.rows.begin) * size.columns + tile.columns.begin;
+            visit(tile, hot::GemmSize{tile.rows.size(), tile.columns.size(), size.depth}, left, right,
+                  hot::Sums<Sum>{sums, size.columns});
+        });
+    }
+
     hot::GemmSize size;
-    MatMulOptions options;
-    Shape batch;
-    Shape stridesA;  ///< In matrices, for each axis of `batch`.
-    Shape stridesB;
+    Shape shape;
+
+private:
+    Shape batch_;
+    Shape stridesA_;  ///< In matrices, for each axis of `batch_`.
+    Shape stridesB_;
 };
 
 template <typename T>
-const T* elementOf(hot::Matrix<T> matrix, std::int64_t row, std::int64_t column) {
-    return matrix.data + (matrix.transposed ? column * matrix.stride + row : row * matrix.stride + column);
+hot::Matrix<T> matrixOf(const Tensor& tensor, bool transposed) {
+    return {tensor.data<T>().data(), tensor.dim(-1), transposed};
 }
 
-template <typename T>
-void addTile(hot::GemmSize size, hot::Matrix<T> a, hot::Matrix<T> b, T* c, std::int64_t stride) {
-    if constexpr (std::is_floating_point_v<T>) {
-        hot::addProduct(size, a, b, c, stride);
-    } else {
-        for (std::int64_t row = 0; row < size.rows; ++row) {
-            for (std::int64_t k = 0; k < size.depth; ++k) {
-                for (std::int64_t column = 0; column < size.columns; ++column) {
-                    c[row * stride + column] += *elementOf(a, row, k) * *elementOf(b, k, column);
-                }
+// For integers whose sums no float holds.
+void multiplyWrapping(hot::GemmSize size, hot::Matrix<std::uint64_t> a, hot::Matrix<std::uint64_t> b,
+                      hot::Sums<std::uint64_t> c) {
+    const auto at = [](hot::Matrix<std::uint64_t> matrix, std::int64_t row, std::int64_t column) {
+        return matrix.data[matrix.transposed ? column * matrix.stride + row : row * matrix.stride + column];
+    };
+    for (std::int64_t row = 0; row < size.rows; ++row) {
+        std::uint64_t* sums = c.data + row * c.stride;
+        std::fill_n(sums, size.columns, 0);
+        for (std::int64_t k = 0; k < size.depth; ++k) {
+            for (std::int64_t column = 0; column < size.columns; ++column) {
+                sums[column] += at(a, row, k) * at(b, k, column);
             }
         }
     }
-}
-
-template <typename T>
-void multiplyAll(const Product& product, const Tensor& a, const Tensor& b, Tensor& result) {
-    const hot::GemmSize size = product.size;
-    const std::int64_t down = ceilDivide(size.rows, tileRows);
-    const std::int64_t across = ceilDivide(size.columns, tileColumns);
-    const std::int64_t height = ceilDivide(size.rows, down);
-    const std::int64_t grain = grainFor(height * std::min(size.columns, tileColumns) * size.depth / 8);
-    parallelFor(elementCount(product.batch) * down * across, grain, [&](std::int64_t begin, std::int64_t end) {
-        for (std::int64_t task = begin; task < end; ++task) {
-            const std::int64_t item = task / (down * across);
-            const std::int64_t row = task / across % down * height;
-            const std::int64_t column = task % across * tileColumns;
-            hot::Matrix<T> left{a.data<T>().data(), a.shape().back(), product.options.transposeA};
-            hot::Matrix<T> right{b.data<T>().data(), b.shape().back(), product.options.transposeB};
-            for (std::int64_t axis = std::ssize(product.batch), rest = item; axis-- > 0; rest /= product.batch[axis]) {
-                left.data += rest % product.batch[axis] * product.stridesA[axis] * size.rows * size.depth;
-                right.data += rest % product.batch[axis] * product.stridesB[axis] * size.depth * size.columns;
-            }
-            left.data = elementOf(left, row, 0);
-            right.data = elementOf(right, 0, column);
-            const hot::GemmSize tile{std::min(height, size.rows - row), std::min(tileColumns, size.columns - column),
-                                     size.depth};
-            T* target = result.mutableData<T>().data() + (item * size.rows + row) * size.columns + column;
-            for (std::int64_t i = 0; i < tile.rows; ++i) {
-                std::fill_n(target + i * size.columns, tile.columns, T{});
-            }
-            addTile(tile, left, right, target, size.columns);
-        }
-    });
 }
 
 // Both operands have rank 2 or more.
 Tensor multiplyMatrices(const Tensor& a, const Tensor& b, const MatMulOptions& options) {
-    const Shape batchA = subShape(a.shape(), 0, a.rank() - 2);
-    const Shape batchB = subShape(b.shape(), 0, b.rank() - 2);
-    Product product{.size = {a.dim(options.transposeA ? -1 : -2), b.dim(options.transposeB ? -2 : -1),
-                             a.dim(options.transposeA ? -2 : -1)},
-                    .options = options,
-                    .batch = broadcastShapes(batchA, batchB)};
-    const Shape shape = joined(product.batch, {product.size.rows, product.size.columns});
+    const Product product(a, b, options);
     DType type = computeType(a.dtype());
     if (a.size() == 0 || b.size() == 0) {
-        return Tensor::zeros(a.dtype(), shape);
-    }
-    if (elementCount(batchB) == 1 && !options.transposeA) {
-        product.size.rows *= elementCount(batchA);
-        product.batch.clear();
-    } else {
-        product.stridesA = broadcastStrides(batchA, product.batch);
-        product.stridesB = broadcastStrides(batchB, product.batch);
+        return Tensor::zeros(a.dtype(), product.shape);
     }
     if (isInteger(type)) {
         type = exactProductType(a, b, product.size.depth);
         type = type == DType::Unknown ? DType::U64 : type;
     }
-    Tensor result = Tensor::uninitialized(type, shape);
-    const auto multiply = type == DType::F32   ? multiplyAll<float>
-                          : type == DType::F64 ? multiplyAll<double>
-                                               : multiplyAll<std::uint64_t>;
-    multiply(product, convert(a, type), convert(b, type), result);
+    Tensor result = Tensor::uninitialized(type, product.shape);
+    const Tensor left = convert(a, type);
+    const Tensor right = convert(b, type);
+    const auto multiplyAs = [&]<typename T>(T, auto multiply) {
+        product.forEachPart(matrixOf<T>(left, options.transposeA), matrixOf<T>(right, options.transposeB),
+                            result.mutableData<T>().data(), [&](const Tile&, auto... parts) { multiply(parts...); });
+    };
+    if (type == DType::U64) {
+        multiplyAs(std::uint64_t(), multiplyWrapping);
+    } else {
+        withRealType(type, [&](auto zero) { multiplyAs(zero, [](auto... parts) { hot::multiply(parts...); }); });
+    }
     return convert(result, a.dtype());
-}
-
-double largestMagnitude(const Tensor& integers) {
-    if (integers.dtype() == DType::I32) {
-        return double(hot::largestMagnitude(integers.data<std::int32_t>().data(), integers.size()));
-    }
-    constexpr std::int64_t chunk = 1024;
-    double buffer[chunk];
-    double largest = 0;
-    for (std::int64_t at = 0; at < integers.size(); at += chunk) {
-        const std::int64_t count = std::min(chunk, integers.size() - at);
-        convertElements(integers.dtype(), integers.bytes() + at * elementSize(integers.dtype()), DType::F64, buffer,
-                        count);
-        for (const double value : std::span(buffer, count)) {
-            largest = std::max(largest, std::abs(value));
-        }
-    }
-    return largest;
 }
 
 // Gaussian elimination with partial pivoting, in place.
@@ -153,22 +142,67 @@ Tensor matMul(const Tensor& a, const Tensor& b, const MatMulOptions& options) {
     requireSameType(a, b);
     requireRankAtLeast(a, 1, "the left operand");
     requireRankAtLeast(b, 1, "the right operand");
-    const MatMulOptions effective{options.transposeA && a.rank() > 1, options.transposeB && b.rank() > 1};
-    const Tensor left = a.rank() == 1 ? unsqueeze(a, {0}) : a;
-    const Tensor right = b.rank() == 1 ? unsqueeze(b, {1}) : b;
-    const std::int64_t depthA = left.dim(effective.transposeA ? -2 : -1);
-    const std::int64_t depthB = right.dim(effective.transposeB ? -1 : -2);
-    if (depthA != depthB) {
-        fail(ErrorKind::InvalidValue, "cannot multiply {} by {}: the inner extents {} and {} must be equal",
-             describe(a), describe(b), depthA, depthB);
-    }
-    const Tensor result = multiplyMatrices(left, right, effective);
+    const Tensor result = multiplyMatrices(a.rank() == 1 ? unsqueeze(a, {0}) : a, b.rank() == 1 ? unsqueeze(b, {1}) : b,
+                                           {options.transposeA && a.rank() > 1, options.transposeB && b.rank() > 1});
     return squeeze(result, joined(a.rank() == 1 ? Shape{-2} : Shape{}, b.rank() == 1 ? Shape{-1} : Shape{}));
 }
 
-DType exactProductType(const Tensor& a, const Tensor& b, std::int64_t depth) {
-    const double bound = largestMagnitude(a) * largestMagnitude(b) * double(depth);
-    return bound < 0x1p24 ? DType::F32 : bound < 0x1p53 ? DType::F64 : DType::Unknown;
+Tensor matMul(const Factor& a, const Factor& b, const MatMulOptions& options) {
+    auto ofA = ByteFactor::of(a, options.transposeA ? -1 : -2);
+    const auto ofB = ByteFactor::of(b, options.transposeB ? -2 : -1);
+    if (!ofA || !ofB) {
+        return matMul(a.centred(), b.centred(), options);
+    }
+    const Tensor left = options.transposeA ? moveAxis(a.values, -1, -2) : a.values;
+    const Product product(left, b.values, {.transposeB = options.transposeB});
+    // The matrices of `a` may have become one.
+    for (std::size_t row = 0; std::ssize(ofA->zeros) < product.size.rows; ++row) {
+        ofA->zeros.push_back(std::int32_t(ofA->zeros[row]));
+    }
+    const Tensor words = inWholeWords(left, product.size.depth);
+    Tensor result = Tensor::uninitialized(DType::I32, product.shape);
+    product.forEachPart(matrixOf<std::uint8_t>(words, false), matrixOf<std::uint8_t>(b.values, options.transposeB),
+                        result.mutableData<std::int32_t>().data(), [&](const Tile& tile, auto... parts) {
+                            hot::multiply(parts..., ofA->codingFrom(tile.rows.begin),
+                                          ofB->codingFrom(tile.columns.begin));
+                        });
+    return result;
+}
+
+bool BlockMatrix::canHold(std::int64_t bits, std::int64_t blockSize) {
+    return (bits == 2 || bits == 4 || bits == 8) && blockSize >= 16 && std::has_single_bit(std::uint64_t(blockSize));
+}
+
+Tensor matMul(const Tensor& a, const BlockMatrix& b) {
+    requireType(a, DType::F32, "the left operand");
+    requireRankAtLeast(a, 1, "the left operand");
+    requireLength(a.dim(-1), b.depth, "the left operand's last axis");
+    const std::int64_t columns = b.scales.dim(0);
+    const std::int64_t blocks = ceilDivide(b.depth, b.blockSize);
+    const std::int64_t stride = checkedMultiply(blocks, b.blockSize * b.bits / 8);
+    requireType(b.codes, DType::U8, "packed data");
+    requireLength(b.codes.size(), checkedMultiply(columns, stride), "the packed weights");
+    for (const Tensor& parameter : {b.scales, b.zeros.value_or(b.scales)}) {
+        requireType(parameter, DType::F32, "a scale or zero point");
+        requireShape(parameter, {columns, blocks}, "a scale or zero point");
+    }
+    Tensor result = Tensor::uninitialized(DType::F32, joined(subShape(a.shape(), 0, a.rank() - 1), {columns}));
+    if (result.size() == 0) {
+        return result;
+    }
+    forEachTile(1, {result.size() / columns, columns, b.depth}, [&](const Tile& tile) {
+        const std::int64_t first = tile.columns.begin;
+        const hot::BlockCodes codes{&b.codes.data<std::uint8_t>()[first * stride],
+                                    int(b.bits),
+                                    b.blockSize,
+                                    blocks,
+                                    &b.scales.data<float>()[first * blocks],
+                                    b.zeros ? &b.zeros->data<float>()[first * blocks] : nullptr};
+        hot::multiply({tile.rows.size(), tile.columns.size(), b.depth},
+                      {&a.data<float>()[tile.rows.begin * b.depth], b.depth}, codes,
+                      {&result.mutableData<float>()[tile.rows.begin * columns + first], columns});
+    });
+    return result;
 }
 
 Tensor determinant(const Tensor& matrices) {

@@ -4,6 +4,7 @@
 
 #include "executors/kernels/elementwise.h"
 #include "executors/kernels/hot/rows.h"
+#include "executors/kernels/padded_plane.h"
 #include "executors/kernels/support.h"
 
 namespace graphstep::kernels {
@@ -154,7 +155,20 @@ Tensor average(const Tensor& data, const Covers& covers, PaddingInAverage paddin
 }  // namespace
 
 Tensor maxPool(const Tensor& data, const Window& window) {
-    return convert(pool(data, slidingCovers(data, window), true), data.dtype());
+    const Covers covers = slidingCovers(data, window);
+    const bool isByte = isByteInteger(data.dtype());
+    const bool isSmall = std::ranges::all_of(window.kernel, [](std::int64_t extent) { return extent <= 5; });
+    if (!(isByte || (isFloat(data.dtype()) && realType(data.dtype()) == DType::F32)) || !isSmall || data.rank() > 5 ||
+        data.size() == 0) {
+        return convert(pool(data, covers, true), data.dtype());
+    }
+    // A small window is quicker whole than axis by axis.
+    const WindowAxes axes = resolveWindow(window, subShape(data.shape(), 2));
+    Tensor result =
+        Tensor::uninitialized(data.dtype(), joined(subShape(data.shape(), 0, 2), extentsOf(axes, &WindowAxis::output)));
+    foldPlanes(PaddedPlane(axes), data, isByte ? float(lowestInteger(data.dtype())) : lowestOf<float>(data.dtype()),
+               result, [](std::int64_t, auto... arguments) { hot::largestOfTaps(arguments...); });
+    return result;
 }
 
 Tensor maxPoolIndices(const Tensor& data, const Window& window) {

@@ -1,6 +1,7 @@
 #include "executors/kernels/quantize.h"
 
 #include "executors/kernels/elementwise.h"
+#include "executors/kernels/hot/codes.h"
 #include "executors/kernels/hot/rows.h"
 #include "executors/kernels/reduce.h"
 #include "executors/kernels/strided.h"
@@ -82,18 +83,15 @@ private:
     std::vector<float> zeros_;
 };
 
+hot::CodeRange rangeOf(DType target, std::int32_t zero) {
+    return {zero, std::int32_t(lowestInteger(target)), std::int32_t(highestInteger(target))};
+}
+
 Tensor quantizeRuns(const Tensor& data, const RunScales& runs, DType target) {
-    using enum hot::Arithmetic;
     Tensor result = Tensor::uninitialized(target, data.shape());
     runs.forEach([&](std::int64_t at, std::int64_t count, float scale, float zero) {
-        float steps[RunScales::piece];
-        hot::combine(Divide, {&data.data<float>()[at], false}, {&scale, true}, steps, count);
-        hot::apply(hot::Function::Round, steps, steps, count);
-        for (const auto& [arithmetic, operand] :
-             {std::pair(Add, zero), {Max, float(lowestInteger(target))}, {Min, float(highestInteger(target))}}) {
-            hot::combine(arithmetic, {steps, false}, {&operand, true}, steps, count);
-        }
-        convertElements(DType::F32, steps, target, result.mutableBytes() + at * elementSize(target), count);
+        hot::quantize(&data.data<float>()[at], scale, rangeOf(target, std::int32_t(zero)),
+                      &result.mutableData<std::uint8_t>()[at], count);
     });
     return result;
 }
@@ -116,11 +114,22 @@ Tensor roundAndSaturate(const Tensor& real, const std::optional<Tensor>& zeroPoi
     return convert(clamp(steps, double(lowestInteger(target)), double(highestInteger(target))), target);
 }
 
+template <int Bits>
+void unpackBytes(const std::uint8_t* in, std::uint8_t* out, std::int64_t count) {
+    constexpr int fields = 8 / Bits;
+    for (std::int64_t i = 0; i < count; ++i) {
+        const int byte = in[i];
+        for (int field = 0; field < fields; ++field) {
+            out[i * fields + field] = (byte >> (field * Bits)) & ((1 << Bits) - 1);
+        }
+    }
+}
+
 }  // namespace
 
 Tensor quantize(const Tensor& data, const Quantization& quantization, const QuantizeOptions& options) {
     if (const auto runs = RunScales::of(data, quantization, options.target);
-        runs && data.dtype() == DType::F32 && options.precision == DType::F32) {
+        runs && data.dtype() == DType::F32 && options.precision == DType::F32 && elementSize(options.target) == 1) {
         return quantizeRuns(data, *runs, options.target);
     }
     const Tensor scale = spread(convert(quantization.scale, options.precision), data, quantization, "the scale");
@@ -180,7 +189,19 @@ Tensor withoutZeroPoint(const Tensor& data, const std::optional<Tensor>& zeroPoi
 Tensor requantize(const Tensor& sums, const Tensor& multiplier, const Tensor& zeroPoint) {
     requireBroadcastsTo(multiplier, sums.shape(), "the scales");
     requireBroadcastsTo(zeroPoint, sums.shape(), "the output zero point");
-    const Tensor real = multiply(convert(sums, DType::F32), convert(multiplier, DType::F32));
+    const Tensor factors = convert(multiplier, DType::F32);
+    if (const DType type = zeroPoint.dtype();
+        sums.dtype() == DType::I32 && zeroPoint.size() == 1 && isByteInteger(type)) {
+        Tensor result = Tensor::uninitialized(type, sums.shape());
+        const hot::CodeRange range = rangeOf(type, toScalar<std::int32_t>(zeroPoint));
+        forEachRun(sums.shape(), {broadcastStrides(factors.shape(), sums.shape())}, [&](const Run& run) {
+            hot::requantize(&sums.data<std::int32_t>()[run.position],
+                            {&factors.data<float>()[run.offset[0]], run.step[0] == 0}, range,
+                            &result.mutableData<std::uint8_t>()[run.position], run.length);
+        });
+        return result;
+    }
+    const Tensor real = multiply(convert(sums, DType::F32), factors);
     if (!isInteger(zeroPoint.dtype())) {
         return convert(add(real, convert(zeroPoint, DType::F32)), zeroPoint.dtype());
     }
@@ -196,13 +217,12 @@ Tensor unpackFields(const Tensor& bytes, std::int64_t bits) {
     Tensor result = Tensor::uninitialized(DType::U8, shape);
     const std::uint8_t* in = bytes.data<std::uint8_t>().data();
     std::uint8_t* out = result.mutableData<std::uint8_t>().data();
-    parallelFor(bytes.size(), grainFor(fields), [=](std::int64_t begin, std::int64_t end) {
-        for (std::int64_t i = begin; i < end; ++i) {
-            for (std::int64_t field = 0; field < fields; ++field) {
-                out[i * fields + field] = (in[i] >> (field * bits)) & ((1 << bits) - 1);
-            }
-        }
-    });
+    const auto unpack = bits == 1   ? unpackBytes<1>
+                        : bits == 2 ? unpackBytes<2>
+                        : bits == 4 ? unpackBytes<4>
+                                    : unpackBytes<8>;
+    parallelFor(bytes.size(), grainFor(1),
+                [=](std::int64_t begin, std::int64_t end) { unpack(in + begin, out + begin * fields, end - begin); });
     return result;
 }
 

@@ -56,15 +56,15 @@ Tensor fold(const Tensor& groups, Accumulator<T> identity, F combine) {
     return result;
 }
 
-Tensor sumFloatRows(const Tensor& groups, bool squares) {
+template <typename F>
+Tensor foldFloatRows(const Tensor& groups, F foldRow) {
     const std::int64_t length = groups.dim(1);
     Tensor result = Tensor::uninitialized(DType::F64, {groups.dim(0), 1, 1});
     const float* source = groups.data<float>().data();
     double* target = result.mutableData<double>().data();
     parallelFor(result.size(), grainFor(length), [&](std::int64_t begin, std::int64_t end) {
         for (std::int64_t row = begin; row < end; ++row) {
-            const float* values = source + row * length;
-            target[row] = squares ? hot::sumOfSquares(values, 0, length) : hot::sum(values, length);
+            target[row] = foldRow(source + row * length, length);
         }
     });
     return result;
@@ -79,8 +79,8 @@ Tensor sumFloatColumns(const Tensor& groups) {
     float* target = result.mutableData<float>().data();
     parallelFor(split.outer, grainFor(split.extent * split.inner), [&](std::int64_t begin, std::int64_t end) {
         for (std::int64_t slice = begin * split.extent; slice < end * split.extent; ++slice) {
-            hot::addScaled(source + slice * split.inner, 1, 1, target + slice / split.extent * split.inner,
-                           split.inner);
+            float* sums = target + slice / split.extent * split.inner;
+            hot::combine(hot::Arithmetic::Add, {sums, false}, {source + slice * split.inner, false}, sums, split.inner);
         }
     });
     return result;
@@ -88,9 +88,19 @@ Tensor sumFloatColumns(const Tensor& groups) {
 
 // `declared` is the type whose limits an empty maximum or minimum takes.
 Tensor foldBasic(Reduction reduction, const Tensor& groups, DType declared) {
-    const bool squares = reduction == Reduction::SumOfSquares;
-    if (groups.dtype() == DType::F32 && groups.dim(2) == 1 && (reduction == Reduction::Sum || squares)) {
-        return sumFloatRows(groups, squares);
+    if (groups.dtype() == DType::F32 && groups.dim(2) == 1 && groups.dim(1) > 0 && reduction != Reduction::Product) {
+        return foldFloatRows(groups, [=](const float* row, std::int64_t length) -> double {
+            switch (reduction) {
+                case Reduction::Max:
+                    return hot::extreme(hot::Arithmetic::Max, row, length);
+                case Reduction::Min:
+                    return hot::extreme(hot::Arithmetic::Min, row, length);
+                case Reduction::SumOfSquares:
+                    return hot::sumOfSquares(row, 0, length);
+                default:
+                    return hot::sum(row, length);
+            }
+        });
     }
     // Past this length, float32 would lose too much.
     constexpr std::int64_t longestFloatSum = 4096;
@@ -202,24 +212,30 @@ Tensor argExtreme(Extreme extreme, const Tensor& data, const ArgExtremeOptions& 
     if (split.extent == 0 && result.size() > 0) {
         fail(ErrorKind::InvalidValue, "axis {} of {} is empty, so it has no extreme", options.axis, describe(data));
     }
-    const Tensor wide = widen(data);
     std::int64_t* target = result.mutableData<std::int64_t>().data();
-    withComputeType(data.dtype(), [&]<typename T>(T) {
+    const auto search = [&]<typename T>(T) {
+        const Tensor wide = convert(data, dtypeOf<T>());
         const auto beats = [&](T a, T b) { return isNan(a) ? !isNan(b) : extreme == Extreme::Largest ? a > b : a < b; };
         const T* source = wide.data<T>().data();
         parallelFor(result.size(), grainFor(split.extent), [&](std::int64_t begin, std::int64_t end) {
             for (std::int64_t at = begin; at < end; ++at) {
                 const T* line = source + at / split.inner * split.extent * split.inner + at % split.inner;
                 std::int64_t best = 0;
+                T holder = line[0];
                 for (std::int64_t k = 1; k < split.extent; ++k) {
                     const T value = line[k * split.inner];
-                    const T holder = line[best * split.inner];
-                    best = (options.lastOfEquals ? !beats(holder, value) : beats(value, holder)) ? k : best;
+                    const bool wins = options.lastOfEquals ? !beats(holder, value) : beats(value, holder);
+                    best = wins ? k : best;
+                    holder = wins ? value : holder;
                 }
                 target[at] = best;
             }
         });
-    });
+    };
+    // A quantised map of classes is large, and widening it would take longer than the search.
+    data.dtype() == DType::U8   ? search(std::uint8_t())
+    : data.dtype() == DType::I8 ? search(std::int8_t())
+                                : withComputeType(data.dtype(), search);
     return options.keepDims ? result : squeeze(result, {options.axis});
 }
 

@@ -1,5 +1,6 @@
 #include "executors/kernels/strided.h"
 
+#include "executors/kernels/hot/copies.h"
 #include "executors/kernels/support.h"
 
 namespace graphstep::kernels {
@@ -33,6 +34,47 @@ std::vector<Level> mergedLevels(const Shape& shape, const std::vector<Shape>& st
         levels.push_back({1, {}});
     }
     return levels;
+}
+
+// Copies a view whose source runs along another level than the innermost, a square at a time. False for any other.
+bool copyTransposed(const Tensor& data, std::int64_t offset, const std::vector<Level>& levels, Tensor& result) {
+    constexpr std::int64_t shortest = 8;
+    constexpr std::int64_t side = 64;
+    const auto size = std::int64_t(elementSize(data.dtype()));
+    const auto along =
+        std::find_if(levels.begin() + 1, levels.end(), [](const Level& level) { return level.step[0] == 1; });
+    const Level inner = levels[0];
+    if (along == levels.end() || inner.step[0] <= 1 || std::min(inner.extent, along->extent) < shortest || size > 8) {
+        return false;
+    }
+    const std::int64_t down = ceilDivide(inner.extent, side);
+    const std::int64_t across = ceilDivide(along->extent, side);
+    const std::int64_t squares = result.size() / inner.extent / along->extent * down * across;
+    parallelFor(squares, grainFor(result.size() / squares), [&](std::int64_t begin, std::int64_t end) {
+        for (std::int64_t square = begin; square < end; ++square) {
+            // The shorter side varies first, so that both ends of the copy move on steadily.
+            const std::int64_t row = (down < across ? square % down : square / across % down) * side;
+            const std::int64_t column = (down < across ? square / down % across : square % across) * side;
+            std::int64_t from = offset + row * inner.step[0] + column;
+            std::int64_t to = row;
+            std::int64_t targetStride = 0;
+            std::int64_t rest = square / (down * across);
+            std::int64_t stride = inner.extent;
+            for (auto level = levels.begin() + 1; level != levels.end(); stride *= level->extent, ++level) {
+                if (level == along) {
+                    targetStride = stride;
+                    continue;
+                }
+                from += rest % level->extent * level->step[0];
+                to += rest % level->extent * stride;
+                rest /= level->extent;
+            }
+            hot::transpose(std::min(side, inner.extent - row), std::min(side, along->extent - column), int(size),
+                           data.bytes() + from * size, inner.step[0],
+                           result.mutableBytes() + (to + column * targetStride) * size, targetStride);
+        }
+    });
+    return true;
 }
 
 }  // namespace
@@ -84,6 +126,9 @@ Shape broadcastStrides(const Shape& from, const Shape& to) {
 
 Tensor copyView(const Tensor& data, const Shape& shape, const Shape& strides, std::int64_t offset) {
     Tensor result = Tensor::uninitialized(data.dtype(), shape);
+    if (result.size() == 0 || copyTransposed(data, offset, mergedLevels(shape, {strides}), result)) {
+        return result;
+    }
     withElementSize(data.dtype(), [&]<typename T>(T) {
         const T* source = data.data<T>().data();
         T* target = result.mutableData<T>().data();

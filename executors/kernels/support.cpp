@@ -161,6 +161,10 @@ Tensor alongAxis(const Tensor& vector, std::int64_t axis, std::int64_t rank) {
     return vector.reshaped(shape);
 }
 
+bool isByteInteger(DType type) {
+    return isInteger(type) && elementSize(type) == 1;
+}
+
 Tensor widen(const Tensor& tensor) {
     return convert(tensor, computeType(tensor.dtype()));
 }

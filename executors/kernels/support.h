@@ -75,6 +75,9 @@ struct AxisSplit {
 /// A vector as [1, ..., n, ..., 1], so that it broadcasts along `axis` of a tensor of rank `rank`.
 [[nodiscard]] Tensor alongAxis(const Tensor& vector, std::int64_t axis, std::int64_t rank);
 
+/// Whether elements are integers that take one byte each.
+[[nodiscard]] bool isByteInteger(DType type);
+
 /// The tensor in computeType().
 [[nodiscard]] Tensor widen(const Tensor& tensor);
 /// F32 for a float type of up to 32 bits, F64 for any other numeric type.

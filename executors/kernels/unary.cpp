@@ -28,11 +28,17 @@ Tensor mapChunks(const Tensor& x, DType resultType, const std::function<void(std
 
 std::optional<hot::Function> vectorised(Unary function) {
     constexpr std::pair<Unary, hot::Function> table[] = {
-        {Unary::Exp, hot::Function::Exp},   {Unary::Log, hot::Function::Log},
-        {Unary::Sqrt, hot::Function::Sqrt}, {Unary::Tanh, hot::Function::Tanh},
-        {Unary::Erf, hot::Function::Erf},   {Unary::Sigmoid, hot::Function::Sigmoid},
-        {Unary::Relu, hot::Function::Relu}, {Unary::RoundHalfEven, hot::Function::Round},
-        {Unary::Gelu, hot::Function::Gelu}, {Unary::GeluTanh, hot::Function::GeluTanh},
+        {Unary::Exp, hot::Function::Exp},
+        {Unary::Log, hot::Function::Log},
+        {Unary::Sqrt, hot::Function::Sqrt},
+        {Unary::Tanh, hot::Function::Tanh},
+        {Unary::Erf, hot::Function::Erf},
+        {Unary::Sigmoid, hot::Function::Sigmoid},
+        {Unary::Relu, hot::Function::Relu},
+        {Unary::RoundHalfEven, hot::Function::Round},
+        {Unary::Gelu, hot::Function::Gelu},
+        {Unary::GeluTanh, hot::Function::GeluTanh},
+        {Unary::HardSwish, hot::Function::HardSwish},
     };
     for (const auto& [slow, fast] : table) {
         if (slow == function) {

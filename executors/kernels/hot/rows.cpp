@@ -107,6 +107,9 @@ void apply(Function function, const float* x, float* y, std::int64_t count) {
         case Function::Round:
             mapElements(x, y, count, [](float v) { return std::nearbyint(v); });
             return;
+        case Function::HardSwish:
+            mapElements(x, y, count, [](float v) { return v * (std::clamp(v + 3, 0.0F, 6.0F) / 6); });
+            return;
         case Function::Relu:
             mapElements(x, y, count, [](float v) { return v < 0 ? 0.0F : v; });
             return;
@@ -134,10 +137,9 @@ void rescale(const float* x, float centre, float scale, float shift, float* y, s
     mapElements(x, y, count, [=](float v) { return (v - centre) * scale + shift; });
 }
 
-void addScaled(const float* x, std::int64_t step, float weight, float* y, std::int64_t count) {
-    for (std::int64_t i = 0; i < count; ++i) {
-        y[i] += weight * x[i * step];
-    }
+float extreme(Arithmetic which, const float* x, std::int64_t count) {
+    const Eigen::Map<const Eigen::ArrayXf> all(x, count);
+    return which == Arithmetic::Min ? all.minCoeff<Eigen::PropagateNaN>() : all.maxCoeff<Eigen::PropagateNaN>();
 }
 
 double sum(const float* x, std::int64_t count) {

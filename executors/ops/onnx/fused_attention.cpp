@@ -73,8 +73,7 @@ Values attentionOp(const OpCall& op) {
 }
 
 Values qAttentionOp(const OpCall& op) {
-    const Tensor sums =
-        matMul(withoutZeroPoint(op.input(0), inputIfGiven(op, 6)), withoutZeroPoint(op.input(1), inputIfGiven(op, 7)));
+    const Tensor sums = matMul(Factor{op.input(0), inputIfGiven(op, 6)}, Factor{op.input(1), inputIfGiven(op, 7)});
     const Tensor scale = multiply(widen(floatInput(op, 3)), widen(op.input(4)));
     const Tensor projected = plusOptionalInput(multiply(convert(sums, DType::F32), scale), op, 2);
     return selfAttention(op, projected, op.input(3).dtype(), op.optionalInput(5), op.optionalInput(8), nullptr);

@@ -50,26 +50,18 @@ Tensor scaleInput(const OpCall& op, std::size_t index, std::int64_t axis = -1, s
     return along(convert(floatInput(op, index), DType::F32), axis, rank);
 }
 
-// An operand less its zero point: I32, or F32 for 8-bit floats.
-Tensor centred(const OpCall& op, std::size_t data, std::size_t zeroPoint, std::int64_t axis) {
+Factor factorAt(const OpCall& op, std::size_t data, std::size_t zeroPoint, std::int64_t axis) {
     const Tensor& x = op.input(data);
-    std::optional<Tensor> zero = inputIfGiven(op, zeroPoint);
-    if (zero) {
-        zero = along(*zero, axis, x.rank());
-    }
-    if (isFloat(x.dtype())) {
-        return zero ? subtract(widen(x), widen(*zero)) : widen(x);
-    }
-    return withoutZeroPoint(x, zero);
+    return {x, op.hasInput(zeroPoint) ? std::optional(along(op.input(zeroPoint), axis, x.rank())) : std::nullopt};
 }
 
 Values matMulIntegerOp(const OpCall& op) {
     requireInteger(op.input(0), "A");
-    return {matMul(centred(op, 0, 2, -2), centred(op, 1, 3, -1))};
+    return {matMul(factorAt(op, 0, 2, -2), factorAt(op, 1, 3, -1))};
 }
 
 Values qLinearMatMulOp(const OpCall& op) {
-    const Tensor sums = matMul(centred(op, 0, 2, -2), centred(op, 3, 5, -1));
+    const Tensor sums = matMul(factorAt(op, 0, 2, -2), factorAt(op, 3, 5, -1));
     const Tensor multiplier = divide(multiply(scaleInput(op, 1, -2, 2), scaleInput(op, 4)), scaleInput(op, 6, -2, 2));
     return {requantize(sums, multiplier, along(op.input(7), -2, 2))};
 }
@@ -77,7 +69,7 @@ Values qLinearMatMulOp(const OpCall& op) {
 Values convIntegerOp(const OpCall& op) {
     requireInteger(op.input(0), "x");
     return {
-        convolve(centred(op, 0, 2, 1), centred(op, 1, 3, 0), nullptr, {windowOf(op), intAttribute(op, "group", 1)})};
+        convolve(factorAt(op, 0, 2, 1), factorAt(op, 1, 3, 0), nullptr, {windowOf(op), intAttribute(op, "group", 1)})};
 }
 
 Tensor toChannelsFirst(const OpCall& op, const Tensor& x) {
@@ -89,8 +81,10 @@ Tensor fromChannelsFirst(const OpCall& op, const Tensor& x) {
 }
 
 Values qLinearConvOp(const OpCall& op) {
-    const Tensor sums = convolve(toChannelsFirst(op, centred(op, 0, 2, 1)), centred(op, 3, 5, 0), op.optionalInput(8),
-                                 {windowOf(op), intAttribute(op, "group", 1)});
+    Factor data = factorAt(op, 0, 2, 1);
+    data.values = toChannelsFirst(op, data.values);
+    const Tensor sums =
+        convolve(data, factorAt(op, 3, 5, 0), op.optionalInput(8), {windowOf(op), intAttribute(op, "group", 1)});
     const auto scale = [&](std::size_t index) { return scaleInput(op, index, 1, sums.rank()); };
     const Tensor multiplier = divide(multiply(scale(1), scale(4)), scale(6));
     return {fromChannelsFirst(op, requantize(sums, multiplier, along(op.input(7), 1, sums.rank())))};
@@ -100,7 +94,7 @@ Values qGemmOp(const OpCall& op) {
     requireRank(op.input(0), 2, "A");
     requireRank(op.input(3), 2, "B");
     const MatMulOptions options{flagAttribute(op, "transA"), flagAttribute(op, "transB")};
-    const Tensor product = matMul(centred(op, 0, 2, 0), centred(op, 3, 5, options.transposeB ? 0 : 1), options);
+    const Tensor product = matMul(factorAt(op, 0, 2, 0), factorAt(op, 3, 5, options.transposeB ? 0 : 1), options);
     const Tensor sums = plusOptionalInput(product, op, 6);
     const Tensor scale = multiply(scaled(scaleInput(op, 1), realAttribute(op, "alpha", 1)), scaleInput(op, 4));
     if (!op.hasInput(7)) {
@@ -110,15 +104,15 @@ Values qGemmOp(const OpCall& op) {
 }
 
 Values matMulIntegerToFloatOp(const OpCall& op) {
-    const Tensor sums = convert(matMul(centred(op, 0, 4, -2), centred(op, 1, 5, -1)), DType::F32);
+    const Tensor sums = convert(matMul(factorAt(op, 0, 4, -2), factorAt(op, 1, 5, -1)), DType::F32);
     const Tensor product = multiply(sums, multiply(scaleInput(op, 2), scaleInput(op, 3)));
     return {convert(plusOptionalInput(product, op, 6), op.input(2).dtype())};
 }
 
 Values dynamicQuantizeMatMulOp(const OpCall& op) {
     const Quantization fitted = fittedQuantization(op.input(0));
-    const Tensor a = withoutZeroPoint(quantize(op.input(0), fitted, {}), fitted.zeroPoint);
-    const Tensor sums = convert(matMul(a, centred(op, 1, 3, -1)), DType::F32);
+    const Factor a{quantize(op.input(0), fitted, {}), fitted.zeroPoint};
+    const Tensor sums = convert(matMul(a, factorAt(op, 1, 3, -1)), DType::F32);
     return {plusOptionalInput(multiply(sums, multiply(fitted.scale, scaleInput(op, 2))), op, 4)};
 }
 
@@ -189,22 +183,37 @@ Tensor fieldsOf(const Tensor& packed, std::int64_t bits, std::int64_t count) {
 // Of a packed weight: its real values, or the distance from each to the next that could be stored.
 enum class Part { Real, Step };
 
-// [N, K]
-Tensor nBitsWeight(const OpCall& op, DType type, Part part) {
-    const std::int64_t depth = requireInRange(intAttribute(op, "K"), 1, largestParameter, "K");
+// The scales and zero points come in the compute type of `type`.
+BlockMatrix nBitsMatrix(const OpCall& op, DType type) {
+    BlockMatrix matrix{.codes = op.input(1),
+                       .depth = requireInRange(intAttribute(op, "K"), 1, largestParameter, "K"),
+                       .bits = requireInRange(intAttribute(op, "bits", 4), 2, 8, "bits"),
+                       .blockSize = requireInRange(intAttribute(op, "block_size"), 1, largestParameter, "block_size")};
     const std::int64_t columns = requireInRange(intAttribute(op, "N"), 1, largestParameter, "N");
-    const std::int64_t bits = requireInRange(intAttribute(op, "bits", 4), 2, 8, "bits");
-    const std::int64_t block = requireInRange(intAttribute(op, "block_size"), 1, largestParameter, "block_size");
-    const std::int64_t blocks = ceilDivide(depth, block);
-    const auto perBlock = [&](const Tensor& parameter) { return reshape(widen(parameter), {columns, blocks, 1}); };
-    const Tensor fields = widen(convert(reshape(unpackFields(op.input(1), bits), {columns, blocks, block}), type));
-    const Tensor scales = perBlock(op.input(2));
-    Tensor zeros = scalarLike(scales, double(1 << (bits - 1)));
+    const std::int64_t blocks = ceilDivide(matrix.depth, matrix.blockSize);
+    matrix.scales = reshape(widen(op.input(2)), {columns, blocks});
     if (op.hasInput(3)) {
         const Tensor& given = op.input(3);
         const bool packed = given.dtype() == DType::U8;
-        zeros = perBlock(packed ? convert(fieldsOf(reshape(given, {columns, -1}), bits, blocks), type) : given);
+        matrix.zeros =
+            reshape(packed ? convert(fieldsOf(reshape(given, {columns, -1}), matrix.bits, blocks), computeType(type))
+                           : widen(given),
+                    {columns, blocks});
     }
+    return matrix;
+}
+
+// [N, K]
+Tensor nBitsWeight(const OpCall& op, DType type, Part part) {
+    const BlockMatrix matrix = nBitsMatrix(op, type);
+    const std::int64_t columns = matrix.scales.dim(0);
+    const std::int64_t depth = matrix.depth;
+    const Tensor fields =
+        convert(reshape(unpackFields(matrix.codes, matrix.bits), joined(matrix.scales.shape(), {matrix.blockSize})),
+                computeType(type));
+    const Tensor scales = unsqueeze(matrix.scales, {2});
+    const Tensor zeros =
+        matrix.zeros ? unsqueeze(*matrix.zeros, {2}) : scalarLike(scales, double(1 << (matrix.bits - 1)));
     const auto trimmed = [&](const Tensor& x) { return slice(reshape(x, {columns, -1}), {{1, 0, depth}}); };
     const auto scaledSteps = [&](const Tensor& stored, const Tensor& zero, const Tensor& scale) {
         return part == Part::Real ? multiply(subtract(stored, zero), scale) : broadcastTo(scale, stored.shape());
@@ -221,8 +230,11 @@ Tensor nBitsWeight(const OpCall& op, DType type, Part part) {
 
 Values matMulNBitsOp(const OpCall& op) {
     const Tensor& a = floatInput(op, 0);
-    const Tensor weights = nBitsWeight(op, a.dtype(), Part::Real);
-    return {convert(plusOptionalInput(matMul(widen(a), weights, {.transposeB = true}), op, 5), a.dtype())};
+    const bool staysPacked = !op.hasInput(4) && computeType(a.dtype()) == DType::F32 &&
+                             BlockMatrix::canHold(intAttribute(op, "bits", 4), intAttribute(op, "block_size"));
+    const Tensor product = staysPacked ? matMul(widen(a), nBitsMatrix(op, a.dtype()))
+                                       : matMul(widen(a), nBitsWeight(op, a.dtype(), Part::Real), {.transposeB = true});
+    return {convert(plusOptionalInput(product, op, 5), a.dtype())};
 }
 
 // The table of a GatherBlockQuantized, or what `cut` takes from it, which leaves the blocks along `blockAxis`.

@@ -21,8 +21,8 @@ namespace {
 
 using namespace kernels;
 
-/// The sums of products that a layer makes of data and weights of one type, with the output channels last.
-using Products = std::function<Tensor(const Tensor& data, const Tensor& weights)>;
+/// The sums of products that a layer makes, with the output channels last.
+using Products = std::function<Tensor(const Factor& data, const Factor& weights)>;
 
 /// What a layer's three forms (floats, dynamic range and integers) differ in from those of another.
 struct Layer {
@@ -36,11 +36,11 @@ struct Layer {
 };
 
 struct IntegerWeights {
-    Tensor centred;
+    Factor codes;
     Tensor scales;  ///< One, or one for each output channel.
 };
 
-IntegerWeights integerWeights(const OpCall& op, const Layer& layer, DType type) {
+IntegerWeights integerWeights(const OpCall& op, const Layer& layer) {
     const Tensor& stored = op.input(layer.weights);
     const Quantization meaning = quantizationIn(op, op.node().input(layer.weights));
     requireInRange(bitWidth(stored.dtype()), 1, 16, "the bits of quantised weights");
@@ -54,7 +54,7 @@ IntegerWeights integerWeights(const OpCall& op, const Layer& layer, DType type) 
     if (zeros && zeros->size() > 1) {
         zeros = alongAxis(*zeros, meaning.axis, stored.rank());
     }
-    return {convert(withoutZeroPoint(stored, zeros), type), scales};
+    return {{stored, zeros && zeros->size() == 1 ? zeros->reshaped({}) : zeros}, scales};
 }
 
 /// For float data. Integer weights are prepared once, since a recurrent layer uses them at every step.
@@ -62,49 +62,54 @@ std::function<Tensor(const Tensor&)> realProducts(const OpCall& op, const Layer&
     const Tensor& stored = op.input(layer.weights);
     if (isFloat(stored.dtype()) || quantizationIn(op, op.node().input(layer.weights)).blockSize != 0) {
         return [layer, weights = realInput(op, layer.weights)](const Tensor& data) {
-            return layer.products(data, convert(weights, data.dtype()));
+            return convert(layer.products({data}, {convert(weights, data.dtype())}), data.dtype());
         };
     }
     if (stored.dtype() == DType::U8) {
         fail(ErrorKind::Unsupported, "u8 weights with float data are not supported");
     }
-    return [layer, weights = integerWeights(op, layer, DType::I32)](const Tensor& data) {
-        const DynamicCodes codes = quantizeDynamically(data, layer.firstSharedAxis, layer.range);
-        const Tensor sums = convert(layer.products(codes.centred, weights.centred), DType::F32);
-        return multiply(sums, multiply(codes.scales, weights.scales));
+    return [layer, weights = integerWeights(op, layer)](const Tensor& data) {
+        const DynamicCodes rounded = quantizeDynamically(data, layer.firstSharedAxis, layer.range);
+        const Tensor sums = convert(layer.products(rounded.codes, weights.codes), DType::F32);
+        return multiply(sums, multiply(rounded.scales, weights.scales));
     };
 }
 
-Tensor withBias(const OpCall& op, const Layer& layer, const Tensor& sums) {
+/// A vector of the type of the sums.
+std::optional<Tensor> biasFor(const OpCall& op, const Layer& layer, const Tensor& sums) {
     if (!op.hasInput(layer.bias)) {
-        return sums;
+        return std::nullopt;
     }
     const Tensor& bias = op.input(layer.bias);
     requireLength(bias.size(), sums.dim(-1), "the bias");
     (isFloat(sums.dtype()) ? requireFloat : requireInteger)(bias, "the bias");
-    return add(sums, convert(bias, sums.dtype()).reshaped({bias.size()}));
+    return convert(bias, sums.dtype()).reshaped({bias.size()});
 }
 
 Tensor runLayer(const OpCall& op, const Layer& layer, const Tensor& data) {
     if (isFloat(data.dtype())) {
-        return activated(op, withBias(op, layer, realProducts(op, layer)(data)));
+        const Tensor sums = realProducts(op, layer)(data);
+        const std::optional<Tensor> bias = biasFor(op, layer, sums);
+        return activated(op, bias ? add(sums, *bias) : sums);
     }
     const Coded input = coded(op);
     const Coding result = resultCoding(op);
     const bool hasNarrowSums = op.hasInput(layer.bias) ? op.input(layer.bias).dtype() == DType::I32
                                                        : op.attribute<std::string>("quantized_bias_type", "") == "i32";
     const bool isWide = bitWidth(data.dtype()) > 8 && !hasNarrowSums;
-    const DType type = isWide ? DType::I64 : DType::I32;
-    const IntegerWeights weights = integerWeights(op, layer, type);
+    const IntegerWeights weights = integerWeights(op, layer);
     std::vector<double> factors = toVector<double>(weights.scales);
     for (double& factor : factors) {
         factor = factor * input.scale / result.scale;
     }
-    const Tensor sums = layer.products(Coded{data, input.scale, input.zero}.centred(type), weights.centred);
+    const Factor codes{data, scalarLike(data, double(input.zero))};
+    const Tensor sums =
+        isWide ? layer.products({convert(codes.centred(), DType::I64)}, {convert(weights.codes.centred(), DType::I64)})
+               : layer.products(codes, weights.codes);
     const SumRounding rounding = layer.roundsOnce ? SumRounding::Once
                                  : isWide         ? SumRounding::Narrow
                                                   : SumRounding::Twice;
-    return rescaleSums(withBias(op, layer, sums), factors, rounding, result);
+    return rescaleSums(sums, biasFor(op, layer, sums), factors, rounding, result);
 }
 
 DynamicRange chosenRange(const OpCall& op) {
@@ -113,7 +118,7 @@ DynamicRange chosenRange(const OpCall& op) {
 
 Layer dense(const OpCall& op, std::size_t weights) {
     requireRank(op.input(weights), 2, "the weights");
-    return {.products = [](const Tensor& x, const Tensor& w) { return matMul(x, w, {.transposeB = true}); },
+    return {.products = [](const Factor& x, const Factor& w) { return matMul(x, w, {.transposeB = true}); },
             .weights = weights,
             .range = chosenRange(op),
             .roundsOnce = true};
@@ -136,7 +141,7 @@ Values batchMatMul(const OpCall& op) {
     requireRankAtLeast(op.input(1), 2, "the right operand");
     const bool turnsRight = op.attribute<bool>("adj_y", false);
     const Layer layer{
-        .products = [=](const Tensor& x, const Tensor& w) { return matMul(x, w, {.transposeB = turnsRight}); },
+        .products = [=](const Factor& x, const Factor& w) { return matMul(x, w, {.transposeB = turnsRight}); },
         .channelAxis = turnsRight ? -2 : -1,
         .firstSharedAxis = -1,
         .range = chosenRange(op)};
@@ -164,8 +169,21 @@ Window windowOf(const OpCall& op, std::string_view axes) {
 
 /// `order` gives the weights the kernel's order of axes.
 Layer convolution(const Window& window, const Shape& order, std::int64_t groups) {
-    return {.products = [=](const Tensor& x, const Tensor& w) {
-        return channelsLast(convolve(channelsFirst(x), transpose(w, order), nullptr, {window, groups}));
+    return {.products = [=](const Factor& x, const Factor& w) {
+        const Factor weights = w.transposed(order);
+        const Shape& shape = weights.values.shape();
+        const auto areOnes = [](const Shape& list) { return std::ranges::count(list, 1) == std::ssize(list); };
+        // With channels last, a pointwise convolution is a matrix product as it stands.
+        if (groups == 1 && areOnes(subShape(shape, 2)) && areOnes(window.strides) && areOnes(window.dilations)) {
+            const auto asRows = [](const Tensor& all) { return flatten(all, 1); };
+            return matMul(
+                x,
+                {asRows(weights.values), weights.zeroPoint ? std::optional(asRows(*weights.zeroPoint)) : std::nullopt},
+                {.transposeB = true});
+        }
+        const std::int64_t last = x.values.rank() - 1;
+        return channelsLast(
+            convolve(x.transposed(joined({0, last}, axisRange(1, last))), weights, nullptr, {window, groups}));
     }};
 }
 
@@ -196,19 +214,20 @@ Values conv3d(const OpCall& op) {
 
 /// The pads are those of the convolution that would turn a result of these extents back into the input.
 Layer transposedConvolution(const Window& window, const Shape& order, const Shape& extents) {
-    return {.products = [=](const Tensor& x, const Tensor& w) {
-        const Tensor weights = transpose(w, order);
+    return {.products = [=](const Factor& x, const Factor& w) {
+        const Tensor weights = transpose(w.centred(), order);
         Window cut = window;
         cut.kernel = subShape(weights.shape(), 2);
         const WindowAxes forward = resolveWindow(cut, extents);
         cut.autoPad = AutoPad::Explicit;
         for (std::size_t i = 0; i < forward.size(); ++i) {
             const WindowAxis& axis = forward[i];
-            requireLength(x.dim(std::int64_t(i) + 1), axis.output, "a spatial axis of the input, for this output,");
+            requireLength(x.values.dim(std::int64_t(i) + 1), axis.output,
+                          "a spatial axis of the input, for this output,");
             cut.padsBegin.push_back(axis.padBegin);
             cut.padsEnd.push_back((axis.output - 1) * axis.stride + axis.span() - axis.padBegin - axis.input);
         }
-        return channelsLast(convolveTransposed(channelsFirst(x), weights, nullptr, {cut}));
+        return channelsLast(convolveTransposed(channelsFirst(x.centred()), weights, nullptr, {cut}));
     }};
 }
 

@@ -36,6 +36,17 @@ Tensor centred(const Call& op, std::size_t input, std::string_view zeroPoint) {
     return zero == 0 ? wide : subtract(wide, scalarLike(wide, double(zero)));
 }
 
+/// Bytes stay as they are, for the integer kernels.
+Factor factorOf(const Call& op, std::size_t input, std::string_view zeroPoint) {
+    const Tensor& values = op.input(input);
+    const std::int64_t zero = op.integer(zeroPoint);
+    if (op.dtype() == DType::I8 && op.resultType() == DType::I32 && zero == std::int8_t(zero) &&
+        values.dtype() == DType::I8) {
+        return {values, scalarLike(values, double(zero))};
+    }
+    return {centred(op, input, zeroPoint)};
+}
+
 Values withBias(const Call& op, const Tensor& sums) {
     return {convert(add(sums, convert(op.input(2), sums.dtype())), op.resultType())};
 }
@@ -53,13 +64,16 @@ Window windowOf(const Call& op) {
 Values convolution(const Call& op) {
     ConvolutionOptions options{.window = windowOf(op)};
     options.window.dilations = op.list("dilation");
-    Tensor weights = centred(op, 1, "weight_zp");
+    Factor data = factorOf(op, 0, "input_zp");
+    Factor kernel = factorOf(op, 1, "weight_zp");
+    Tensor& weights = kernel.values;
     if (op.node().op == "DEPTHWISE_CONV2D") {
         options.groups = weights.dim(2);
         weights = moveAxis(weights.reshaped({weights.dim(0), weights.dim(1), op.resultShape()[3], 1}), 2, 0);
     }
-    const Tensor data = channelsFirst(centred(op, 0, "input_zp"));
-    return withBias(op, channelsLast(convolve(data, channelsFirst(weights), nullptr, options)));
+    data.values = channelsFirst(data.values);
+    weights = channelsFirst(weights);
+    return withBias(op, channelsLast(convolve(data, kernel, nullptr, options)));
 }
 
 Values transposedConvolution(const Call& op) {
@@ -72,13 +86,13 @@ Values transposedConvolution(const Call& op) {
 }
 
 Values fullyConnected(const Call& op) {
-    return withBias(op, matMul(centred(op, 0, "input_zp"), centred(op, 1, "weight_zp"), {.transposeB = true}));
+    return withBias(op, matMul(factorOf(op, 0, "input_zp"), factorOf(op, 1, "weight_zp"), {.transposeB = true}));
 }
 
 template <bool TransposesB>
 Values matrixProduct(const Call& op) {
-    return {
-        convert(matMul(centred(op, 0, "a_zp"), centred(op, 1, "b_zp"), {.transposeB = TransposesB}), op.resultType())};
+    return {convert(matMul(factorOf(op, 0, "a_zp"), factorOf(op, 1, "b_zp"), {.transposeB = TransposesB}),
+                    op.resultType())};
 }
 
 Window poolWindowOf(const Call& op) {
