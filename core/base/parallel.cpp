@@ -83,6 +83,13 @@ void setThreadCount(int count) {
     wantedThreads = count;
 }
 
+void startThreads() {
+    thread_local bool hasStarted = false;
+    if (!std::exchange(hasStarted, true) && !insideTile && threadCount() > 1) {
+        runOnThreads(threadCount(), [](void*) {}, nullptr);
+    }
+}
+
 void parallelFor(std::int64_t count, std::int64_t grain, const std::function<void(std::int64_t, std::int64_t)>& body) {
     if (count <= 0) {
         return;

@@ -9,6 +9,9 @@ namespace graphstep {
 /// How many threads parallelFor may use; 0 means one for each core.
 void setThreadCount(int count);
 
+/// Starts the threads now, so that the first parallelFor from this thread does not pay for that.
+void startThreads();
+
 /// Calls `body(begin, end)` for consecutive tiles of `grain` items that cover [0, count). The tiles are the same
 /// whatever the thread count, so results are too. Checks for cancellation between tiles, passes on the error of the
 /// first tile that fails, and runs serially when nested.

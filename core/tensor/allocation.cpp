@@ -17,7 +17,7 @@ struct Block {
 };
 
 /// malloc returns a large block to the system at once, and filling fresh pages takes longer than most operators. So the
-/// last few are kept for the next tensors of their size, while they do not add to the peak.
+/// last few are kept for the next tensors of their size, while they add little to the peak.
 class Blocks {
 public:
     Block take(std::int64_t bytes) {
@@ -32,7 +32,7 @@ public:
                 inUse_ += block.bytes;
                 return block;
             }
-            dropSparesOver(peak_ + large - inUse_ - bytes);
+            dropSparesOver(peak_ + leeway - inUse_ - bytes);
         }
         const Block block{std::malloc(bytes), bytes};
         if (block.start != nullptr) {
@@ -54,6 +54,7 @@ public:
 
 private:
     static constexpr std::int64_t large = 16 << 20;
+    static constexpr std::int64_t leeway = 48 << 20;
     static constexpr std::int64_t mostSpare = 128 << 20;
 
     void dropSparesOver(std::int64_t allowed) {

@@ -170,6 +170,7 @@ Event Machine::execute(const Position& at, const OpEntry& entry, Slots inputs) {
     const std::uint64_t seed = (seed_ + 1) * 0x9e3779b97f4a7c15 + steps_;
     const Values values = cache_.get(inputs);
 
+    startThreads();
     const auto start = std::chrono::steady_clock::now();
     Values outputs = entry.run(OpCall(graph, node, values, seed, entry.stateful ? &variables_ : nullptr));
     const std::chrono::duration<double, std::micro> elapsed = std::chrono::steady_clock::now() - start;
