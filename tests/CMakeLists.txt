@@ -35,6 +35,12 @@ endif()
 
 graphstep_test_program(graphstep-tests core executors)
 target_link_libraries(graphstep-tests PRIVATE graphstep-layout)
+# The loader takes the processor's best hot loops, unless it is told that a feature is missing.
+foreach(feature AVX512F AVX2)
+    add_test(NAME test_vector_kernels_without_${feature} COMMAND graphstep-tests test_vector_kernels)
+    set_tests_properties(test_vector_kernels_without_${feature} PROPERTIES
+        ENVIRONMENT GLIBC_TUNABLES=glibc.cpu.hwcaps=-${feature})
+endforeach()
 if(NOT GRAPHSTEP_SANITIZER)
     graphstep_test_program(graphstep-gui-tests viewers app/gui)
     target_link_libraries(graphstep-gui-tests PRIVATE graphstep-window)

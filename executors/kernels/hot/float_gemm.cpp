@@ -47,12 +47,12 @@ void multiplyScattered(GemmSize size, Matrix<T> a, Scattered<T> b, Sums<T> c) {
     });
 }
 
-// A word of codes never spans two blocks, and a square of them never spans two panels.
+// A word of codes never spans two blocks or two panels.
 template <int Bits>
 void packCodes(Panel<float>& panel, const BlockCodes& b) {
     constexpr std::int64_t lanes = lanesOf<float>;
     constexpr std::int64_t perWord = 32 / Bits;
-    constexpr std::int64_t mostBlocks = panelDepth / 16;
+    constexpr std::int64_t mostBlocks = std::max(panelDepth / 16, lanes);
     const std::int64_t stride = b.blocks * b.blockSize * Bits / 8;
     const int blockShift = __builtin_ctzll(b.blockSize);
     const std::int64_t first = panel.firstWord;

@@ -13,8 +13,8 @@ namespace graphstep::hot {
 // A tile's sums fill three quarters of the registers.
 inline constexpr int tileRows = 6;
 inline constexpr int panelVectors = vectorBytes == 64 ? 4 : 2;
-/// In words. It fixes the order of a sum, so it is the same for every instruction set.
-inline constexpr std::int64_t panelDepth = 256;
+/// In words. A panel fits the first cache. This fixes the order of a sum, so it is the same for every instruction set.
+inline constexpr std::int64_t panelDepth = 128;
 
 template <typename Word>
 struct Panel {
