@@ -4,6 +4,7 @@
 #include <QScrollBar>
 #include <QTextDocumentFragment>
 #include <algorithm>
+#include <cmath>
 
 #include "core/base/error.h"
 #include "core/base/files.h"
@@ -12,107 +13,45 @@
 #include "core/graph/python_source.h"
 #include "core/graph/value_meaning.h"
 #include "core/layout/labels.h"
+#include "viewers/inspector_markup.h"
+#include "viewers/messages.h"
 #include "viewers/widgets.h"
 
 namespace graphstep {
 namespace {
 
-/// Laying out text is slow enough that a Concat of thousands must not be listed whole at every step.
-constexpr std::size_t mostRows = 200;
-constexpr std::size_t mostLetters = 8000;
+using namespace markup;
+
 /// Starts the keys of metadata that a reader keeps for its dialect, and that the file does not hold.
 constexpr std::string_view readersNote = "graphstep.";
 
-QString escaped(std::string_view content) {
-    return qs(content.substr(0, mostLetters)).toHtmlEscaped() + (content.size() > mostLetters ? "…" : "");
-}
-
-QString muted(std::string_view content) {
-    return coloured(qs(content.substr(0, mostLetters)), Theme::colors().mutedText);
-}
-
-QString heading(std::string_view title, std::string_view subtitle) {
-    return "<p style='margin:0'><span style='font-size:large;font-weight:600'>" + escaped(title) + "</span>&nbsp; " +
-           muted(subtitle) + "</p>";
-}
-
-QString section(const char* title) {
-    return "<tr><td colspan='2' style='padding-top:7px;font-size:small;font-weight:600'>" + muted(title) + "</td></tr>";
-}
-
-QString row(std::string_view label, const QString& markup) {
-    constexpr std::size_t longestUnbroken = 20;
-    const QString name = label.size() > longestUnbroken ? muted(label).replace('_', "_&#8203;") : muted(label);
-    return "<tr><td width='27%' style='padding-right:8px'>" + name + "</td><td>" + markup + "</td></tr>";
-}
-
-QString more(std::size_t count) {
-    return count > mostRows ? row("", muted("and " + groupedDigits(std::int64_t(count - mostRows)) + " more")) : "";
-}
-
-QString codeRow(const QString& markup) {
-    return "<tr><td colspan='2' bgcolor='" + Theme::colors().window.name() +
-           "' style=\"padding:5px;white-space:pre-wrap;font-family:'" + monospaceFont().family() + "'\">" + markup +
-           "</td></tr>";
-}
-
-/// Text of several lines is usually code, so it gets the full width and keeps its indentation.
-QString textRow(std::string_view label, std::string_view content) {
-    if (content.find('\n') == std::string_view::npos) {
-        return row(label, escaped(content));
+QString rangeOf(const Statistics& stats) {
+    if (std::isnan(stats.min)) {
+        return {};
     }
-    return "<tr><td colspan='2'>" + muted(label) + "</td></tr>" + codeRow(escaped(content));
+    const QString range = stats.min != stats.max
+                              ? shortNumber(stats.min) + " to " + shortNumber(stats.max)
+                              : (stats.count - stats.nan - stats.inf > 1 ? "all " : "= ") + shortNumber(stats.min);
+    return "&nbsp; <span style='white-space:nowrap'>" + range + "</span>";
 }
 
-QString metadataRows(const Metadata& metadata) {
-    QString rows = metadata.empty() ? "" : section("METADATA");
-    for (const auto& [key, content] : std::span(metadata).first(std::min(metadata.size(), mostRows))) {
-        rows += textRow(key, content);
+/// Empty before the node has run.
+std::string progressText(const Snapshot& run, const Graph& graph, NodeId id) {
+    const Node& node = graph.nodes[id];
+    if (run.stop.node == node.name &&
+        (run.stop.reason == StopReason::Error || run.stop.reason == StopReason::Unsupported)) {
+        return run.stop.reason == StopReason::Error ? " · failed" : " · cannot run";
     }
-    return rows + more(metadata.size());
-}
-
-/// The blamed line among its neighbours if the file is here, and otherwise as the export recorded it.
-QString sourceRow(const PythonFrame& frame, const std::string& modelPath) {
-    const SourceExcerpt excerpt =
-        readExcerpt(frame, modelPath).value_or(SourceExcerpt{frame.line, {std::string(frame.code)}});
-    std::size_t indent = std::string::npos;
-    for (const std::string& line : excerpt.lines) {
-        indent = std::min(indent, line.find_first_not_of(" \t"));
+    if (run.current() == &node) {
+        return " · runs next";
     }
-    QStringList lines;
-    for (const std::string& line : excerpt.lines) {
-        const std::int64_t number = excerpt.firstLine + lines.size();
-        const std::string_view code = std::string_view(line).substr(std::min(indent, line.size()));
-        lines << muted(text("{} ", number)) + (number == frame.line ? "<b>" + escaped(code) + "</b>" : muted(code));
+    if (std::ranges::count(run.stack, &node, &StackFrame::owner) > 0) {
+        return " · is running";
     }
-    return frame.code.empty() ? "" : codeRow(lines.join("<br>"));
-}
-
-/// Innermost first, as a debugger lists a stack.
-QString pythonRows(const Node& node, const std::string& modelPath) {
-    const std::vector<PythonFrame> stack = pythonStackOf(node);
-    const std::vector<PythonModule> modules = pythonModulesOf(node);
-    QString rows;
-    if (!modules.empty()) {
-        const auto [path, type] = modules.back();
-        rows +=
-            row("module", escaped(path) + (path.empty() ? "" : "&nbsp; ") + muted(type.substr(type.rfind('.') + 1)));
-    }
-    const PythonFrame* blamed = stack.empty() ? nullptr : &blamedFrame(stack);
-    for (std::size_t depth = 0; depth < std::min(stack.size(), mostRows); ++depth) {
-        const PythonFrame& frame = stack[stack.size() - 1 - depth];
-        const std::string place = text("{}:{}", frame.fileName(), frame.line);
-        rows += "<tr><td colspan='2'>" + (frame.isInTorch() ? muted(place) : escaped(place)) + "&nbsp; " +
-                muted(frame.function) + "</td></tr>";
-        rows += &frame == blamed ? sourceRow(frame, modelPath) : "";
-    }
-    rows += blamed != nullptr && blamed->file != blamed->fileName() ? row("file", muted(blamed->file)) : "";
-    return rows.isEmpty() ? rows : section("PYTHON") + rows;
-}
-
-QString table(const QString& rows) {
-    return "<table width='100%' cellspacing='0' cellpadding='1'>" + rows + "</table>";
+    const NodeProgress progress = run.progress(graph, id);
+    return !progress.executed        ? ""
+           : progress.durationUs > 0 ? " · ran in " + duration(progress.durationUs)
+                                     : " · has run";
 }
 
 QString alarms(const Statistics& stats) {
@@ -142,7 +81,47 @@ Inspector::Inspector(QWidget* parent) : QTextBrowser(parent) {
 void Inspector::setModel(ModelPointer model, ModelTotals totals) {
     model_ = std::move(model);
     totals_ = std::move(totals);
+    knownTypes_ = nullptr;
+    weightStatistics_.clear();
+    queue_.discardAll();
     inspect({}, nullptr);
+}
+
+void Inspector::setKnownTypes(KnownTypesPointer types) {
+    knownTypes_ = std::move(types);
+    refresh();
+}
+
+const Statistics* Inspector::statisticsOf(const Weight::Pointer& weight) {
+    // Passing a node should not read gigabytes from the disk; the tensor viewer does that on request.
+    constexpr std::int64_t mostElements = 1 << 25;
+    if (const auto known = weightStatistics_.find(weight); known != weightStatistics_.end()) {
+        return known->second ? &*known->second : nullptr;
+    }
+    if (weight->availability() == Weight::Availability::Stored && weight->size() <= mostElements) {
+        unreadWeights_.push_back(weight);
+    }
+    return nullptr;
+}
+
+void Inspector::readWeights() {
+    if (unreadWeights_.empty()) {
+        return;
+    }
+    queue_.post("weights", [this, weights = std::exchange(unreadWeights_, {})] {
+        std::map<Weight::Pointer, std::optional<Statistics>> found;
+        for (const Weight::Pointer& weight : weights) {
+            try {
+                found[weight] = statistics(weight->load());
+            } catch (const Error&) {
+                found[weight] = std::nullopt;  // A click on it gives the reason.
+            }
+        }
+        return [this, found] {
+            weightStatistics_.insert(found.begin(), found.end());
+            refresh();
+        };
+    });
 }
 
 void Inspector::inspect(const GraphSelection& selection, SnapshotPointer snapshot) {
@@ -171,6 +150,7 @@ void Inspector::refresh() {
         end.insertFragment(QTextDocumentFragment::fromMarkdown(documentation_, QTextDocument::MarkdownNoHTML));
     }
     verticalScrollBar()->setValue(position);
+    readWeights();
 }
 
 QString Inspector::link(const QString& title, std::function<void()> follow) {
@@ -189,9 +169,10 @@ QString Inspector::valueCell(const Graph& graph, ValueId id) {
     }
     const ValueInfo& info = graph.value(id);
     const ValueSummary* summary = snapshot_ ? snapshot_->summary(graph, id) : nullptr;
-    const std::string type = summary != nullptr      ? describe(*summary)
-                             : info.type().isKnown() ? describe(info.type())
-                                                     : "";
+    const std::string type = summary != nullptr                            ? describe(*summary)
+                             : knownTypes_ && knownTypes_->contains(&info) ? describe(knownTypes_->at(&info))
+                             : info.type().isKnown()                       ? describe(info.type())
+                                                                           : "";
     // TFLite joins the names of all the layers that it fused.
     constexpr std::size_t longestName = 72;
     QString cell = link(layout::shortened(info.name(), longestName), GraphSelection::ofValue(&graph, id)) + "&nbsp; " +
@@ -204,7 +185,10 @@ QString Inspector::valueCell(const Graph& graph, ValueId id) {
     } else if (info.weight && info.weight->availability() != Weight::Availability::Stored) {
         cell += "&nbsp; " + coloured("not in the file", Theme::colors().warning);
     }
-    return summary != nullptr && summary->stats ? cell + alarms(*summary->stats) : cell;
+    const Statistics* stats = summary != nullptr ? (summary->stats ? &*summary->stats : nullptr)
+                              : info.weight      ? statisticsOf(info.weight)
+                                                 : nullptr;
+    return stats != nullptr ? cell + rangeOf(*stats) + alarms(*stats) : cell;
 }
 
 QString Inspector::valueRows(const Graph& graph, const std::vector<ValueId>& ids,
@@ -218,7 +202,10 @@ QString Inspector::valueRows(const Graph& graph, const std::vector<ValueId>& ids
 
 QString Inspector::modelPage() {
     const Graph& graph = model_->graph;
-    QString rows = row("nodes", qs(groupedDigits(totals_.nodes)));
+    const std::int64_t inBodies = totals_.nodes - std::ssize(graph.nodes);
+    QString rows =
+        row("nodes", qs(groupedDigits(model_->listedNodeCount)) +
+                         (inBodies > 0 ? "&nbsp; " + muted("and " + groupedDigits(inBodies) + " in bodies") : ""));
     rows +=
         row("parameters", qs(groupedDigits(totals_.parameters)) + "&nbsp; " + muted(byteSize(totals_.parameterBytes)));
     rows += section("INPUTS") + valueRows(graph, graph.requiredInputs(), {});
@@ -235,22 +222,18 @@ QString Inspector::modelPage() {
 QString Inspector::nodePage(const Graph& graph, NodeId id) {
     const Node& node = graph.nodes[id];
     const OperatorSchema schema = schemaOf(graph, node);
-    const NodeProgress progress = snapshot_ ? snapshot_->progress(graph, id) : NodeProgress();
+
     std::string state = (node.domain.empty() ? std::string(node.dialect->name) : node.domain) +
                         (node.version > 0 ? " " + versionText(*node.dialect, node.version) : "");
-    if (snapshot_ && snapshot_->current() == &node) {
-        state += " · runs next";
-    } else if (progress.executed) {
-        state += progress.durationUs > 0 ? " · ran in " + duration(progress.durationUs) : " · has run";
-    }
+    state += snapshot_ ? progressText(*snapshot_, graph, id) : "";
 
     QString rows = row("name", escaped(node.name));
     for (const Diagnostic& diagnostic : model_->diagnostics) {
         if (diagnostic.node == node.name) {
             const ThemeColors& colors = Theme::colors();
-            rows += row(
-                name(diagnostic.severity),
-                coloured(qs(diagnostic.message), diagnostic.severity == Severity::Error ? colors.error : colors.text));
+            rows += row(name(diagnostic.severity),
+                        coloured(forWindow(diagnostic.message),
+                                 diagnostic.severity == Severity::Error ? colors.error : colors.text));
         }
     }
     rows += node.inputs.empty() ? "" : section("INPUTS") + valueRows(graph, node.inputs, schema.inputNames);
@@ -265,7 +248,7 @@ QString Inspector::nodePage(const Graph& graph, NodeId id) {
         } else if (const auto* content = std::get_if<std::string>(&attribute.value)) {
             rows += textRow(attribute.name, *content);
         } else {
-            rows += textRow(attribute.name, describe(attribute.value));
+            rows += textRow(attribute.name, attributeText(node, attribute));
         }
     }
     for (const Body& body : node.bodies) {
@@ -278,10 +261,18 @@ QString Inspector::nodePage(const Graph& graph, NodeId id) {
         return isPythonSourceKey(entry.first) || entry.first.starts_with(readersNote);
     });
     rows += pythonRows(node, model_->path) + metadataRows(metadata);
-    // Its links lead to pages that the program neither holds nor fetches.
-    documentation_ =
-        qs(schema.documentation).replace(QRegularExpression(R"(\[([^\]]+)\]\((\S+\.md|http)\S*\))"), "\\1");
-    return heading(node.op, state) + table(documentation_.isEmpty() ? rows : rows + section("DOCUMENTATION"));
+    if (!schema.documentation.empty()) {
+        rows += section(link(showsDocumentation_ ? "HIDE DOCUMENTATION" : "SHOW DOCUMENTATION", [this] {
+            showsDocumentation_ = !showsDocumentation_;
+            refresh();
+        }));
+    }
+    if (showsDocumentation_) {
+        // Its links lead to pages that the program neither holds nor fetches.
+        documentation_ =
+            qs(schema.documentation).replace(QRegularExpression(R"(\[([^\]]+)\]\((\S+\.md|http)\S*\))"), "\\1");
+    }
+    return heading(node.op, state) + table(rows);
 }
 
 QString Inspector::valuePage(const Graph& graph, ValueId id) {

@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "core/trace/snapshot.h"
+#include "viewers/graph/graph_facts.h"
 #include "viewers/graph/graph_selection.h"
+#include "viewers/work_queue.h"
 
 namespace graphstep {
 
@@ -17,6 +19,9 @@ public:
     explicit Inspector(QWidget* parent = nullptr);
 
     void setModel(ModelPointer model, ModelTotals totals);
+    /// For the values that no run has reached. May be null.
+    void setKnownTypes(KnownTypesPointer types);
+    [[nodiscard]] bool isIdle() const { return queue_.isIdle(); }
     /// `snapshot` is null before a run.
     void inspect(const GraphSelection& selection, SnapshotPointer snapshot);
 
@@ -27,6 +32,9 @@ signals:
 
 private:
     void refresh();
+    /// Null until a stored weight has been read, which this asks for.
+    [[nodiscard]] const Statistics* statisticsOf(const Weight::Pointer& weight);
+    void readWeights();
     [[nodiscard]] QString modelPage();
     [[nodiscard]] QString nodePage(const Graph& graph, NodeId id);
     [[nodiscard]] QString valuePage(const Graph& graph, ValueId id);
@@ -40,8 +48,13 @@ private:
     ModelTotals totals_;
     SnapshotPointer snapshot_;
     GraphSelection selection_;
+    KnownTypesPointer knownTypes_;
+    std::map<Weight::Pointer, std::optional<Statistics>> weightStatistics_;
+    std::vector<Weight::Pointer> unreadWeights_;
+    bool showsDocumentation_ = false;
     QString documentation_;
     std::vector<std::function<void()>> links_;
+    WorkQueue queue_;
 };
 
 }  // namespace graphstep

@@ -53,7 +53,8 @@ void NoticeBar::post(const QString& topic, const Notice& notice) {
     auto* strip = new Strip(notice.severity);
     auto* row = new QHBoxLayout(strip);
     row->setContentsMargins(36, 5, 4, 6);
-    QLabel* label = plainLabel(notice.message.left(mostLetters) + (notice.message.size() > mostLetters ? "…" : ""));
+    const QString message = forWindow(notice.message.toStdString());
+    QLabel* label = plainLabel(message.left(mostLetters) + (message.size() > mostLetters ? "…" : ""));
     label->setWordWrap(true);
     label->setMinimumWidth(120);
     label->setTextInteractionFlags(Qt::TextSelectableByMouse);

@@ -113,11 +113,11 @@ QPalette paletteOf(const ThemeColors& colors) {
 QRgb fillOf(OpCategory category) {
     switch (category) {
         case OpCategory::Layer:
-            return 0x2F5C9E;
+            return 0x2B4C8C;
         case OpCategory::Attention:
-            return 0x7A3E9D;
+            return 0x6A3EA6;
         case OpCategory::Activation:
-            return 0xA8402F;
+            return 0x1478A8;
         case OpCategory::Pool:
             return 0x2E7345;
         case OpCategory::Normalization:
@@ -125,15 +125,15 @@ QRgb fillOf(OpCategory category) {
         case OpCategory::Math:
             return 0x475262;
         case OpCategory::Reduction:
-            return 0x8F3A68;
+            return 0x80407A;
         case OpCategory::Shape:
-            return 0x80613F;
+            return 0x75664F;
         case OpCategory::Tensor:
-            return 0x6B6A25;
+            return 0x5B7022;
         case OpCategory::Quantization:
             return 0x5A52A8;
         case OpCategory::Control:
-            return 0xA35A0C;
+            return 0x856B0E;
         case OpCategory::Constant:
             return 0x6E7580;
         case OpCategory::Other:
@@ -192,6 +192,8 @@ const ThemeColors& Theme::light() {
                                     .mutedText = 0x606875,
                                     .edge = 0x737B88,
                                     .accent = 0x1769D1,
+                                    .producer = 0x9A45D6,
+                                    .consumer = 0x0090A3,
                                     .current = 0xF2B200,
                                     .success = 0x00876A,
                                     .warning = 0xC98A00,
@@ -211,6 +213,8 @@ const ThemeColors& Theme::dark() {
                                     .mutedText = 0x9FA6B2,
                                     .edge = 0x858D9A,
                                     .accent = 0x62AEFF,
+                                    .producer = 0xC592FF,
+                                    .consumer = 0x45D6E6,
                                     .current = 0xFFD23F,
                                     .success = 0x2FC49E,
                                     .warning = 0xEBB13A,

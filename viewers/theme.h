@@ -20,7 +20,9 @@ struct ThemeColors {
     QColor text;
     QColor mutedText;
     QColor edge;
-    QColor accent;  ///< Selection and links.
+    QColor accent;    ///< Selection and links.
+    QColor producer;  ///< What feeds the selection.
+    QColor consumer;  ///< What it feeds.
 
     // Status colours, which stay apart under the common kinds of colour blindness.
     QColor current;  ///< The node that runs next.
@@ -30,7 +32,7 @@ struct ThemeColors {
     QColor nan;
     QColor unchecked;
 
-    /// The fill of a node's title; white text is readable on each.
+    /// The fill of a node's title; white text is readable on each. None is red, which is for faults.
     [[nodiscard]] QColor category(OpCategory category) const;
     /// A sequential scale over [0, 1], from pale yellow to deep purple, ordered by lightness.
     [[nodiscard]] static QColor heat(double fraction);

@@ -42,14 +42,6 @@ QString plainToolTip(const QString& content) {
     return "<p style='white-space:pre-wrap'>" + content.left(2000).toHtmlEscaped() + "</p>";
 }
 
-QString sentence(std::string_view message) {
-    const QString content = qs(message);
-    // A file or a node that opens the message must keep its spelling.
-    const QString first = content.section(' ', 0, 0);
-    const bool isWord = std::ranges::all_of(first, [](QChar letter) { return letter.isLower(); });
-    return isWord ? content.left(1).toUpper() + content.mid(1) : content;
-}
-
 QString coloured(const QString& content, const QColor& colour) {
     return "<span style='color:" + colour.name() + "'>" + content.toHtmlEscaped() + "</span>";
 }
@@ -81,6 +73,13 @@ QLabel* tintedLabel(const QString& content, QColor ThemeColors::* tint) {
     };
     QObject::connect(&Theme::instance(), &Theme::changed, label, recolour);
     recolour();
+    return label;
+}
+
+QLabel* centredMessage() {
+    QLabel* label = tintedLabel();
+    label->setAlignment(Qt::AlignCenter);
+    label->setMargin(8);
     return label;
 }
 

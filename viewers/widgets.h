@@ -5,6 +5,7 @@
 #include <QString>
 #include <string_view>
 
+#include "viewers/messages.h"
 #include "viewers/theme.h"
 
 class QLabel;
@@ -23,8 +24,7 @@ namespace graphstep {
 /// Five significant digits, with NaN and Inf spelt out.
 [[nodiscard]] QString shortNumber(double number);
 [[nodiscard]] QString plainToolTip(const QString& content);
-/// With its first letter in upper case, for an error's message that stands alone.
-[[nodiscard]] QString sentence(std::string_view message);
+
 /// Markup that shows `content` as it is, in a colour.
 [[nodiscard]] QString coloured(const QString& content, const QColor& colour);
 
@@ -34,6 +34,8 @@ namespace graphstep {
 [[nodiscard]] QLabel* plainLabel(const QString& content = {});
 /// A wrapping label in one of the theme's colours, whichever theme is in force.
 [[nodiscard]] QLabel* tintedLabel(const QString& content = {}, QColor ThemeColors::* tint = &ThemeColors::mutedText);
+/// The same, in the middle of an empty view.
+[[nodiscard]] QLabel* centredMessage();
 [[nodiscard]] QToolButton* toolButton(QAction* action);
 /// A flat list with columns, which says `hint` while it is empty.
 [[nodiscard]] QTreeWidget* listWithHint(const QStringList& columns, const QString& hint);

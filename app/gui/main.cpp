@@ -35,8 +35,10 @@ int main(int argc, char** argv) {
     parser.addPositionalArgument("other", "A model, dump or trace to compare it with.", "[other]");
     parser.process(application);
 
-    graphstep::MainWindow window;
-    window.show();
-    window.workspace().open(parser.positionalArguments());
+    // Like those that it opens, so that closing it frees its model while they stay.
+    auto* window = new graphstep::MainWindow;
+    window->setAttribute(Qt::WA_DeleteOnClose);
+    window->show();
+    window->workspace().open(parser.positionalArguments());
     return QApplication::exec();
 }

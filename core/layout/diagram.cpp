@@ -324,7 +324,9 @@ void fitToText(Box& box, const MeasureText& measure) {
 Diagram buildDiagram(std::shared_ptr<const Graph> graph, std::shared_ptr<const GraphStructure> structure,
                      ViewOptions options, const MeasureText& measure) {
     if (options.open.empty()) {
-        options.open = structure->initiallyOpen();
+        constexpr int mostNodesOnAScreen = 48;
+        const bool isOutline = options.startsAsOutline && structure->scopes[rootScope].nodeCount > mostNodesOnAScreen;
+        options.open = isOutline ? structure->outline() : structure->initiallyOpen();
     }
     Diagram diagram{.graph = std::move(graph), .structure = std::move(structure), .options = std::move(options)};
     DiagramBuilder(diagram, measure).build();

@@ -101,7 +101,8 @@ struct Band {
 };
 
 struct ViewOptions {
-    std::vector<bool> open;  ///< By ScopeId. Empty for GraphStructure::initiallyOpen().
+    std::vector<bool> open;        ///< By ScopeId. Empty for GraphStructure::initiallyOpen().
+    bool startsAsOutline = false;  ///< With no `open`: a graph that does not fit a screen starts as its outline().
     bool foldShapeArithmetic = false;
     bool showNames = false;
     bool showAttributes = false;

@@ -57,6 +57,8 @@ bool couldBeShapeArithmetic(const Graph& graph, const Node& node, const std::vec
     });
 }
 
+}  // namespace
+
 std::vector<NodeRole> findRoles(const Graph& graph) {
     std::vector<bool> isOutput(graph.values.size());
     for (const ValueId output : graph.outputs) {
@@ -88,6 +90,8 @@ std::vector<NodeRole> findRoles(const Graph& graph) {
     }
     return roles;
 }
+
+namespace {
 
 // Scope paths
 
@@ -333,6 +337,23 @@ std::vector<bool> GraphStructure::initiallyOpen() const {
         }
     }
     return open;
+}
+
+std::vector<bool> GraphStructure::outline() const {
+    // A scope with most of the graph in it only wraps the parts.
+    std::vector<bool> open;
+    for (const Scope& scope : scopes) {
+        open.push_back(scope.nodeCount > scopes[rootScope].nodeCount / 2);
+    }
+    return open;
+}
+
+ScopeId GraphStructure::collapsedAround(NodeId node, const std::vector<bool>& open) const {
+    ScopeId outermost = rootScope;
+    for (ScopeId scope = scopeOf[node]; scope != rootScope; scope = scopes[scope].parent) {
+        outermost = open[scope] ? outermost : scope;
+    }
+    return outermost;
 }
 
 GraphStructure analyzeStructure(const Graph& graph) {

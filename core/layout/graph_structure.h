@@ -47,8 +47,14 @@ struct GraphStructure {
     [[nodiscard]] std::string path(ScopeId scope) const;
     /// Which scopes are open at first: all in a small graph, and the outer ones in a large one.
     [[nodiscard]] std::vector<bool> initiallyOpen() const;
+    /// The scopes to open so that the model's parts, such as its layers, are a box each.
+    [[nodiscard]] std::vector<bool> outline() const;
+    /// The outermost scope around a node that `open` leaves collapsed, or rootScope.
+    [[nodiscard]] ScopeId collapsedAround(NodeId node, const std::vector<bool>& open) const;
 };
 
+/// By NodeId.
+[[nodiscard]] std::vector<NodeRole> findRoles(const Graph& graph);
 [[nodiscard]] GraphStructure analyzeStructure(const Graph& graph);
 
 }  // namespace graphstep::layout

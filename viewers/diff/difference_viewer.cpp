@@ -1,6 +1,7 @@
 #include "viewers/diff/difference_viewer.h"
 
 #include <QBoxLayout>
+#include <QComboBox>
 #include <QLabel>
 #include <QPushButton>
 #include <QScopedValueRollback>
@@ -9,7 +10,11 @@
 #include <QTabBar>
 
 #include "core/base/text.h"
+#include "core/graph/value_meaning.h"
 #include "core/tensor/convert.h"
+#include "viewers/diff/pair_distributions.h"
+#include "viewers/names.h"
+#include "viewers/tensor/scale_button.h"
 #include "viewers/tensor/slice_bar.h"
 #include "viewers/tensor/tensor_grid.h"
 #include "viewers/tensor/tensor_picture.h"
@@ -21,12 +26,6 @@ namespace {
 constexpr std::array letters{"A", "B", "A − B"};
 constexpr std::size_t differencePane = 2;
 
-QLabel* centredMessage() {
-    QLabel* label = tintedLabel();
-    label->setAlignment(Qt::AlignCenter);
-    return label;
-}
-
 }  // namespace
 
 DifferenceViewer::DifferenceViewer()
@@ -34,28 +33,39 @@ DifferenceViewer::DifferenceViewer()
       message_(centredMessage()),
       tabs_(new QTabBar),
       sliceBar_(new SliceBar),
+      scale_(new ScaleButton),
+      views_(new QStackedWidget),
+      distributions_(new PairDistributions),
       readout_(plainLabel()),
       worst_(new QPushButton("Worst Element")) {
     message_->setObjectName("differenceMessage");
     tabs_->setDrawBase(false);
     tabs_->setDocumentMode(true);
-    tabs_->setUsesScrollButtons(false);
-    for (const char* title : {"Heatmap", "Tiles", "Values"}) {
+    tabs_->setObjectName("differenceTabs");
+    tabs_->setExpanding(false);
+    for (const char* title : {"Heatmap", "Tiles", "Values", "Scatter", "Histogram"}) {
         tabs_->addTab(title);
     }
     readout_->setObjectName("differenceReadout");
-    readout_->setIndent(10);
-    readout_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+
     readout_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     readout_->setTextInteractionFlags(Qt::TextSelectableByMouse);
     worst_->setToolTip("Show the element that differs most among the values");
     auto* bar = new QHBoxLayout;
     bar->setContentsMargins(4, 0, 8, 0);
     bar->addWidget(tabs_);
-    bar->addWidget(sliceBar_, 4);
-    bar->addWidget(readout_, 5);
-    bar->addWidget(worst_);
-    auto* row = new QHBoxLayout;
+    bar->addWidget(sliceBar_, 1);
+    bar->addWidget(distributions_->sliceChooser());
+    bar->addWidget(scale_);
+    auto* footer = new QHBoxLayout;
+    footer->setContentsMargins(8, 1, 8, 2);
+    footer->addWidget(readout_, 1);
+    footer->addWidget(worst_);
+    auto* sideBySide = new QWidget;
+    views_->addWidget(sideBySide);
+    views_->addWidget(distributions_);
+    auto* row = new QHBoxLayout(sideBySide);
+    row->setContentsMargins({});
     row->setSpacing(4);
     for (Pane& pane : panes_) {
         row->addWidget(makePane(pane), 1);
@@ -65,7 +75,8 @@ DifferenceViewer::DifferenceViewer()
     column->setContentsMargins({});
     column->setSpacing(0);
     column->addLayout(bar);
-    column->addLayout(row, 1);
+    column->addWidget(views_, 1);
+    column->addLayout(footer);
     pages_->addWidget(message_);
     pages_->addWidget(page);
     auto* layout = new QVBoxLayout(this);
@@ -74,6 +85,8 @@ DifferenceViewer::DifferenceViewer()
 
     const auto showAgain = [this] { showSlice(TensorSlice(panes_[0].slice)); };
     connect(tabs_, &QTabBar::currentChanged, this, showAgain);
+    connect(scale_, &ScaleButton::scaleChanged, this, showAgain);
+    connect(&Theme::instance(), &Theme::changed, this, &DifferenceViewer::showTitles);
     connect(&Theme::instance(), &Theme::changed, this, showAgain);
     connect(sliceBar_, &SliceBar::sliceChosen, this, &DifferenceViewer::showSlice);
     connect(worst_, &QPushButton::clicked, this, [this] { goToElement(tensors_.worst); });
@@ -133,27 +146,46 @@ QWidget* DifferenceViewer::makePane(Pane& pane) {
 
 void DifferenceViewer::setMessage(const QString& message) {
     tensors_ = {};
+    distributions_->setTensors({}, {}, {});
     showSlice({});
     message_->setText(message);
     pages_->setCurrentWidget(message_);
 }
 
+bool DifferenceViewer::isIdle() const {
+    return distributions_->isIdle() &&
+           std::ranges::all_of(panes_, [](const Pane& pane) { return pane.queue.isIdle(); });
+}
+
+void DifferenceViewer::resizeEvent(QResizeEvent*) {
+    showTitles();
+}
+
+void DifferenceViewer::showTitles() {
+    for (std::size_t i = 0; i < panes_.size(); ++i) {
+        const PairTensors::Part& part = tensors_.parts[i];
+        // The type is said once if both have it, since the names need the room.
+        const bool saysType = i != differencePane && part.whyNot.empty() &&
+                              (i == 0 || describe(part.tensor) != describe(tensors_.parts[0].tensor));
+        const QString type = saysType ? qs(describe(part.tensor)) : QString();
+        const int room = width() / 3 - fontMetrics().horizontalAdvance(type + letters[i]) - 36;
+        const QString name = i == differencePane ? fontMetrics().elidedText(names_[i], Qt::ElideRight, room)
+                                                 : elidedName(names_[i], fontMetrics(), std::max(room, 90));
+        panes_[i].title->setText(QString("<nobr><b>%1</b>&nbsp; %2&nbsp; %3</nobr>")
+                                     .arg(letters[i], name.toHtmlEscaped(), coloured(type, Theme::colors().edge)));
+        panes_[i].title->setToolTip(plainToolTip(names_[i]));
+    }
+}
+
 void DifferenceViewer::setTensors(PairTensors tensors, const QString& nameA, const QString& nameB,
                                   const QString& note) {
     tensors_ = std::move(tensors);
-    const std::array names{nameA + qs(tensors_.item), nameB + qs(tensors_.item), note};
-    for (std::size_t i = 0; i < panes_.size(); ++i) {
-        const PairTensors::Part& part = tensors_.parts[i];
-        const QString type = i != differencePane && part.whyNot.empty() ? qs(describe(part.tensor)) : QString();
-        const int room = width() / 3 - fontMetrics().horizontalAdvance(type + letters[i]) - 44;
-        panes_[i].title->setText(
-            QString("<nobr><b>%1</b>&nbsp;&nbsp; %2&nbsp; %3</nobr>")
-                .arg(letters[i],
-                     fontMetrics().elidedText(names[i], Qt::ElideMiddle, std::max(room, 120)).toHtmlEscaped(),
-                     coloured(type, Theme::colors().edge)));
-        panes_[i].title->setToolTip(plainToolTip(names[i]));
-    }
-    TensorSlice slice = TensorSlice::of(tensors_.parts[0].tensor);
+    names_ = {nameA + qs(tensors_.item), nameB + qs(tensors_.item), note};
+    showTitles();
+    const Tensor& a = tensors_.parts[0].tensor;
+    const bool areAlike = tensors_.parts[differencePane].whyNot.empty();
+    distributions_->setTensors(areAlike ? a : Tensor(), tensors_.parts[1].tensor, tensors_.steps);
+    TensorSlice slice = TensorSlice::of(a, channelAxis(tensors_.layout, a.rank()));
     if (tensors_.worst >= 0) {
         slice.index = unravel(tensors_.worst, slice.tensor.shape());
     }
@@ -172,6 +204,16 @@ void DifferenceViewer::showSlice(const TensorSlice& slice) {
     }
     using enum SliceBar::Roles;
     sliceBar_->setSlice(panes_[0].slice, tabs_->currentIndex() == Tiles ? PlaneAndChannels : Plane);
+    const int view = tabs_->currentIndex();
+    // Where there is nothing to plot, the panes say why.
+    const bool isPlot = view >= ScatterPlot && tensors_.parts[differencePane].tensor.size() > 0;
+    views_->setCurrentIndex(isPlot ? 1 : 0);
+    sliceBar_->setEnabled(!isPlot);
+    scale_->setVisible(view < Values);
+    distributions_->sliceChooser()->setVisible(isPlot);
+    if (isPlot) {
+        distributions_->present(view == ScatterPlot ? PairDistributions::AsScatter : PairDistributions::AsHistogram);
+    }
 }
 
 void DifferenceViewer::showPane(std::size_t index) {
@@ -187,9 +229,13 @@ void DifferenceViewer::showPane(std::size_t index) {
     } else {
         PictureSource source(pane.slice, tabs_->currentIndex() == Tiles ? PictureKind::Tiles : PictureKind::Heatmap,
                              part.range, Theme::colors().nan.rgb(), Theme::colors().warning.rgb());
+        ColourScale scale = scale_->scale();
         if (index == differencePane) {
             source.divergeFrom(Theme::colors().window.rgb());
+            // A range that is chosen for the values would drown their difference.
+            scale.span = scale.span == ColourScale::Span::Chosen ? ColourScale::Span::Tensor : scale.span;
         }
+        source.setScale(scale, index == differencePane ? Tensor() : tensors_.parts[1 - index].tensor);
         pane.views->setCurrentWidget(pane.picture);
         pane.picture->setSource(std::move(source));
     }

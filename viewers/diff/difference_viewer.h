@@ -12,11 +12,14 @@ class QTabBar;
 
 namespace graphstep {
 
+class PairDistributions;
+class ScaleButton;
 class SliceBar;
 class TensorGrid;
 class TensorPicture;
 
-/// A, B and A−B side by side, as heatmaps or values, with one slice, zoom and current element among them.
+/// A, B and A−B side by side, as heatmaps or values, with one slice, zoom and current element among them; or A and B
+/// together in a scatter or a histogram.
 class DifferenceViewer : public QWidget {
     Q_OBJECT
 
@@ -30,8 +33,13 @@ public:
 
     [[nodiscard]] const PairTensors& tensors() const { return tensors_; }
 
+    [[nodiscard]] bool isIdle() const;
+
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
 private:
-    enum View { Heatmap, Tiles, Values };
+    enum View { Heatmap, Tiles, Values, ScatterPlot, Histograms };
 
     struct Pane {
         WorkQueue queue;
@@ -44,16 +52,21 @@ private:
     };
 
     [[nodiscard]] QWidget* makePane(Pane& pane);
+    void showTitles();
     void showSlice(const TensorSlice& slice);
     void showPane(std::size_t index);
     void describeElement(std::int64_t index);
 
     PairTensors tensors_;
+    std::array<QString, 3> names_;
     std::array<Pane, 3> panes_;
     QStackedWidget* pages_;
     QLabel* message_;
     QTabBar* tabs_;
     SliceBar* sliceBar_;
+    ScaleButton* scale_;
+    QStackedWidget* views_;
+    PairDistributions* distributions_;
     QLabel* readout_;
     QPushButton* worst_;
     bool isFollowing_ = false;

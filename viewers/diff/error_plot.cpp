@@ -5,7 +5,9 @@
 #include <QToolTip>
 #include <algorithm>
 #include <cmath>
+#include <map>
 
+#include "core/graph/roles.h"
 #include "viewers/graph/diagram_style.h"
 #include "viewers/widgets.h"
 
@@ -14,6 +16,46 @@ namespace {
 
 double localError(const TensorPair& pair) {
     return pair.local ? pair.local->relative : 0;
+}
+
+/// By ValueId: whether it is computed from weights, from sizes, or from integer inputs without any weight of floats.
+std::vector<bool> findBookkeeping(const Graph& graph) {
+    const std::vector<Role> roles = rolesOf(graph);
+    std::vector<bool> isSignal(graph.values.size());
+    for (std::size_t id = 0; id < graph.values.size(); ++id) {
+        const ValueInfo& value = graph.values[id];
+        const bool isReal = value.quantization || !(isInteger(value.type().dtype) || value.type().dtype == DType::Bool);
+        isSignal[id] = isReal && (value.weight ? value.weight->size() > 1 : value.producer == noNode);
+    }
+    for (const Node& node : graph.nodes) {
+        const bool hasSignal = std::ranges::any_of(node.dependencies(), [&](ValueId id) { return isSignal[id]; });
+        for (const ValueId id : node.outputs) {
+            if (id != noValue) {
+                isSignal[id] = (isSignal[id] || hasSignal) && roles[id] != Role::Sizes;
+            }
+        }
+    }
+    std::vector<bool> isBookkeeping;
+    for (std::size_t id = 0; id < graph.values.size(); ++id) {
+        isBookkeeping.push_back(roles[id] != Role::Data || !isSignal[id]);
+    }
+    return isBookkeeping;
+}
+
+std::vector<std::size_t> pairsToPlot(const DiffReport& report) {
+    std::map<const Graph*, std::vector<bool>> bookkeeping;
+    std::vector<std::size_t> plotted;
+    for (std::size_t index = 0; index < report.pairs.size(); ++index) {
+        const TensorPair& pair = report.pairs[index];
+        if (!bookkeeping.contains(pair.a.graph)) {
+            bookkeeping[pair.a.graph] = findBookkeeping(*pair.a.graph);
+        }
+        if (!bookkeeping[pair.a.graph][pair.a.value] || pair.total.relative != 0 || pair.status != PairStatus::Match ||
+            pair.isOutput) {
+            plotted.push_back(index);
+        }
+    }
+    return plotted;
 }
 
 }  // namespace
@@ -27,9 +69,10 @@ ErrorPlot::ErrorPlot() {
 void ErrorPlot::setReport(ReportPointer report) {
     report_ = std::move(report);
     current_.reset();
+    plotted_ = report_ ? pairsToPlot(*report_) : std::vector<std::size_t>();
     lowest_ = -8;
     highest_ = 0;
-    for (std::size_t i = 0; i < count(); ++i) {
+    for (const std::size_t i : plotted_) {
         if (const double error = std::max(report_->pairs[i].total.relative, localError(report_->pairs[i]));
             error > 1 && std::isfinite(error)) {
             highest_ = std::clamp(2 * int(std::ceil(std::log10(error) / 2)), highest_, 4);
@@ -48,7 +91,11 @@ QRectF ErrorPlot::area() const {
 }
 
 double ErrorPlot::xOf(std::size_t pair) const {
-    return area().left() + (double(pair) + 0.5) / double(count()) * area().width();
+    return xOfSlot(std::min<std::size_t>(std::ranges::lower_bound(plotted_, pair) - plotted_.begin(), count() - 1));
+}
+
+double ErrorPlot::xOfSlot(std::size_t slot) const {
+    return area().left() + (double(slot) + 0.5) / double(count()) * area().width();
 }
 
 double ErrorPlot::yOf(double error) const {
@@ -62,8 +109,9 @@ std::size_t ErrorPlot::pairAt(double x) const {
         return std::ptrdiff_t(std::clamp(index, 0.0, double(count() - 1)));
     };
     const double reach = double(count()) > area().width() / 3 ? 2 : 0;
-    const auto first = report_->pairs.begin();
-    return std::ranges::max_element(first + under(x - reach), first + under(x + reach) + 1, {}, localError) - first;
+    const auto first = plotted_.begin();
+    return *std::ranges::max_element(first + under(x - reach), first + under(x + reach) + 1, {},
+                                     [this](std::size_t pair) { return localError(report_->pairs[pair]); });
 }
 
 void ErrorPlot::paintAxes(QPainter& painter) const {
@@ -103,7 +151,8 @@ void ErrorPlot::paintErrors(QPainter& painter) const {
     const ThemeColors& colors = Theme::colors();
     const QRectF plot = area();
     const double slot = plot.width() / double(count());
-    if (current_) {
+    const bool showsCurrent = current_ && std::ranges::binary_search(plotted_, *current_);
+    if (showsCurrent) {
         const double width = std::clamp(slot, 3.0, 28.0);
         painter.fillRect(QRectF(xOf(*current_) - width / 2, plot.top() - 4, width, plot.height() + 8),
                          withAlpha(colors.accent, 55));
@@ -115,21 +164,22 @@ void ErrorPlot::paintErrors(QPainter& painter) const {
         DiffStatus status = DiffStatus::Match;
         double local = 0;
         double top = plot.bottom();
-        for (const TensorPair& pair : std::span(report_->pairs).subspan(first, std::min(perColumn, count() - first))) {
+        for (const std::size_t index : std::span(plotted_).subspan(first, std::min(perColumn, count() - first))) {
+            const TensorPair& pair = report_->pairs[index];
             status = std::max(status, diffStatus(pair.status));
             local = std::max(local, localError(pair));
             top = std::min(top, yOf(pair.total.relative));
         }
         const double width = std::clamp(slot * 0.6, status == DiffStatus::Culprit ? 3.0 : 1.0, 14.0);
         const double height = std::max(2.0, plot.bottom() - yOf(local));
-        painter.fillRect(QRectF(xOf(first) - width / 2, plot.bottom() - height, width, height),
+        painter.fillRect(QRectF(xOfSlot(first) - width / 2, plot.bottom() - height, width, height),
                          statusColor(status, colors));
-        total << QPointF(xOf(first), top);
+        total << QPointF(xOfSlot(first), top);
     }
     painter.setRenderHint(QPainter::Antialiasing);
     painter.setPen(QPen(colors.accent, 1.8, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
     painter.drawPolyline(total);
-    if (current_) {
+    if (showsCurrent) {
         painter.setBrush(colors.surface);
         painter.drawEllipse(QPointF(xOf(*current_), yOf(report_->pairs[*current_].total.relative)), 3, 3);
     }

@@ -7,11 +7,30 @@
 #include <QToolButton>
 
 #include "core/base/files.h"
+#include "core/layout/graph_structure.h"
 #include "viewers/graph/graph_canvas.h"
 #include "viewers/graph/graph_panel.h"
 #include "viewers/widgets.h"
 
 namespace graphstep {
+
+namespace {
+
+bool blamesShapeArithmetic(const Model& model, const NodeComparisons& colours) {
+    for (const Graph* graph : allGraphs(model.graph)) {
+        const std::vector<layout::NodeRole> roles = layout::findRoles(*graph);
+        for (std::size_t id = 0; id < roles.size(); ++id) {
+            const auto found =
+                roles[id] == layout::NodeRole::ShapeArithmetic ? colours.find(graph->nodes[id].name) : colours.end();
+            if (found != colours.end() && found->second.status == DiffStatus::Culprit) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+}  // namespace
 
 LinkedGraphs::LinkedGraphs() {
     setChildrenCollapsible(false);
@@ -95,6 +114,13 @@ void LinkedGraphs::setReport(const ReportPointer& report) {
         showTitle(side, report ? (side == SideA ? report->a : report->b).engine : "");
         aim(side, GraphSelection());
         graph(side).setComparison(index_ ? index_->colours(side) : NodeComparisons());
+        if (report && report->isLossy && !report->precisionRanking.empty()) {
+            graph(side).setColoring(Coloring::Effect);
+        }
+        // Folded, a culprit would lend its colour to the node that holds it.
+        if (report && panes_[side].model && blamesShapeArithmetic(*panes_[side].model, index_->colours(side))) {
+            graph(side).findChild<QAction*>("graphFoldShapes")->setChecked(false);
+        }
     }
 }
 
@@ -129,7 +155,7 @@ void LinkedGraphs::chooseNodes(const std::string& a, const std::string& b) {
     aim(SideA, a);
     aim(SideB, b);
     const Side side = a.empty() ? SideB : SideA;
-    emit pairChosen(index_->pairOf(side, graph(side).selection()));
+    emit pairChosen(index_->pairOf(side, graph(side).selection()), graph(side).selection());
 }
 
 void LinkedGraphs::setSnapshots(const std::array<SnapshotPointer, 2>& snapshots) {
@@ -151,7 +177,7 @@ void LinkedGraphs::followSelection(Side side, const GraphSelection& target) {
     } else {
         aim(opposite(side), target.isNode() ? index_->partnerOf(side, target.graph->nodes[target.node].name) : "");
     }
-    emit pairChosen(pair);
+    emit pairChosen(pair, target);
 }
 
 void LinkedGraphs::followScrolling(Side side) {

@@ -23,6 +23,7 @@ public:
     /// Null takes the colours away.
     void setReport(const ReportPointer& report);
     void showPair(std::size_t pair);
+    [[nodiscard]] const PairIndex& index() const { return *index_; }
     /// Shows where the two runs stand, and keeps the selection in view. Null shows no run.
     void setSnapshots(const std::array<SnapshotPointer, 2>& snapshots);
     /// Selects nodes by name, as the user would; an empty name selects nothing on that side.
@@ -32,7 +33,7 @@ public:
 
 signals:
     /// The user selected something that this pair checks, or that none does. The other graph has followed.
-    void pairChosen(std::optional<std::size_t> pair);
+    void pairChosen(std::optional<std::size_t> pair, const graphstep::GraphSelection& target);
 
 private:
     struct Pane {

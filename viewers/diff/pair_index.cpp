@@ -46,12 +46,14 @@ void PairIndex::add(Side side, std::size_t index) {
     // Where the blame is narrowed to some nodes of the region, those before them are unknown and those after inherit.
     const std::vector<std::string>& guilty = blamed(side, index);
     DiffStatus status = guilty.empty() ? diffStatus(pair.status) : DiffStatus::Unchecked;
+    const std::string layer = pair.effect ? regionName(own) : "";
     for (const Node* node : own.nodes) {
         keepWorse(byNode_[side], node->name);
         status = std::ranges::count(guilty, node->name) > 0 ? DiffStatus::Inherited : status;
         NodeComparison& colour = colours_[side].try_emplace(node->name, NodeComparison{status}).first->second;
         colour.status = std::max(colour.status, status);
         colour.error = std::fmax(colour.error, pair.local.value_or(pair.total).relative);
+        colour.effect = std::fmax(colour.effect, node->name == layer ? pair.effect.value_or(NAN) : NAN);
     }
 }
 
@@ -69,6 +71,14 @@ std::optional<std::size_t> PairIndex::pairOf(Side side, const GraphSelection& ta
             return found->second;
         }
         node = info.producer;
+        // A weight is checked with the node that uses it.
+        for (const ValueInfo* stored = &info; !stored->consumers.empty() &&
+                                              (node == noNode || target.graph->nodes[node].isConstant) &&
+                                              stored->consumers.front() > node;) {
+            node = stored->consumers.front();
+            const ValueId output = target.graph->nodes[node].output(0);
+            stored = output != noValue ? &target.graph->value(output) : stored;
+        }
     }
     const auto found = node != noNode ? byNode_[side].find(target.graph->nodes[node].name) : byNode_[side].end();
     return found != byNode_[side].end() ? std::optional(found->second) : std::nullopt;

@@ -65,7 +65,7 @@ PairTensors PairTensors::of(const Value& a, const Value& b) {
         difference.whyNot = "There is nothing to subtract.";
         return result;
     }
-    left.range = right.range = {std::min(left.range.low, right.range.low), std::max(left.range.high, right.range.high)};
+    left.range = right.range = left.range.with(right.range);
     if (left.tensor.size() != right.tensor.size()) {
         difference.whyNot = text("The sizes differ: {} against {}.", describe(left.tensor), describe(right.tensor));
         return result;

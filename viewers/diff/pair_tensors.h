@@ -3,6 +3,8 @@
 #include <array>
 #include <string>
 
+#include "core/graph/graph.h"
+#include "viewers/tensor/distribution.h"
 #include "viewers/tensor/tensor_analysis.h"
 
 namespace graphstep {
@@ -18,6 +20,9 @@ struct PairTensors {
     std::array<Part, 3> parts;
     std::int64_t worst = -1;  ///< A row-major position; -1 if no element differs.
     std::string item;         ///< "[2]", if the values are containers: the item that differs most.
+
+    TensorLayout layout = TensorLayout::Unknown;  ///< A's.
+    std::optional<QuantizerSteps> steps;          ///< Of the quantiser that rounds B.
 
     [[nodiscard]] static PairTensors of(const Value& a, const Value& b);
 };

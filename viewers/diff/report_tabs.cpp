@@ -8,6 +8,7 @@
 
 #include "core/base/text.h"
 #include "viewers/diff/search_lists.h"
+#include "viewers/names.h"
 #include "viewers/widgets.h"
 
 namespace graphstep {
@@ -25,11 +26,12 @@ struct Heading {
 constexpr std::array<Heading, ReportTabs::ColumnCount> headings{{
     {"#", "The order of execution", 4},
     {"Status", "A culprit goes wrong on its own; an inherited error comes from before", 11},
-    {"Node in A", "The main node among those that compute the tensor, and its iteration", 21},
-    {"Total", "The relative error of B's tensor against A's", 8},
-    {"Local", "The error that these nodes add when both sides get the same inputs", 8},
+    {"Node in A", "The main node among those that compute the tensor, and its iteration", 24},
     {"Effect", "What this rounding alone does to the outputs. The highest are the layers to keep in higher precision.",
      8},
+    {"Total", "The relative error of B's tensor against A's", 8},
+    {"Local", "The error that these nodes add when both sides get the same inputs", 8},
+
     {"dB", "The local error as a signal-to-noise ratio", 6},
     {"Type", "The coarsest type that these nodes use", 10},
     {"Node in B", "The same in B", 21},
@@ -182,7 +184,10 @@ ReportTabs::ReportTabs()
     table_->setUniformRowHeights(true);
     table_->setAllColumnsShowFocus(true);
     table_->setFrameShape(QFrame::NoFrame);
-    table_->setTextElideMode(Qt::ElideMiddle);
+    elideNamesIn(*table_, NodeA);
+    elideNamesIn(*table_, NodeB);
+    elideNamesIn(*changes_, 1);
+    elideNamesIn(*unchecked_, 1);
     table_->sortByColumn(Order, Qt::AscendingOrder);
     table_->setSortingEnabled(true);
     table_->header()->setMinimumSectionSize(20);
@@ -218,6 +223,9 @@ ReportTabs::ReportTabs()
 void ReportTabs::setReport(const ReportPointer& report) {
     report_ = report;
     pairs_->setReport(report);
+    const bool hasEffects = report && !report->precisionRanking.empty();
+    table_->setColumnHidden(Effect, !hasEffects);
+    table_->sortByColumn(hasEffects && report->isLossy ? Effect : Order, Qt::AscendingOrder);
     changes_->clear();
     unchecked_->clear();
     setEnabled(report != nullptr);

@@ -18,7 +18,7 @@ class ReportTabs : public QTabWidget {
     Q_OBJECT
 
 public:
-    enum Column { Order, Status, NodeA, Total, Local, Effect, Decibels, Precision, NodeB, PairedBy, ColumnCount };
+    enum Column { Order, Status, NodeA, Effect, Total, Local, Decibels, Precision, NodeB, PairedBy, ColumnCount };
 
     ReportTabs();
 

@@ -9,6 +9,7 @@
 
 #include "core/base/text.h"
 #include "core/report/culprit_source.h"
+#include "viewers/names.h"
 #include "viewers/widgets.h"
 
 namespace graphstep {
@@ -48,6 +49,7 @@ QToolButton* arrow(const char* name, Qt::ArrowType direction, const QString& pur
 VerdictBanner::VerdictBanner()
     : title_(plainLabel()),
       reason_(plainLabel()),
+      layers_(new QLabel),
       detail_(tintedLabel()),
       progress_(new QProgressBar),
       cancel_(new QPushButton("Cancel")),
@@ -71,12 +73,22 @@ VerdictBanner::VerdictBanner()
 
     auto* lines = new QVBoxLayout;
     lines->setSpacing(1);
-    for (QLabel* label : {title_, reason_, detail_}) {
+    for (QLabel* label : {title_, reason_, layers_, detail_}) {
         label->setWordWrap(true);
         label->setMinimumWidth(200);
         label->setTextInteractionFlags(Qt::TextSelectableByMouse);
         lines->addWidget(label);
     }
+    layers_->setObjectName("costliestLayers");
+    layers_->setTextFormat(Qt::RichText);
+    layers_->setTextInteractionFlags(Qt::TextBrowserInteraction);
+    connect(layers_, &QLabel::linkActivated, this,
+            [this](const QString& pair) { emit pairChosen(pair.toULongLong()); });
+    connect(&Theme::instance(), &Theme::changed, this, [this] {
+        if (!layers_->isHidden()) {
+            showCostliestLayers();
+        }
+    });
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins(54, 7, 12, 8);
     row->addLayout(lines, 1);
@@ -96,6 +108,7 @@ void VerdictBanner::present(const char* icon, QColor ThemeColors::* tint, const 
                             const QString& detail, const QList<QWidget*>& controls) {
     icon_ = icon;
     tint_ = tint;
+    layers_->hide();
     setShortened(*title_, title, 160);
     setShortened(*reason_, reason, 900);
     setShortened(*detail_, detail, 600);
@@ -119,7 +132,9 @@ void VerdictBanner::showReport(ReportPointer report) {
     report_ = std::move(report);
     const QString reason = sentence(report_->summary);
     const QString detail = coverageAndNotes(*report_);
-    if (report_->verdict == Verdict::Match) {
+    if (report_->isLossy) {
+        showLossyMatch();
+    } else if (report_->verdict == Verdict::Match) {
         present("match", &ThemeColors::success, "Match", reason, detail, {});
     } else if (report_->verdict == Verdict::Inconclusive) {
         present("warning", &ThemeColors::warning, "Inconclusive", reason, detail, {inputs_, map_});
@@ -128,6 +143,33 @@ void VerdictBanner::showReport(ReportPointer report) {
     } else {
         showCulprit(0);
     }
+}
+
+void VerdictBanner::showLossyMatch() {
+    // The summary reads "verdict: cost", and names the layers that get links of their own here.
+    const QString summary = qs(report_->summary).remove(qs(costliestLayersText(*report_)));
+    present("lossy", &ThemeColors::warning, summary.section(": ", 0, 0),
+            sentence(summary.section(": ", 1).toStdString()) + ". No node is at fault.", coverageAndNotes(*report_),
+            {});
+    showCostliestLayers();
+}
+
+void VerdictBanner::showCostliestLayers() {
+    constexpr std::size_t mostLayers = 3;
+    if (!report_) {
+        return;
+    }
+    QStringList links;
+    for (const std::size_t index :
+         std::span(report_->precisionRanking).first(std::min(report_->precisionRanking.size(), mostLayers))) {
+        const TensorPair& pair = report_->pairs[index];
+        const QString name = elidedName(qs(printable(regionName(pair.a))), fontMetrics(), 230);
+        links << QString("<a href='%1' style='text-decoration:none'>").arg(index) +
+                     coloured(name, Theme::colors().accent) + "</a>&nbsp;<b>" +
+                     qs(percentText(pair.effect.value_or(0))) + "</b>";
+    }
+    layers_->setText("Most is lost at " + links.join(", &nbsp;"));
+    layers_->setHidden(links.isEmpty());
 }
 
 void VerdictBanner::showCulprit(std::size_t culprit) {
@@ -152,7 +194,7 @@ void VerdictBanner::showCulprit(std::size_t culprit) {
     previous_->setEnabled(culprit > 0);
     next_->setEnabled(culprit + 1 < count);
     present("error", &ThemeColors::error, title,
-            qs(shown.reason) + (report_->scope.empty() ? "" : ". " + sentence(report_->scope)),
+            forWindow(shown.reason) + (report_->scope.empty() ? "" : ". " + sentence(report_->scope)),
             coverageAndNotes(*report_),
             count > 1 ? QList<QWidget*>{previous_, counter_, next_, jump_} : QList<QWidget*>{jump_});
 }

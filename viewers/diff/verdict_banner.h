@@ -27,6 +27,7 @@ public:
 
 signals:
     void culpritChosen(std::size_t culprit);
+    void pairChosen(std::size_t pair);
     void cancelRequested();
     void inputsRequested();
     void mapRequested();
@@ -39,12 +40,16 @@ private:
     void present(const char* icon, QColor ThemeColors::* tint, const QString& title, const QString& reason,
                  const QString& detail, const QList<QWidget*>& controls);
 
+    void showLossyMatch();
+    void showCostliestLayers();
+
     ReportPointer report_;
     std::size_t culprit_ = 0;
     const char* icon_ = "note";
     QColor ThemeColors::* tint_ = &ThemeColors::accent;
     QLabel* title_;
     QLabel* reason_;
+    QLabel* layers_;
     QLabel* detail_;
     QProgressBar* progress_;
     QPushButton* cancel_;

@@ -20,6 +20,8 @@ QString whyNoFigures(Coloring coloring) {
     switch (coloring) {
         case Coloring::DiffError:
             return Legend::tr("Compare two models to see this");
+        case Coloring::Effect:
+            return Legend::tr("Only lossy copies have this");
         case Coloring::Parameters:
             return Legend::tr("No weights here");
         default:

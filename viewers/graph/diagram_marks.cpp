@@ -90,7 +90,7 @@ double DiagramMarks::fraction(double figure) const {
     if (figure <= 0) {
         return 0;
     }
-    return highest > lowest ? std::min(1.0, std::log(figure / lowest) / std::log(highest / lowest)) : 1;
+    return highest > lowest ? std::clamp(std::log(figure / lowest) / std::log(highest / lowest), 0.0, 1.0) : 1;
 }
 
 DiagramMarks markDiagram(const Diagram& diagram, const GraphFacts& facts, Coloring coloring,
@@ -116,6 +116,9 @@ DiagramMarks markDiagram(const Diagram& diagram, const GraphFacts& facts, Colori
             worst = std::max(worst.value_or(Severity::Note), diagnostic->severity);
         }
     }
+    for (ValueId id = 0; !facts.edited.empty() && id < std::ssize(diagram.boxOfValue); ++id) {
+        of(diagram.boxOfValue[id]).isEdited |= facts.edited.contains(&diagram.graph->value(id));
+    }
     for (const GraphSelection& match : found) {
         if (match.graph == diagram.graph.get()) {
             of(match.isNode() ? diagram.boxOfNode[match.node] : diagram.boxOfValue[match.value]).found = true;
@@ -129,6 +132,11 @@ DiagramMarks markDiagram(const Diagram& diagram, const GraphFacts& facts, Colori
             marks.lowest = marks.lowest > 0 ? std::min(marks.lowest, figure) : figure;
             marks.highest = std::max(marks.highest, figure);
         }
+    }
+    if (coloring == Coloring::Effect) {
+        // Layers that cost next to nothing would otherwise take up most of the scale.
+        constexpr double leastShare = 1e-2;
+        marks.lowest = std::max(marks.lowest, marks.highest * leastShare);
     }
     if (facts.snapshot) {
         addFlags(marks, diagram, *facts.snapshot);

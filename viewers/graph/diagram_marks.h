@@ -17,6 +17,7 @@ struct BoxMarks {
     std::optional<Severity> severity;
     std::optional<DiffStatus> status;
     bool breakpoint = false;
+    bool isEdited = false;
     bool hasNaN = false;
     bool hasInf = false;
     bool found = false;  ///< By the search.

@@ -61,7 +61,7 @@ public:
             paintFlag(flag);
         }
         if (highlight_.box != noBox) {
-            paintRing(diagram_.boxes[highlight_.box], colors_.accent, 2.5, std::max(2.0, 1.5 / zoom_));
+            paintRing(diagram_.boxes[highlight_.box], colors_.accent, 3, std::max(3.0, 2 / zoom_));
         }
         if (zoom_ >= smallestZoomForRows) {
             forEach(&Band::boxes, &DiagramPainter::paintBadges);
@@ -162,12 +162,12 @@ private:
             return colors_.accent;
         }
         if (highlight_.outputs.contains(wire.value)) {
-            return colors_.success;
+            return colors_.consumer;
         }
         if (highlight_.inputs.contains(wire.value) &&
             (wire.to == highlight_.box ||
              (wire.to == noBox && wire.curve.back().y <= diagram_.boxes[highlight_.box].rect.y))) {
-            return colors_.accent;
+            return colors_.producer;
         }
         return {};
     }
@@ -227,8 +227,9 @@ private:
         painter_.setTransform(before);
     }
 
-    void paintRing(const Box& box, const QColor& color, double gap, double thickness) {
-        shape(grown(toQt(box.rect), gap), radiusOf(box) + gap, Qt::NoBrush, QPen(color, thickness));
+    void paintRing(const Box& box, const QColor& color, double gap, double thickness,
+                   Qt::PenStyle style = Qt::SolidLine) {
+        shape(grown(toQt(box.rect), gap), radiusOf(box) + gap, Qt::NoBrush, QPen(color, thickness, style));
     }
 
     void paintSearchGlow(BoxId id) {
@@ -248,10 +249,12 @@ private:
         } else {
             paintPill(box, state);
         }
-        if (highlight_.producers.contains(id) || id == highlight_.hoveredBox) {
+        if (id == highlight_.hoveredBox) {
             paintRing(box, colors_.accent, 2, 1);
+        } else if (highlight_.producers.contains(id)) {
+            paintRing(box, colors_.producer, 2.5, 1.4, Qt::DashLine);
         } else if (highlight_.consumers.contains(id)) {
-            paintRing(box, colors_.success, 2, 1);
+            paintRing(box, colors_.consumer, 2.5, 1.6, Qt::DotLine);
         }
         if (state.breakpoint) {
             shape(grown(breakpointSpot(box), -2), 6, colors_.error, QPen(colors_.canvas, 1.5));
@@ -375,6 +378,9 @@ private:
         };
         if (state.severity > Severity::Note) {
             badge("!", state.severity == Severity::Error ? colors_.error : colors_.warning);
+        }
+        if (state.isEdited) {
+            badge("edited", colors_.warning);
         }
         if (state.hasNaN || state.hasInf) {
             badge(state.hasNaN ? "NaN" : "Inf", state.hasNaN ? colors_.nan : colors_.warning);

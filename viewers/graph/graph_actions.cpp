@@ -57,6 +57,7 @@ GraphActions::GraphActions(GraphNavigator& navigator, GraphCanvas& canvas, QLine
     addSwitch("FoldShapes", tr("Fold &Shape Arithmetic"), "", applySwitches);
     addSwitch("ShowNames", tr("Show &Names"), "", applySwitches);
     addSwitch("ShowAttributes", tr("Show Att&ributes"), "", applySwitches);
+    named("FoldShapes")->setChecked(true);
     addSwitch("Overview", tr("Show Overview &Map"), "Ctrl+M", [&overview](bool on) {
         overview.setVisible(on);
     })->setChecked(true);

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "viewers/graph/diagram_style.h"
+#include "viewers/graph/scope_names.h"
 #include "viewers/theme.h"
 
 namespace graphstep {
@@ -64,7 +65,7 @@ void GraphCanvas::setCamera(Camera camera) {
                          std::clamp(camera.center.y(), -slack.y(), diagram_->bounds.height + slack.y())};
     }
     camera_ = camera;
-    isAtStart_ = false;
+    isAtStart_ = isFitted_ = false;
     update();
     emit viewChanged();
 }
@@ -79,7 +80,12 @@ void GraphCanvas::showStart() {
         return;
     }
     const QRectF bounds = toQt(diagram_->bounds);
-    Camera camera{bounds.center(), fittingZoom() >= 0.8 ? std::min(1.0, fittingZoom()) : 1};
+    // An outline can be read from further away than nodes can, since its scopes are named beside it.
+    const auto count = [this](layout::BoxKind kind) {
+        return std::ranges::count(diagram_->boxes, kind, &layout::Box::kind);
+    };
+    const double leastZoom = 3 * count(layout::BoxKind::Group) > count(layout::BoxKind::Node) ? 0.33 : 0.8;
+    Camera camera{bounds.center(), fittingZoom() >= leastZoom ? std::min(1.0, fittingZoom()) : 1};
     if (bounds.height() * camera.zoom > height() - 2 * margin + 1 || bounds.width() * camera.zoom > width()) {
         // The first input is where a reader starts.
         const std::vector<ValueId> inputs = diagram_->graph->requiredInputs();
@@ -108,7 +114,12 @@ void GraphCanvas::zoomBy(double factor) {
 void GraphCanvas::zoomToFit() {
     if (diagram_) {
         scrollTo({toQt(diagram_->bounds.center()), std::min(1.5, fittingZoom())});
+        isFitted_ = true;
     }
+}
+
+bool GraphCanvas::showsWhole() const {
+    return isFitted_ || camera_.zoom < std::min(smallestReadableZoom, fittingZoom() / 2);
 }
 
 void GraphCanvas::ensureVisible(const QRectF& area) {
@@ -197,6 +208,11 @@ void GraphCanvas::paintEvent(QPaintEvent* /*event*/) {
     painter.translate(QPointF(std::round(toWidget({}).x()) + 0.5, std::round(toWidget({}).y()) + 0.5));
     painter.scale(camera_.zoom, camera_.zoom);
     paintDiagram(painter, {*diagram_, marks_, facts_, colors, highlight_}, visibleArea(), camera_.zoom);
+    if (camera_.zoom < smallestReadableZoom) {
+        const QTransform toView = painter.transform();
+        painter.resetTransform();
+        paintScopeNames(painter, placeScopeNames(*diagram_, toView, rect(), QFontMetricsF(font())));
+    }
 }
 
 void GraphCanvas::resizeEvent(QResizeEvent* /*event*/) {

@@ -37,6 +37,9 @@ public:
     void showStart();
     void zoomBy(double factor);
     void zoomToFit();
+    /// Whether the camera is where zoomToFit() put it, or so far out that the diagram is smaller than that would make
+    /// it.
+    [[nodiscard]] bool showsWhole() const;
     /// Scrolls only if the rectangle is near an edge of the view or beyond it.
     void ensureVisible(const QRectF& area);
     [[nodiscard]] QRectF visibleArea() const;
@@ -78,6 +81,7 @@ private:
     Highlight highlight_;
     QString placeholder_;
     Camera camera_;
+    bool isFitted_ = false;
     bool isAtStart_ = false;  ///< Until the camera moves, a resize shows the start again.
     std::optional<QPointF> pressedAt_;
     QPointF centerAtPress_;

@@ -8,6 +8,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/graph/traits.h"
+#include "core/report/report.h"
 
 namespace graphstep {
 namespace {
@@ -89,6 +90,14 @@ double outputFigure(const GraphFacts& facts, Coloring figure, const Graph& graph
     return figure == Coloring::Magnitude ? summary->stats->absMax() : double(summary->stats->nan + summary->stats->inf);
 }
 
+TypeInfo typeOf(const ValueSummary& seen) {
+    TypeInfo type = TypeInfo::of(seen.dtype, seen.shape);
+    if (seen.kind != ValueKind::Tensor) {
+        type.containers = {seen.kind};
+    }
+    return type;
+}
+
 std::string withPrefix(double value) {
     std::size_t step = 0;
     constexpr std::string_view prefixes[] = {"", " k", " M", " G", " T", " P"};
@@ -120,6 +129,8 @@ std::string_view name(Coloring coloring) {
             return "NaN and Inf";
         case Coloring::DiffError:
             return "Diff error";
+        case Coloring::Effect:
+            return "Effect on the outputs";
     }
     return {};
 }
@@ -143,6 +154,9 @@ std::string figureText(Coloring figure, double value) {
     if (std::isnan(value)) {
         return {};
     }
+    if (figure == Coloring::Effect) {
+        return percentText(value);
+    }
     if (figure == Coloring::Time) {
         return duration(value);
     }
@@ -153,14 +167,28 @@ std::string figureText(Coloring figure, double value) {
 }
 
 double combineFigures(Coloring figure, double a, double b) {
-    const bool takesLargest = figure == Coloring::Magnitude || figure == Coloring::DiffError;
+    const bool takesLargest =
+        figure == Coloring::Magnitude || figure == Coloring::DiffError || figure == Coloring::Effect;
     return takesLargest || std::isnan(a) || std::isnan(b) ? std::fmax(a, b) : a + b;
+}
+
+KnownTypesPointer typesSeenIn(const Snapshot& run) {
+    const Graph& graph = run.model->graph;
+    auto types = std::make_shared<KnownTypes>();
+    for (ValueId id = 0; id < std::ssize(graph.values); ++id) {
+        if (const ValueSummary* seen = run.summary(graph, id); seen != nullptr && seen->kind != ValueKind::Absent) {
+            types->emplace(&graph.value(id), typeOf(*seen));
+        }
+    }
+    return types;
 }
 
 void GraphFacts::setModel(ModelPointer newModel) {
     model = std::move(newModel);
     snapshot = nullptr;
     comparison.clear();
+    knownTypes = nullptr;
+    edited.clear();
     diagnostics.clear();
     if (!model) {
         return;
@@ -179,11 +207,10 @@ const ValueSummary* GraphFacts::summary(const Graph& graph, ValueId value) const
 TypeInfo GraphFacts::type(const Graph& graph, ValueId value) const {
     const ValueInfo& info = graph.value(value);
     if (const ValueSummary* seen = summary(graph, value); seen != nullptr && seen->kind != ValueKind::Absent) {
-        TypeInfo observed = TypeInfo::of(seen->dtype, seen->shape);
-        if (seen->kind != ValueKind::Tensor) {
-            observed.containers = {seen->kind};
-        }
-        return observed;
+        return typeOf(*seen);
+    }
+    if (knownTypes && knownTypes->contains(&info)) {
+        return knownTypes->at(&info);
     }
     return info.weight ? TypeInfo::of(info.weight->dtype(), info.weight->shape()) : info.type();
 }
@@ -205,6 +232,8 @@ double GraphFacts::figure(Coloring figure, const Graph& graph, NodeId node) cons
             return parameterCount(graph, graph.nodes[node]);
         case Coloring::DiffError:
             return compared(graph.nodes[node]).error;
+        case Coloring::Effect:
+            return compared(graph.nodes[node]).effect;
         case Coloring::Operator:
         case Coloring::DiffStatus:
             return unknown;

@@ -3,6 +3,7 @@
 #include <set>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "core/trace/snapshot.h"
@@ -21,10 +22,11 @@ enum class Coloring : std::uint8_t {
     Magnitude,
     NonFinite,
     DiffError,
+    Effect,
 };
 
 inline constexpr int firstFigure = int(Coloring::Time);
-inline constexpr int coloringCount = int(Coloring::DiffError) + 1;
+inline constexpr int coloringCount = int(Coloring::Effect) + 1;
 
 [[nodiscard]] std::string_view name(Coloring coloring);
 [[nodiscard]] std::string_view name(DiffStatus status);
@@ -33,18 +35,26 @@ inline constexpr int coloringCount = int(Coloring::DiffError) + 1;
 /// The figure of a group from those of two of its parts, either of which may be NaN.
 [[nodiscard]] double combineFigures(Coloring figure, double a, double b);
 
+/// The types that the main graph's values have on some inputs.
+using KnownTypes = std::unordered_map<const ValueInfo*, TypeInfo>;
+using KnownTypesPointer = std::shared_ptr<const KnownTypes>;
+
+[[nodiscard]] KnownTypesPointer typesSeenIn(const Snapshot& run);
+
 /// What is known about a model's nodes apart from its graphs.
 struct GraphFacts {
     ModelPointer model;
     SnapshotPointer snapshot;
     std::set<std::string> breakpoints;
     NodeComparisons comparison;
+    KnownTypesPointer knownTypes;  ///< May be null.
+    std::unordered_set<const ValueInfo*> edited;
     std::unordered_map<std::string, std::vector<const Diagnostic*>> diagnostics;  ///< By node name.
 
     void setModel(ModelPointer newModel);
     /// Null until a run has computed the value.
     [[nodiscard]] const ValueSummary* summary(const Graph& graph, ValueId value) const;
-    /// As observed in the run, or else as inferred.
+    /// As observed in the run, or else as known for its inputs, or else as inferred.
     [[nodiscard]] TypeInfo type(const Graph& graph, ValueId value) const;
     [[nodiscard]] NodeComparison compared(const Node& node) const;
     /// NaN if it is not known.

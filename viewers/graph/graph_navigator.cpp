@@ -4,6 +4,7 @@
 
 #include "core/base/limits.h"
 #include "viewers/graph/diagram_style.h"
+#include "viewers/graph/scope_names.h"
 
 namespace graphstep {
 namespace {
@@ -11,7 +12,6 @@ namespace {
 using namespace layout;
 
 constexpr std::size_t longestHistory = 200;
-constexpr double smallestReadableZoom = 0.45;
 
 /// The node whose box shows `target`: itself, a value's producer, or the consumer that either is folded into.
 NodeId hostNode(const Diagram& diagram, const GraphSelection& target) {
@@ -51,7 +51,7 @@ GraphNavigator::GraphNavigator(GraphFacts& facts, GraphCanvas& canvas) : facts_(
 
 void GraphNavigator::addLevels(const std::shared_ptr<const Graph>& graph, const Graph* parent, NodeId owner,
                                const std::string& role) {
-    if (!levels_.try_emplace(graph.get(), Level{graph, parent, owner, role}).second) {
+    if (!levels_.try_emplace(graph.get(), Level{graph, parent, owner, role, {.startsAsOutline = true}}).second) {
         return;
     }
     for (NodeId id = 0; id < std::ssize(graph->nodes); ++id) {
@@ -113,9 +113,12 @@ void GraphNavigator::setSnapshot(SnapshotPointer snapshot) {
     const StackFrame& top = now->stack.back();
     if (const GraphSelection blamed = blamesNode(now->stop) ? findNode(now->stop.node) : GraphSelection();
         !blamed.isEmpty()) {
-        reveal(blamed);
+        reveal(blamed, effortToRead());
+    } else if (now->stop.reason == StopReason::Start && shown_ == top.graph &&
+               (!before || before->stop.reason == StopReason::Start)) {
+        return;  // Choosing inputs is no reason to leave the outline.
     } else if (top.node != nullptr) {
-        reveal(GraphSelection::ofNode(top.graph, NodeId(top.node - top.graph->nodes.data())));
+        reveal(GraphSelection::ofNode(top.graph, NodeId(top.node - top.graph->nodes.data())), effortToRead());
     } else if (top.graph != shown_ && levels_.contains(top.graph)) {
         switchTo(top.graph);
         refresh();
@@ -276,6 +279,7 @@ void GraphNavigator::present(Level& level) {
     const DiagramPointer before = diagram();
     const Diagram& after = *level.diagram;
     const bool groupWasPicked = selection_.isEmpty() && selectedBox() != noBox;
+    const bool hasOwnAnchor = anchor_ != noNode;
     Camera camera = canvas_.camera();
     if (before && anchor_ == noNode) {
         const bool seesSelection =
@@ -285,10 +289,16 @@ void GraphNavigator::present(Level& level) {
     }
     canvas_.setDiagram(level.diagram, markDiagram(after, facts_, coloring_, found_));
     const BoxId anchored = before && anchor_ != noNode ? after.boxOfNode[anchor_] : noBox;
-    if (anchored != noBox && before->boxOfNode[anchor_] != noBox) {
+    if (before && !hasOwnAnchor && !goal_ && canvas_.showsWhole()) {
+        canvas_.zoomToFit();
+    } else if (anchored != noBox && before->boxOfNode[anchor_] != noBox) {
         const Rect& from = before->boxes[before->boxOfNode[anchor_]].rect;
         const Rect& to = after.boxes[anchored].rect;
         camera.center += QPointF(to.center().x - from.center().x, to.y - from.y);
+        // A scope that the user opens from afar is one that they want to read.
+        if (hasOwnAnchor && after.boxes[anchored].kind == BoxKind::Node && camera.zoom < smallestReadableZoom) {
+            camera = {toQt(to.center()), 1};
+        }
         canvas_.setCamera(camera);
         if (!canvas_.visibleArea().intersects(toQt(to))) {
             canvas_.ensureVisible(toQt(to));
@@ -362,11 +372,15 @@ void GraphNavigator::pickAndShow(BoxId box) {
     }
 }
 
+GraphNavigator::Effort GraphNavigator::effortToRead() const {
+    return canvas_.camera().zoom < smallestReadableZoom ? Effort::Center : Effort::KeepInView;
+}
+
 void GraphNavigator::select(const GraphSelection& selection) {
     if (selection != selection_) {
         remember();
     }
-    reveal(selection, canvas_.camera().zoom < smallestReadableZoom ? Effort::Center : Effort::KeepInView);
+    reveal(selection, effortToRead());
     setSelection(selection.isNode() || selection.isValue() ? selection : GraphSelection(), noBox);
 }
 
@@ -400,11 +414,11 @@ void GraphNavigator::setScopeOpen(ScopeId scope, bool open, bool withChildren) {
     }
     const GraphStructure& structure = *diagram()->structure;
     ViewOptions& options = levels_.at(shown_).options;
+    const std::vector<bool> outline = structure.outline();
     for (ScopeId id = std::max(scope, 1); id < std::ssize(structure.scopes); ++id) {
         if (id == scope || (withChildren && structure.commonScope(id, scope) == scope)) {
             // Collapsing everything leaves the model's outline, not one box.
-            const bool isMostOfGraph = structure.scopes[id].nodeCount > structure.scopes[rootScope].nodeCount / 2;
-            options.open[id] = open || (scope == rootScope && isMostOfGraph);
+            options.open[id] = open || (scope == rootScope && outline[id]);
         }
     }
     options.focus = noNode;

@@ -95,6 +95,8 @@ private:
                    const std::string& role);
     [[nodiscard]] bool isCurrent() const;
     [[nodiscard]] layout::BoxId boxOf(const GraphSelection& target) const;
+    /// From afar, showing something means coming close to it.
+    [[nodiscard]] Effort effortToRead() const;
     void switchTo(const Graph* graph);
     void refresh();
     void openWayToGoal(Level& level) const;

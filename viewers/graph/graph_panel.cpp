@@ -331,11 +331,26 @@ void GraphPanel::setBreakpoints(const std::set<std::string>& nodeNames) {
 
 void GraphPanel::setComparison(NodeComparisons comparison) {
     const Coloring coloring = parts_->navigator.coloring();
-    const bool showsComparison = coloring == Coloring::DiffStatus || coloring == Coloring::DiffError;
+    const bool showsComparison =
+        coloring == Coloring::DiffStatus || coloring == Coloring::DiffError || coloring == Coloring::Effect;
     parts_->facts.comparison = std::move(comparison);
     if (showsComparison == parts_->facts.comparison.empty()) {
         parts_->actions.setColoring(showsComparison ? Coloring::Operator : Coloring::DiffStatus);
     }
+    parts_->navigator.updateMarks();
+}
+
+void GraphPanel::setColoring(Coloring coloring) {
+    parts_->actions.setColoring(coloring);
+}
+
+void GraphPanel::setKnownTypes(KnownTypesPointer types) {
+    parts_->facts.knownTypes = std::move(types);
+    parts_->navigator.updateMarks();
+}
+
+void GraphPanel::setEdited(std::unordered_set<const ValueInfo*> values) {
+    parts_->facts.edited = std::move(values);
     parts_->navigator.updateMarks();
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "core/trace/snapshot.h"
+#include "viewers/graph/graph_facts.h"
 #include "viewers/graph/graph_selection.h"
 
 class QAction;
@@ -33,6 +34,11 @@ public:
     void setBreakpoints(const std::set<std::string>& nodeNames);
     /// Colours nodes by how they compare with another model. Empty ends the comparison.
     void setComparison(NodeComparisons comparison);
+    void setColoring(Coloring coloring);
+    /// Labels the edges that no run has reached. May be null.
+    void setKnownTypes(KnownTypesPointer types);
+    /// Marks the values that the user has changed.
+    void setEdited(std::unordered_set<const ValueInfo*> values);
 
     [[nodiscard]] GraphSelection selection() const;
     /// Selects it, opens what hides it and brings it into view. Emits selectionChanged() if the selection changes.

@@ -28,7 +28,8 @@ enum class DiffStatus : std::uint8_t { Match, Unchecked, Inherited, Culprit };
 
 struct NodeComparison {
     DiffStatus status = DiffStatus::Unchecked;
-    double error = std::numeric_limits<double>::quiet_NaN();  ///< NaN if none was measured.
+    double error = std::numeric_limits<double>::quiet_NaN();   ///< NaN if none was measured.
+    double effect = std::numeric_limits<double>::quiet_NaN();  ///< Of its rounding on the outputs; likewise.
 };
 
 /// By node name. A node that is not listed is unchecked.

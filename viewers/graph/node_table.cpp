@@ -9,6 +9,7 @@
 #include "viewers/graph/diagram_style.h"
 #include "viewers/graph/graph_navigator.h"
 #include "viewers/graph/side_views.h"
+#include "viewers/names.h"
 
 namespace graphstep {
 namespace {
@@ -150,6 +151,7 @@ public:
         setWordWrap(false);
         setTabKeyNavigation(false);
         setTextElideMode(Qt::ElideMiddle);
+        elideNamesIn(*this, nameColumn);
         setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
         verticalHeader()->hide();
         verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 6);

@@ -10,6 +10,7 @@
 #include "viewers/graph/diagram_style.h"
 #include "viewers/graph/graph_navigator.h"
 #include "viewers/graph/node_query.h"
+#include "viewers/names.h"
 
 namespace graphstep {
 namespace {
@@ -50,7 +51,7 @@ SearchBar::SearchBar(GraphNavigator& navigator, QWidget& canvas, QWidget* parent
     counter_->setForegroundRole(QPalette::PlaceholderText);
     list_->setFocusPolicy(Qt::NoFocus);
     list_->setUniformItemSizes(true);
-    list_->setTextElideMode(Qt::ElideMiddle);
+    elideNamesIn(*list_, 0);
     list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     list_->setAttribute(Qt::WA_NoMousePropagation);
     list_->setCursor(Qt::ArrowCursor);

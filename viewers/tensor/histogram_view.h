@@ -2,17 +2,19 @@
 
 #include <QWidget>
 
-#include "viewers/tensor/tensor_analysis.h"
+#include "viewers/tensor/distribution.h"
 
 class QCheckBox;
 
 namespace graphstep {
 
+/// The values of a tensor, or of A and B together, with a quantiser's range and steps.
 class HistogramView : public QWidget {
 public:
     explicit HistogramView(QWidget* parent = nullptr);
 
-    void setHistogram(Histogram histogram);
+    void setDistribution(Distribution distribution);
+    [[nodiscard]] const Distribution& distribution() const { return shown_; }
 
 protected:
     void paintEvent(QPaintEvent* event) override;
@@ -20,8 +22,10 @@ protected:
 
 private:
     [[nodiscard]] QRectF area() const;
+    void paintBars(QPainter& painter) const;
+    void paintSteps(QPainter& painter) const;
 
-    Histogram histogram_;
+    Distribution shown_;
     QCheckBox* logarithmic_;
 };
 

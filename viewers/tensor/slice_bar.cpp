@@ -1,6 +1,7 @@
 #include "viewers/tensor/slice_bar.h"
 
 #include <QBoxLayout>
+#include <QEvent>
 #include <QMenu>
 #include <QSpinBox>
 #include <QToolButton>
@@ -51,6 +52,13 @@ void SliceBar::setSlice(const TensorSlice& slice, Roles roles) {
     }
     grid->setColumnStretch(perLine, 1);
     layout_->addWidget(controls_);
+    controls_->setVisible(isEnabled());
+}
+
+void SliceBar::changeEvent(QEvent* event) {
+    if (event->type() == QEvent::EnabledChange && controls_ != nullptr) {
+        controls_->setVisible(isEnabled());
+    }
 }
 
 QWidget* SliceBar::makeControl(int axis) {
@@ -70,17 +78,21 @@ QWidget* SliceBar::makeControl(int axis) {
     QString noun;
     for (const Role& role : allRoles) {
         const bool isChannels = role.axis == &TensorSlice::channelAxis;
-        if (roles_ == (isChannels ? Roles::Plane : Roles::ChannelsOnly)) {
+        const bool isLine = roles_ == Roles::Line;
+        if (isLine ? role.axis != &TensorSlice::rowAxis : roles_ == (isChannels ? Roles::Plane : Roles::ChannelsOnly)) {
             continue;
         }
         const int holder = roles_ == Roles::ChannelsOnly ? slice_.statisticsAxis() : slice_.*role.axis;
-        noun = holder == axis ? role.noun : noun;
-        menu->addAction(QString("Show axis %1 as %2").arg(axis).arg(role.noun), this, [this, role, axis] {
-            TensorSlice chosen = slice_;
-            const bool isMatrix = chosen.channelAxis == TensorSlice::noAxis;
-            chosen.assign(isMatrix && role.axis == &TensorSlice::channelAxis ? &TensorSlice::rowAxis : role.axis, axis);
-            emit sliceChosen(chosen);
-        });
+        noun = holder != axis ? noun : isLine ? "sorted" : role.noun;
+        menu->addAction(
+            isLine ? QString("Sort along axis %1").arg(axis) : QString("Show axis %1 as %2").arg(axis).arg(role.noun),
+            this, [this, role, axis] {
+                TensorSlice chosen = slice_;
+                const bool isMatrix = chosen.channelAxis == TensorSlice::noAxis;
+                chosen.assign(isMatrix && role.axis == &TensorSlice::channelAxis ? &TensorSlice::rowAxis : role.axis,
+                              axis);
+                emit sliceChosen(chosen);
+            });
     }
     button->setText(noun.isEmpty() ? QString("axis %1 ").arg(axis) : QString("axis %1: %2 ").arg(axis).arg(noun));
     if (noun.isEmpty() && roles_ != Roles::ChannelsOnly) {

@@ -13,7 +13,8 @@ class SliceBar : public QWidget {
     Q_OBJECT
 
 public:
-    enum class Roles { Plane, PlaneAndChannels, ChannelsOnly };
+    /// With Line, the slice's rows alone run, and are sorted.
+    enum class Roles { Plane, PlaneAndChannels, ChannelsOnly, Line };
 
     explicit SliceBar(QWidget* parent = nullptr);
 
@@ -21,6 +22,10 @@ public:
 
 signals:
     void sliceChosen(const graphstep::TensorSlice& slice);
+
+protected:
+    /// While it is disabled it keeps its room, and shows nothing.
+    void changeEvent(QEvent* event) override;
 
 private:
     [[nodiscard]] QWidget* makeControl(int axis);

@@ -16,20 +16,6 @@ namespace {
 
 constexpr std::int64_t chunkSize = 1 << 14;
 
-/// Calls `visit(first, reals)` for chunks of [begin, end) until it returns false.
-void scan(const Tensor& tensor, std::int64_t begin, std::int64_t end,
-          const std::function<bool(std::int64_t, std::span<const double>)>& visit) {
-    std::vector<double> reals;
-    for (std::int64_t first = begin; first < end; first += chunkSize) {
-        throwIfCancelled();
-        reals.resize(std::min(chunkSize, end - first));
-        readReals(tensor, first, std::ssize(reals), reals.data());
-        if (!visit(first, reals)) {
-            return;
-        }
-    }
-}
-
 /// Quoted where it needs to be, and kept from being taken for a spreadsheet's formula.
 std::string field(const Tensor& tensor, std::int64_t index) {
     std::string content = elementText(tensor, index);
@@ -65,6 +51,23 @@ double realAt(const Tensor& tensor, std::int64_t index) {
     return real;
 }
 
+void scanReals(const Tensor& tensor, std::int64_t begin, std::int64_t end,
+               const std::function<bool(std::int64_t, std::span<const double>)>& visit) {
+    std::vector<double> reals;
+    for (std::int64_t first = begin; first < end; first += chunkSize) {
+        throwIfCancelled();
+        reals.resize(std::min(chunkSize, end - first));
+        readReals(tensor, first, std::ssize(reals), reals.data());
+        if (!visit(first, reals)) {
+            return;
+        }
+    }
+}
+
+ValueRange ValueRange::with(const ValueRange& other) const {
+    return {std::min(low, other.low), std::max(high, other.high)};
+}
+
 ValueRange ValueRange::of(const Tensor& tensor, const Statistics& stats) {
     if (std::isnan(stats.min)) {
         return {};
@@ -79,16 +82,20 @@ double ValueRange::fraction(double value) const {
 }
 
 Histogram histogram(const Tensor& tensor, const Statistics& stats, int maxBins) {
-    Histogram result{.range = ValueRange::of(tensor, stats)};
-    int bins = result.range.low == result.range.high ? 1 : maxBins;
+    ValueRange range = ValueRange::of(tensor, stats);
+    int bins = range.low == range.high ? 1 : maxBins;
     if (isInteger(tensor.dtype()) || tensor.dtype() == DType::Bool) {
-        const double wholeValues = result.range.high - result.range.low + 1;
+        const double wholeValues = range.high - range.low + 1;
         const double width = std::ceil(wholeValues / maxBins);
         bins = int(std::ceil(wholeValues / width));
-        result.range = {result.range.low - 0.5, result.range.low - 0.5 + bins * width};
+        range = {range.low - 0.5, range.low - 0.5 + bins * width};
     }
-    result.counts.resize(bins);
-    scan(tensor, 0, tensor.size(), [&](std::int64_t, std::span<const double> reals) {
+    return histogram(tensor, range, bins);
+}
+
+Histogram histogram(const Tensor& tensor, const ValueRange& range, int bins) {
+    Histogram result{range, std::vector<std::int64_t>(bins)};
+    scanReals(tensor, 0, tensor.size(), [&](std::int64_t, std::span<const double> reals) {
         for (const double real : reals) {
             if (std::isfinite(real)) {
                 ++result.counts[std::min(bins - 1, int(result.range.fraction(real) * bins))];
@@ -99,23 +106,34 @@ Histogram histogram(const Tensor& tensor, const Statistics& stats, int maxBins) 
     return result;
 }
 
-std::vector<Statistics> channelStatistics(const Tensor& tensor, int axis, std::int64_t limit) {
-    if (tensor.size() == 0) {
-        return {};
-    }
-    const std::int64_t channels = tensor.dim(axis);
+Tensor elementsAt(const Tensor& tensor, int axis, std::int64_t index) {
+    const std::int64_t extent = tensor.dim(axis);
     const std::int64_t inner = stridesOf(tensor.shape())[axis];
-    const std::int64_t outer = tensor.size() / channels / inner;
+    const std::int64_t outer = tensor.size() / extent / inner;
     const std::size_t runBytes = inner * elementSize(tensor.dtype());
-    std::vector<Statistics> result;
-    for (std::int64_t channel = 0; channel < std::min(channels, limit); ++channel) {
-        throwIfCancelled();
-        Tensor slice = Tensor::uninitialized(tensor.dtype(), {outer, inner});
-        for (std::int64_t run = 0; run < outer; ++run) {
-            std::memcpy(slice.mutableBytes() + run * runBytes, tensor.bytes() + (run * channels + channel) * runBytes,
-                        runBytes);
+    Tensor part = Tensor::uninitialized(tensor.dtype(), {outer, inner});
+    for (std::int64_t run = 0; run < outer; ++run) {
+        std::memcpy(part.mutableBytes() + run * runBytes, tensor.bytes() + (run * extent + index) * runBytes, runBytes);
+    }
+    return part;
+}
+
+std::optional<std::int64_t> findElement(const Tensor& tensor, double value) {
+    std::optional<std::int64_t> found;
+    scanReals(tensor, 0, tensor.size(), [&](std::int64_t first, std::span<const double> reals) {
+        if (const auto hit = std::ranges::find(reals, value); hit != reals.end()) {
+            found = first + (hit - reals.begin());
         }
-        result.push_back(statistics(slice).value_or(Statistics()));
+        return !found;
+    });
+    return found;
+}
+
+std::vector<Statistics> channelStatistics(const Tensor& tensor, int axis, std::int64_t limit) {
+    std::vector<Statistics> result;
+    for (std::int64_t channel = 0; tensor.size() > 0 && channel < std::min(tensor.dim(axis), limit); ++channel) {
+        throwIfCancelled();
+        result.push_back(statistics(elementsAt(tensor, axis, channel)).value_or(Statistics()));
     }
     return result;
 }
@@ -129,9 +147,9 @@ std::optional<std::int64_t> nextNonFinite(const Tensor& tensor, std::int64_t aft
         }
         return !found;
     };
-    scan(tensor, after + 1, tensor.size(), search);
+    scanReals(tensor, after + 1, tensor.size(), search);
     if (!found) {
-        scan(tensor, 0, std::min(after + 1, tensor.size()), search);
+        scanReals(tensor, 0, std::min(after + 1, tensor.size()), search);
     }
     return found;
 }

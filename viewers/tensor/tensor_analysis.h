@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +19,10 @@ namespace graphstep {
 void readReals(const Tensor& tensor, std::int64_t first, std::int64_t count, double* reals);
 [[nodiscard]] double realAt(const Tensor& tensor, std::int64_t index);
 
+/// Calls `visit(first, reals)` for chunks of [begin, end) until it returns false.
+void scanReals(const Tensor& tensor, std::int64_t begin, std::int64_t end,
+               const std::function<bool(std::int64_t, std::span<const double>)>& visit);
+
 /// The finite values that pictures and histograms span.
 struct ValueRange {
     double low = 0;
@@ -26,6 +32,7 @@ struct ValueRange {
     /// 0 at `low` and 1 at `high`, also for a range too wide for a double.
     [[nodiscard]] double fraction(double value) const;
     [[nodiscard]] double at(double fraction) const { return low * (1 - fraction) + high * fraction; }
+    [[nodiscard]] ValueRange with(const ValueRange& other) const;
 };
 
 struct Histogram {
@@ -36,6 +43,12 @@ struct Histogram {
 /// Integers get bins that each hold the same number of whole values.
 [[nodiscard]] Histogram histogram(const Tensor& tensor, const Statistics& stats, int maxBins = 64);
 
+[[nodiscard]] Histogram histogram(const Tensor& tensor, const ValueRange& range, int bins);
+
+/// The elements at one index of an axis, as a matrix.
+[[nodiscard]] Tensor elementsAt(const Tensor& tensor, int axis, std::int64_t index);
+/// The first position that holds `value`.
+[[nodiscard]] std::optional<std::int64_t> findElement(const Tensor& tensor, double value);
 /// The statistics of each of the first `limit` slices along `axis`.
 [[nodiscard]] std::vector<Statistics> channelStatistics(const Tensor& tensor, int axis, std::int64_t limit);
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/tensor/convert.h"
 #include "viewers/widgets.h"
@@ -18,6 +19,19 @@ constexpr int padding = 6;
 /// A scroll bar counts in ints, and a tensor may have more rows than that.
 std::int64_t cellsPerTick(std::int64_t extent) {
     return (extent >> 30) + 1;
+}
+
+/// A number that would read as zero, or run to many digits, gets an exponent.
+std::string rounded(double real, int decimals) {
+    const bool isPlain = real == 0 || (std::abs(real) >= 0.5 * std::pow(10.0, -decimals) && std::abs(real) < 1e9);
+    return isPlain ? text("{:.{}f}", real, decimals) : text("{:.{}e}", real, std::max(0, decimals - 4));
+}
+
+/// The letters from the decimal point on.
+qsizetype fractionOf(const QString& number) {
+    const auto point =
+        std::ranges::find_if(number, [](QChar letter) { return letter == '.' || letter == 'e' || letter == ' '; });
+    return number.end() - point;
 }
 
 }  // namespace
@@ -42,9 +56,17 @@ void TensorGrid::setSlice(TensorSlice slice, std::optional<Quantization> quantiz
     updateScrollBars();
 }
 
+void TensorGrid::setDecimals(std::optional<int> decimals) {
+    decimals_ = decimals;
+    measure();
+    updateScrollBars();
+}
+
 QString TensorGrid::cellText(std::int64_t row, std::int64_t column) const {
     const std::int64_t index = slice_.flat(row, column);
-    const QString stored = qs(printable(elementText(slice_.tensor, index).substr(0, 200)));
+    const bool isRounded = decimals_ && isFloat(slice_.tensor.dtype()) && std::isfinite(realAt(slice_.tensor, index));
+    const QString stored = qs(isRounded ? rounded(realAt(slice_.tensor, index), *decimals_)
+                                        : printable(elementText(slice_.tensor, index).substr(0, 200)));
     return quantization_ ? stored + " (" + shortNumber(quantization_->realValue(slice_.tensor, index)) + ')' : stored;
 }
 
@@ -127,9 +149,10 @@ void TensorGrid::paintCell(QPainter& painter, const QRect& box, Cell cell) const
     }
     const QRect inner = box.adjusted(padding, 0, -padding, 0);
     painter.setPen(ink);
-    painter.drawText(
-        inner, Qt::AlignVCenter | (numeric ? Qt::AlignRight : Qt::AlignLeft),
-        fontMetrics().elidedText(cellText(cell.row, cell.column), Qt::ElideRight, inner.width() + padding));
+    const QString content = cellText(cell.row, cell.column);
+    const QString padded = numeric ? content + QString(longestFraction_ - fractionOf(content), QChar::Nbsp) : content;
+    painter.drawText(inner, Qt::AlignVCenter | (numeric ? Qt::AlignRight : Qt::AlignLeft),
+                     fontMetrics().elidedText(padded, Qt::ElideRight, inner.width() + padding));
     painter.setPen(withAlpha(colors.border, 110));
     painter.drawLine(box.topRight(), box.bottomRight());
     painter.drawLine(box.bottomLeft(), box.bottomRight());
@@ -146,11 +169,14 @@ void TensorGrid::paintEvent(QPaintEvent*) {
     const int rows = int(std::min(slice_.rows() - first_.row, page().row + 1));
     const int columns = int(std::min(slice_.columns() - first_.column, page().column + 1));
     const int height = cellSize_.height();
-    int widest = 0;
+    qsizetype longestWhole = 0;
+    longestFraction_ = 0;
     for (int cell = 0; cell < rows * columns && slice_.tensor.dtype() != DType::String; ++cell) {
         const QString content = cellText(first_.row + cell / columns, first_.column + cell % columns);
-        widest = std::max(widest, fontMetrics().horizontalAdvance(content) + 2 * padding);
+        longestFraction_ = std::max(longestFraction_, fractionOf(content));
+        longestWhole = std::max(longestWhole, content.size() - fractionOf(content));
     }
+    const int widest = fontMetrics().horizontalAdvance(QString(longestWhole + longestFraction_, '0')) + 2 * padding;
     if (widest > cellSize_.width()) {
         cellSize_.setWidth(widest);
         QMetaObject::invokeMethod(this, &TensorGrid::updateScrollBars, Qt::QueuedConnection);

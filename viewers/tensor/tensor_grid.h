@@ -16,6 +16,8 @@ public:
 
     /// Keeps its place when the plane has the same size as before.
     void setSlice(TensorSlice slice, std::optional<Quantization> quantization);
+    /// Floats are rounded to this many decimals, or with none, written exactly.
+    void setDecimals(std::optional<int> decimals);
     /// Makes it the only selected cell and scrolls to it.
     void setCurrentCell(std::int64_t row, std::int64_t column);
 
@@ -51,6 +53,9 @@ private:
 
     TensorSlice slice_;
     std::optional<Quantization> quantization_;
+    std::optional<int> decimals_;
+    qsizetype longestFraction_ =
+        0;  ///< In letters, among the cells in view. Shorter ones are padded, so that points line up.
     Cell first_;
     Cell current_;
     Cell anchor_;

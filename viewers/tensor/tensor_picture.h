@@ -18,6 +18,7 @@ public:
     /// Keeps the zoom when the canvas has the same size as before.
     void setSource(PictureSource source);
     void moveView(double zoom, QPointF centre);
+    [[nodiscard]] const PictureSource& source() const { return source_; }
 
 signals:
     /// The user has zoomed or panned.
@@ -40,6 +41,9 @@ private:
     [[nodiscard]] QPointF toCells(QPointF pixel) const;
     [[nodiscard]] std::optional<std::int64_t> elementAt(QPointF pixel) const;
     void redraw();
+    [[nodiscard]] QRectF toPixels(const QRectF& cells) const;
+    void paintTicks(QPainter& painter) const;
+    void paintTileNumbers(QPainter& painter) const;
     void paintColourBar(QPainter& painter) const;
 
     WorkQueue& queue_;

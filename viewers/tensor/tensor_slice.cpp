@@ -16,9 +16,18 @@ std::vector<int> longAxes(const Tensor& tensor) {
     return axes;
 }
 
+bool looksChannelsLast(const Shape& shape) {
+    constexpr std::int64_t mostColours = 4;
+    return shape.size() == 4 && shape[2] != shape[3] && shape[1] > mostColours &&
+           (shape[1] == shape[2] || (shape[3] <= mostColours && shape[2] > mostColours));
+}
+
 }  // namespace
 
 TensorSlice TensorSlice::of(Tensor tensor, std::optional<std::int64_t> channels) {
+    if (!channels && looksChannelsLast(tensor.shape())) {
+        channels = 3;
+    }
     std::vector<int> axes = longAxes(tensor);
     // In a sequence, which has one axis besides its batch and channels, the channels are part of the plane.
     if (channels && tensor.rank() > 3 && axes.size() > 2 && std::erase(axes, *channels) > 0) {

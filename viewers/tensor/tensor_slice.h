@@ -17,7 +17,8 @@ struct TensorSlice {
     int channelAxis = noAxis;  ///< What tiles and colour components run along.
     Shape index;               ///< One for each axis; those of the row and column axes are ignored.
 
-    /// The plane of the last two axes that are longer than 1, apart from the axis of `channels` if that is known.
+    /// The plane of the last two axes that are longer than 1, apart from the axis of `channels`. If that is not
+    /// known, a shape such as [1,56,56,64] or [1,240,320,3] has them last.
     [[nodiscard]] static TensorSlice of(Tensor tensor, std::optional<std::int64_t> channels = {});
     /// The same tensor with an axis of 3 or 4 as its channels, first (CHW) or last (HWC). Has no channels if none fits.
     [[nodiscard]] TensorSlice asPicture() const;

@@ -1,7 +1,9 @@
 #include "viewers/tensor/tensor_viewer.h"
 
 #include <QBoxLayout>
+#include <QCheckBox>
 #include <QClipboard>
+#include <QComboBox>
 #include <QFileDialog>
 #include <QGuiApplication>
 #include <QHeaderView>
@@ -20,9 +22,13 @@
 #include "core/formats/tensor_files.h"
 #include "core/graph/value_meaning.h"
 #include "core/tensor/convert.h"
+#include "viewers/names.h"
 #include "viewers/tensor/channel_table.h"
 #include "viewers/tensor/histogram_view.h"
+#include "viewers/tensor/ranking_view.h"
+#include "viewers/tensor/scale_button.h"
 #include "viewers/tensor/slice_bar.h"
+#include "viewers/tensor/statistics_table.h"
 #include "viewers/tensor/tensor_grid.h"
 #include "viewers/tensor/tensor_picture.h"
 #include "viewers/widgets.h"
@@ -31,37 +37,6 @@ namespace graphstep {
 namespace {
 
 constexpr std::int64_t mostChannels = 65536;
-
-QString statisticsTable(const std::optional<Statistics>& stats) {
-    const ThemeColors& colors = Theme::colors();
-    const Statistics figures = stats.value_or(Statistics());
-    QString names;
-    QString values;
-    const auto add = [&](const char* name, const QString& markup) {
-        names += "<td>" + coloured(name, colors.mutedText) + "</td>";
-        values += "<td style='white-space:nowrap'>" + (stats ? markup : "…") + "</td>";
-    };
-    const auto real = [](double figure) { return std::isnan(figure) ? "–" : shortNumber(figure); };
-    const auto alarm = [](std::int64_t count, const QColor& colour) {
-        return count == 0 ? "0" : "<b>" + coloured(qs(groupedDigits(count)), colour) + "</b>";
-    };
-    add("min", real(figures.min));
-    add("max", real(figures.max));
-    add("mean", real(figures.mean));
-    add("std", real(figures.deviation));
-    add("zeros",
-        QString::number(100 * double(figures.zeros) / double(std::max<std::int64_t>(1, figures.count)), 'g', 3) + '%');
-    add("NaN", alarm(figures.nan, colors.nan));
-    add("Inf", alarm(figures.inf, colors.warning));
-    return "<table width='100%' cellspacing='0'><tr>" + names + "</tr><tr>" + values + "</tr></table>";
-}
-
-QLabel* centredMessage() {
-    QLabel* label = tintedLabel();
-    label->setAlignment(Qt::AlignCenter);
-    label->setMargin(16);
-    return label;
-}
 
 QLabel* markupLabel(const char* objectName) {
     auto* label = new QLabel;
@@ -81,8 +56,13 @@ TensorViewer::TensorViewer(QWidget* parent) : QWidget(parent) {
     titleRow_->addWidget(heading_, 1);
     message_ = centredMessage();
     message_->setObjectName("tensorMessage");
+    auto* messagePage = new QWidget;
+    messageColumn_ = new QVBoxLayout(messagePage);
+    messageColumn_->addStretch();
+    messageColumn_->addWidget(message_);
+    messageColumn_->addStretch();
     pages_ = new QStackedWidget;
-    pages_->addWidget(message_);
+    pages_->addWidget(messagePage);
     pages_->addWidget(makeViews());
 
     layout_ = new QVBoxLayout(this);
@@ -101,9 +81,12 @@ TensorViewer::TensorViewer(QWidget* parent) : QWidget(parent) {
 QWidget* TensorViewer::makeViews() {
     summary_ = markupLabel("tensorStatistics");
     summary_->setContentsMargins(8, 0, 4, 5);
+    summary_->setTextInteractionFlags(Qt::TextBrowserInteraction);
+    summary_->setToolTip("Click the min or the max to go to that element");
+    connect(summary_, &QLabel::linkActivated, this, [this](const QString& link) { findExtreme(link == "max"); });
     tabs_ = new QTabBar;
     tabs_->setDocumentMode(true);
-    for (const char* title : {"Values", "Heatmap", "Tiles", "RGB", "Histogram", "Channels"}) {
+    for (const char* title : {"Values", "Heatmap", "Tiles", "RGB", "Top", "Histogram", "Channels"}) {
         tabs_->addTab(title);
     }
     connect(tabs_, &QTabBar::currentChanged, this, [this] {
@@ -111,11 +94,6 @@ QWidget* TensorViewer::makeViews() {
             view() == View::Rgb && picture.channelAxis != TensorSlice::noAxis) {
             slice_ = picture;
         }
-        showView();
-    });
-    sliceBar_ = new SliceBar;
-    connect(sliceBar_, &SliceBar::sliceChosen, this, [this](const TensorSlice& slice) {
-        slice_ = slice;
         showView();
     });
 
@@ -128,6 +106,9 @@ QWidget* TensorViewer::makeViews() {
     picture_ = new TensorPicture(queue_);
     connect(picture_, &TensorPicture::elementHovered, this, &TensorViewer::describeElement);
     connect(picture_, &TensorPicture::elementActivated, this, &TensorViewer::goToElement);
+    ranking_ = new RankingView(queue_);
+    connect(ranking_, &RankingView::labelsRequested, this, &TensorViewer::labelsRequested);
+    connect(ranking_, &RankingView::elementActivated, this, &TensorViewer::goToElement);
     histogram_ = new HistogramView;
     channels_ = new ChannelTable(this);
     auto* sorted = new QSortFilterProxyModel(this);
@@ -144,7 +125,8 @@ QWidget* TensorViewer::makeViews() {
     channelView_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 6);
     viewMessage_ = centredMessage();
     views_ = new QStackedWidget;
-    for (QWidget* view : std::initializer_list<QWidget*>{grid_, picture_, histogram_, channelView_, viewMessage_}) {
+    for (QWidget* view :
+         std::initializer_list<QWidget*>{grid_, picture_, ranking_, histogram_, channelView_, viewMessage_}) {
         views_->addWidget(view);
     }
 
@@ -153,10 +135,44 @@ QWidget* TensorViewer::makeViews() {
     layout->setContentsMargins(0, 0, 0, 0);
     layout->setSpacing(0);
     layout->addWidget(tabs_);
-    layout->addWidget(sliceBar_);
+    layout->addWidget(makeOptions());
     layout->addWidget(views_, 1);
     layout->addLayout(makeFooter());
     return page;
+}
+
+QWidget* TensorViewer::makeOptions() {
+    sliceBar_ = new SliceBar;
+    connect(sliceBar_, &SliceBar::sliceChosen, this, [this](const TensorSlice& slice) {
+        slice_ = slice;
+        showView();
+    });
+    decimals_ = new QComboBox;
+    decimals_->setObjectName("decimals");
+    decimals_->setToolTip("The digits that the values are shown with. Copies are exact.");
+    decimals_->addItem("Exact");
+    for (const int count : {1, 2, 3, 4, 6, 8}) {
+        decimals_->addItem("0." + QString(count, '0'), count);
+    }
+    connect(decimals_, &QComboBox::currentIndexChanged, this, [this] {
+        const QVariant count = decimals_->currentData();
+        grid_->setDecimals(count.isValid() ? std::optional(count.toInt()) : std::nullopt);
+    });
+    overInput_ = new QCheckBox("Over input");
+    overInput_->setObjectName("overInput");
+    overInput_->setToolTip("Stretch this plane over the model's input picture");
+    connect(overInput_, &QCheckBox::toggled, this, &TensorViewer::showView);
+    scale_ = new ScaleButton;
+    connect(scale_, &ScaleButton::scaleChanged, this, &TensorViewer::showView);
+
+    options_ = new QWidget;
+    auto* row = new QHBoxLayout(options_);
+    row->setContentsMargins(0, 0, 4, 0);
+    row->setSpacing(2);
+    row->addWidget(sliceBar_, 1);
+    row->addWidget(decimals_);
+    row->addWidget(scale_);
+    return options_;
 }
 
 QBoxLayout* TensorViewer::makeFooter() {
@@ -177,6 +193,7 @@ QBoxLayout* TensorViewer::makeFooter() {
     footer->setContentsMargins(8, 3, 4, 3);
     footer->setSpacing(2);
     footer->addWidget(readout_, 1);
+    footer->addWidget(overInput_);
     footer->addWidget(goTo);
     const auto add = [&](const char* name, const QString& title, void (TensorViewer::*slot)()) {
         auto* action = new QAction(Theme::icon(name), title, this);
@@ -191,6 +208,8 @@ QBoxLayout* TensorViewer::makeFooter() {
     copy->setShortcut(QKeySequence::Copy);
     copy->setShortcutContext(Qt::WidgetShortcut);
     add("save", "Save Tensor As…", &TensorViewer::askToSave);
+    grid_->addAction("Go to the Largest", this, [this] { findExtreme(true); });
+    grid_->addAction("Go to the Smallest", this, [this] { findExtreme(false); });
     grid_->setContextMenuPolicy(Qt::ActionsContextMenu);
     return footer;
 }
@@ -203,13 +222,30 @@ void TensorViewer::addRow(QWidget* widget) {
     layout_->insertWidget(layout_->indexOf(summary_), widget);
 }
 
+void TensorViewer::addMessageWidget(QWidget* widget) {
+    messageColumn_->insertWidget(messageColumn_->count() - 1, widget, 0, Qt::AlignHCenter);
+}
+
+void TensorViewer::setLabels(LabelsPointer labels) {
+    labels_ = std::move(labels);
+    showView();
+}
+
+void TensorViewer::setBackdrop(QImage backdrop) {
+    backdrop_ = std::move(backdrop);
+    showView();
+}
+
 void TensorViewer::setTensor(const Tensor& tensor, const QString& title, std::optional<Quantization> quantization,
-                             TensorLayout layout) {
+                             TensorLayout layout, std::optional<QuantizerSteps> steps) {
     title_ = title;
+    steps_ = std::move(steps);
     type_ = qs(describe(tensor));
     quantization_ = quantization && quantization->fits(tensor) ? std::move(quantization) : std::nullopt;
     pages_->setCurrentIndex(1);
-    const bool sameShape = slice_.tensor.dtype() != DType::Unknown && tensor.shape() == slice_.tensor.shape();
+    const bool sameLayout = layout == TensorLayout::Unknown || std::exchange(tensorLayout_, layout) == layout;
+    const bool sameShape =
+        slice_.tensor.dtype() != DType::Unknown && tensor.shape() == slice_.tensor.shape() && sameLayout;
     if (!sameShape || tensor.bytes() != slice_.tensor.bytes() || tensor.dtype() != slice_.tensor.dtype()) {
         queue_.discardAll();
         stats_.reset();
@@ -268,11 +304,11 @@ void TensorViewer::showHeading() {
     QFont bold = font();
     bold.setBold(true);
     const int room = heading_->width() - fontMetrics().horizontalAdvance(type_ + badge_ + "      ");
-    const QString name = QFontMetrics(bold).elidedText(title_, Qt::ElideMiddle, std::max(room, 80));
+    const QString name = elidedName(title_, QFontMetrics(bold), std::max(room, 80));
     heading_->setText("<nobr><b>" + name.toHtmlEscaped() + "</b>&nbsp; " + coloured(type_, colors.mutedText) +
                       "&nbsp; " + coloured(badge_, colors.warning) + "</nobr>");
     heading_->setToolTip(title_.isEmpty() ? QString() : plainToolTip(title_ + '\n' + type_));
-    summary_->setText(statisticsTable(stats_));
+    summary_->setText(statisticsTable(stats_, tensor().size() > 0 && !isComplex(tensor().dtype())));
     summary_->setVisible(stats_ || (tensor().dtype() != DType::String && tensor().dtype() != DType::Unknown));
     nextNonFinite_->setEnabled(stats_ && stats_->nan + stats_->inf > 0);
 }
@@ -285,16 +321,27 @@ void TensorViewer::setView(View view) {
     tabs_->setCurrentIndex(int(view));
 }
 
+void TensorViewer::showOptions() {
+    using enum SliceBar::Roles;
+    sliceBar_->setSlice(slice_, view() <= View::Heatmap ? Plane
+                                : view() <= View::Rgb   ? PlaneAndChannels
+                                                        : ChannelsOnly);
+    const bool hasPlane = slice_.columnAxis != TensorSlice::noAxis;
+    const bool isPicture = view() >= View::Heatmap && view() <= View::Rgb;
+    const bool isRounded = view() == View::Values && isFloat(tensor().dtype());
+    sliceBar_->setEnabled(hasPlane);
+    options_->setVisible(view() != View::Top && view() != View::Histogram && (hasPlane || isPicture || isRounded));
+    decimals_->setVisible(isRounded);
+    scale_->setVisible(isPicture);
+    overInput_->setVisible(view() == View::Heatmap && hasPlane && !backdrop_.isNull());
+}
+
 void TensorViewer::showView() {
     const auto say = [this](const QString& message) {
         viewMessage_->setText(message);
         views_->setCurrentWidget(viewMessage_);
     };
-    using enum SliceBar::Roles;
-    sliceBar_->setSlice(slice_, view() <= View::Heatmap ? Plane
-                                : view() <= View::Rgb   ? PlaneAndChannels
-                                                        : ChannelsOnly);
-    sliceBar_->setVisible(view() != View::Histogram && slice_.columnAxis != TensorSlice::noAxis);
+    showOptions();
     grid_->setSlice(slice_, quantization_);
     queue_.discard("view");
     describeElement(grid_->currentElement());
@@ -309,24 +356,37 @@ void TensorViewer::showView() {
     } else if (!stats_) {
         say("Computing statistics…");
     } else if (view() == View::Histogram) {
-        histogram_->setHistogram({});
+        histogram_->setDistribution({});
         views_->setCurrentWidget(histogram_);
-        const auto count = [this, tensor = tensor(), stats = *stats_] {
-            return [this, result = histogram(tensor, stats)] { histogram_->setHistogram(result); };
+        const auto count = [this, tensor = tensor(), steps = steps_] {
+            return [this, result = Distribution::of(tensor, nullptr, steps)] { histogram_->setDistribution(result); };
         };
         queue_.post("view", count, reportFailure());
+    } else if (view() == View::Top) {
+        views_->setCurrentWidget(ranking_);
+        ranking_->setTensor(tensor(), quantization_, labels_);
+        report("Double-click a row to see it among the values");
     } else if (view() == View::Channels) {
         showChannels();
     } else if (view() == View::Rgb && components != 3 && components != 4) {
         say("A colour picture needs an axis of 3 or 4 channels. Tiles shows any number of them.");
     } else {
-        views_->setCurrentWidget(picture_);
-        const PictureKind kind = view() == View::Heatmap ? PictureKind::Heatmap
-                                 : view() == View::Tiles ? PictureKind::Tiles
-                                                         : PictureKind::Rgb;
-        picture_->setSource({slice_, kind, ValueRange::of(tensor(), *stats_), Theme::colors().nan.rgb(),
-                             Theme::colors().warning.rgb()});
+        showPicture();
     }
+}
+
+void TensorViewer::showPicture() {
+    const PictureKind kind = view() == View::Heatmap ? PictureKind::Heatmap
+                             : view() == View::Tiles ? PictureKind::Tiles
+                                                     : PictureKind::Rgb;
+    PictureSource source(slice_, kind, ValueRange::of(tensor(), *stats_), Theme::colors().nan.rgb(),
+                         Theme::colors().warning.rgb());
+    source.setScale(scale_->scale());
+    if (overInput_->isChecked() && !overInput_->isHidden()) {
+        source.layOver(backdrop_);
+    }
+    views_->setCurrentWidget(picture_);
+    picture_->setSource(std::move(source));
 }
 
 void TensorViewer::showChannels() {
@@ -369,6 +429,12 @@ void TensorViewer::describeElement(std::int64_t index) {
     if (quantization_) {
         line += ", meaning " + QString::number(quantization_->realValue(tensor(), index), 'g', 8);
     }
+    for (int axis = int(tensor().rank()) - 1; labels_ && axis >= 0; --axis) {
+        if (slice_.extent(axis) > 1 && labels_->fits(slice_.extent(axis))) {
+            line += ", " + labels_->at(slice_.coordinate(index, axis), slice_.extent(axis));
+            break;
+        }
+    }
     report(line);
 }
 
@@ -386,6 +452,15 @@ void TensorViewer::findNonFinite() {
         return [this, found = nextNonFinite(tensor, after)] { goToElement(found.value_or(-1)); };
     };
     queue_.post("search", search, reportFailure());
+}
+
+void TensorViewer::findExtreme(bool isLargest) {
+    if (stats_) {
+        const auto search = [this, tensor = tensor(), value = isLargest ? stats_->max : stats_->min] {
+            return [this, found = findElement(tensor, value)] { goToElement(found.value_or(-1)); };
+        };
+        queue_.post("search", search, reportFailure());
+    }
 }
 
 void TensorViewer::copySelection() {

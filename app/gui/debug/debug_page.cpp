@@ -8,20 +8,26 @@
 #include <QMenu>
 #include <QScopedValueRollback>
 #include <QToolBar>
+#include <QTreeWidget>
 
 #include "app/gui/debug/breakpoints_panel.h"
 #include "app/gui/debug/debugger.h"
+#include "app/gui/debug/dock_layout.h"
 #include "app/gui/debug/export_trace_dialog.h"
 #include "app/gui/debug/inputs_dialog.h"
+#include "app/gui/debug/outputs_panel.h"
 #include "app/gui/debug/reproducer_menu.h"
 #include "app/gui/debug/run_actions.h"
 #include "app/gui/debug/run_lists.h"
 #include "app/gui/debug/run_notices.h"
+#include "app/gui/debug/shape_forecast.h"
 #include "app/gui/debug/tensor_panel.h"
+#include "app/gui/debug/timeline_feed.h"
 #include "app/gui/debug/value_lookup.h"
 #include "app/gui/debug/watches_panel.h"
 #include "core/formats/document.h"
 #include "core/graph/python_source.h"
+#include "viewers/graph/diagram_marks.h"
 #include "viewers/graph/graph_panel.h"
 #include "viewers/inspector.h"
 #include "viewers/widgets.h"
@@ -54,7 +60,9 @@ GraphSelection valueToShow(const GraphSelection& target, const Snapshot* run) {
 DebugPage::DebugPage(Debugger& debugger)
     : debugger_(debugger),
       frame_(new QMainWindow),
+      docks_(new DockLayout(*frame_)),
       resetLayout_(new QAction("&Reset Layout", this)),
+      weightsFile_(new QAction("&Weights File…", this)),
       graph_(new GraphPanel),
       notices_(new RunNotices(debugger)),
       actions_(new RunActions(debugger, this)),
@@ -62,7 +70,8 @@ DebugPage::DebugPage(Debugger& debugger)
       tensor_(new TensorPanel(debugger)),
       breakpoints_(new BreakpointsPanel(debugger)),
       watches_(new WatchesPanel(debugger)),
-      reproducers_(new ReproducerMenu(debugger, *notices_)) {
+      reproducers_(new ReproducerMenu(debugger, *notices_)),
+      forecast_(new ShapeForecast(debugger, this)) {
     frame_->setWindowFlags(Qt::Widget);
     auto* whole = new QVBoxLayout(this);
     whole->setContentsMargins({});
@@ -89,6 +98,11 @@ DebugPage::DebugPage(Debugger& debugger)
 
     connect(&debugger, &Debugger::modelChanged, this, &DebugPage::showModel);
     connect(&debugger, &Debugger::snapshotChanged, this, &DebugPage::followRun);
+    connect(&debugger, &Debugger::reached, this, &DebugPage::showCurrent);
+    connect(&debugger, &Debugger::editsChanged, this, &DebugPage::showEdits);
+    connect(forecast_, &ShapeForecast::changed, graph_, &GraphPanel::setKnownTypes);
+    connect(forecast_, &ShapeForecast::changed, inspector_, &Inspector::setKnownTypes);
+    connect(tensor_, &TensorPanel::labelsChanged, outputs_, &OutputsPanel::setLabels);
     connect(&debugger, &Debugger::breakpointsChanged, this, [this] {
         std::set<std::string> nodes;
         for (const Breakpoint& breakpoint : debugger_.remembered().breakpoints) {
@@ -109,7 +123,7 @@ DebugPage::DebugPage(Debugger& debugger)
     connect(graph_, &GraphPanel::exportStarted, this, [this] { emit announced("Exporting the graph…"); });
     connect(graph_, &GraphPanel::exported, this,
             [this](const QString& path) { emit announced("Exported the graph to " + path); });
-    connect(graph_, &GraphPanel::activated, this, [this] { reveal(tensor_); });
+    connect(graph_, &GraphPanel::activated, this, [this] { docks_->reveal(tensor_); });
     connect(graph_, &GraphPanel::contextMenuOpening, this, &DebugPage::fillContextMenu);
     connect(graph_, &GraphPanel::breakpointToggled, this, [this](const QString& node) {
         if (!debugger_.isTrace()) {
@@ -126,7 +140,7 @@ DebugPage::DebugPage(Debugger& debugger)
     connect(watches_, &WatchesPanel::valueChosen, this, &DebugPage::select);
     connect(breakpoints_, &BreakpointsPanel::nodeChosen, this,
             [this](const QString& node) { graph_->selectNode(node.toStdString()); });
-    connect(notices_, &RunNotices::problemsRequested, this, [this] { reveal(problems_->widget()); });
+    connect(notices_, &RunNotices::problemsRequested, this, [this] { docks_->reveal(problems_->widget()); });
     connect(notices_, &RunNotices::inputsRequested, this, [this] { askForInputs(debugger_, this); });
     connect(notices_, &RunNotices::explainRequested, this, [this] {
         const Snapshot* run = debugger_.snapshot().get();
@@ -143,14 +157,14 @@ QString DebugPage::title() const {
 }
 
 Page::Commands DebugPage::commands() const {
-    QList<QAction*> toggles;
-    for (const QDockWidget* dock : docks_) {
-        toggles << dock->toggleViewAction();
-    }
-    return {.exports = {actions_->exportTrace, graph_->exportAction()},
+    return {.exports = {weightsFile_, actions_->exportTrace, graph_->exportAction()},
             .views = graph_->viewActions(),
-            .panels = {toggles, {resetLayout_}},
+            .panels = {docks_->toggles(), {resetLayout_}},
             .debug = actions_->menuGroups()};
+}
+
+bool DebugPage::isIdle() const {
+    return forecast_->isIdle() && inspector_->isIdle() && tensor_->isIdle();
 }
 
 NoticeBar& DebugPage::notices() const {
@@ -169,7 +183,9 @@ void DebugPage::rememberGraphOptions() {
 }
 
 void DebugPage::connectActions() {
-    connect(resetLayout_, &QAction::triggered, this, &DebugPage::resetLayout);
+    connect(resetLayout_, &QAction::triggered, docks_, &DockLayout::reset);
+    weightsFile_->setEnabled(false);
+    connect(weightsFile_, &QAction::triggered, notices_, &RunNotices::askForWeights);
     connect(actions_->inputs, &QAction::triggered, this, [this] { askForInputs(debugger_, this); });
     connect(actions_->exportTrace, &QAction::triggered, this, &DebugPage::askToExportTrace);
     connect(actions_->explain, &QAction::triggered, this, [this] { explain(tensor_->shownValue()); });
@@ -184,79 +200,58 @@ void DebugPage::connectActions() {
             breakpoints_->toggleNode(node->name);
         }
     });
-    connect(actions_->showCurrent, &QAction::triggered, this, [this] {
-        if (const StackFrame& frame = debugger_.snapshot()->stack.back(); frame.node != nullptr) {
-            select(selectionOf(*frame.graph, *frame.node));
-        }
-    });
-}
-
-QDockWidget* DebugPage::makeDock(const char* name, const QString& title, QWidget* content) {
-    auto* dock = new QDockWidget(title, frame_);
-    dock->setObjectName(QString(name) + "Dock");
-    dock->setFeatures(QDockWidget::DockWidgetClosable | QDockWidget::DockWidgetMovable |
-                      QDockWidget::DockWidgetFloatable);
-    dock->setWidget(content);
-    docks_ << dock;
-    return dock;
+    connect(actions_->showCurrent, &QAction::triggered, this, &DebugPage::showCurrent);
 }
 
 void DebugPage::makeDocks() {
+    using enum DockLayout::Place;
     const ChooseTarget choose = [this](const GraphSelection& target) { select(target); };
-    frame_->setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
-    frame_->setDockOptions(QMainWindow::AllowNestedDocks | QMainWindow::AllowTabbedDocks);
-    makeDock("inspector", "Inspector", inspector_);
-    makeDock("tensor", "Tensor", tensor_);
-    makeDock("outline", "Outline", graph_->outline());
-    makeDock("callStack", "Call Stack", makeCallStack(debugger_, choose));
-    makeDock("breakpoints", "Breakpoints", breakpoints_);
-    makeDock("watches", "Watches", watches_);
-    makeDock("nodes", "Nodes", graph_->nodeTable());
-    problems_ = makeDock("problems", "Problems", makeProblems(debugger_, choose));
-    resetLayout();
-}
-
-void DebugPage::resetLayout() {
-    const QList<QDockWidget*> right = docks_.first(2);
-    QDockWidget* outline = docks_[2];
-    const QList<QDockWidget*> bottom = docks_.sliced(3);
-    for (QDockWidget* dock : docks_) {
-        dock->setFloating(false);
-        frame_->removeDockWidget(dock);
-    }
-    frame_->addDockWidget(Qt::RightDockWidgetArea, right[0]);
-    frame_->splitDockWidget(right[0], right[1], Qt::Vertical);
-    frame_->addDockWidget(Qt::LeftDockWidgetArea, outline);
-    frame_->addDockWidget(Qt::BottomDockWidgetArea, bottom[0]);
-    for (QDockWidget* dock : bottom.sliced(1)) {
-        frame_->tabifyDockWidget(bottom[0], dock);
-    }
-    for (QDockWidget* dock : docks_) {
-        dock->setVisible(dock != outline);
-    }
-    bottom[0]->raise();
-    frame_->resizeDocks({right[0], outline}, {std::max(470, width() * 3 / 8), 230}, Qt::Horizontal);
-    frame_->resizeDocks(right, {height() * 2 / 5, height() * 3 / 5}, Qt::Vertical);
-    frame_->resizeDocks({bottom[0]}, {150}, Qt::Vertical);
+    callStack_ = makeCallStack(debugger_, choose);
+    outputs_ = new OutputsPanel(debugger_, choose);
+    edits_ = makeEdits(debugger_, choose);
+    docks_->add("inspector", "Inspector", inspector_, Right);
+    docks_->add("tensor", "Tensor", tensor_, Right);
+    docks_->add("outline", "Outline", graph_->outline(), Left);
+    docks_->add("callStack", "Call Stack", callStack_, Bottom);
+    docks_->add("outputs", "Outputs", outputs_->list(), Bottom);
+    docks_->add("breakpoints", "Breakpoints", breakpoints_, Bottom);
+    docks_->add("watches", "Watches", watches_, Bottom);
+    docks_->add("edits", "Edits", edits_, Bottom);
+    docks_->add("nodes", "Nodes", graph_->nodeTable(), Bottom);
+    problems_ = docks_->add("problems", "Problems", makeProblems(debugger_, choose), Bottom);
+    docks_->reset();
 }
 
 void DebugPage::showEvent(QShowEvent*) {
-    // Docks take their sizes only once the page has its own.
-    if (!std::exchange(laidOut_, true) && !frame_->restoreState(settings::value("docks").toByteArray())) {
-        resetLayout();
-    }
+    docks_->restore();
 }
 
 void DebugPage::saveLayout() const {
-    if (laidOut_) {
-        settings::setValue("docks", frame_->saveState());
+    docks_->save();
+}
+
+void DebugPage::showCurrent() {
+    if (const StackFrame& frame = debugger_.snapshot()->stack.back(); frame.node != nullptr) {
+        select(selectionOf(*frame.graph, *frame.node));
     }
 }
 
-void DebugPage::reveal(QWidget* docked) {
-    docked->parentWidget()->show();
-    frame_->layout()->activate();  // Until then a new page has no tabs to switch.
-    docked->parentWidget()->raise();
+void DebugPage::showEdits() {
+    std::unordered_set<const ValueInfo*> values;
+    for (const RunEdit& edit : debugger_.edits()) {
+        const auto& [graph, node, value] = edit.subject;
+        for (const ValueId id : node != noNode ? graph->nodes[node].outputs : std::vector{value}) {
+            if (id != noValue) {
+                values.insert(&graph->value(id));
+            }
+        }
+    }
+    graph_->setEdited(std::move(values));
+    const std::size_t count = debugger_.edits().size();
+    edits_->parentWidget()->setWindowTitle(count == 0 ? "Edits" : QString("Edits (%1)").arg(count));
+    if (count > 0 && !DockLayout::isInFront(watches_)) {
+        docks_->reveal(edits_);
+    }
 }
 
 void DebugPage::showModel() {
@@ -264,12 +259,15 @@ void DebugPage::showModel() {
     inspector_->setModel(debugger_.model(), debugger_.facts().totals);
     setSelection({});
     graph_->setModel(hasContent() ? debugger_.model() : nullptr);
+    const Model* model = debugger_.model().get();
+    weightsFile_->setEnabled(hasContent() && !debugger_.isTrace() &&
+                             (!model->companionFiles.empty() || !model->missingWeightsFile.empty()));
     breakpoints_->setEnabled(!debugger_.isTrace());
     breakpoints_->setToolTip(debugger_.isTrace() ? needsLiveRun : QString());
     const std::size_t problems = debugger_.facts().diagnostics.size();
     problems_->setWindowTitle(problems == 0 ? "Problems" : QString("Problems (%1)").arg(problems));
     if (debugger_.model() && debugger_.model()->hasErrors()) {
-        QMetaObject::invokeMethod(this, [this] { reveal(problems_->widget()); }, Qt::QueuedConnection);
+        QMetaObject::invokeMethod(this, [this] { docks_->reveal(problems_->widget()); }, Qt::QueuedConnection);
     }
 }
 
@@ -281,7 +279,16 @@ void DebugPage::followRun(bool moved) {
     }
     notices_->dismiss("explanation");
     const bool stepped = std::exchange(shownCursor_, run.cursor) != run.cursor;
+    // An empty call stack has less to say than the outputs, and the other way round inside a body.
+    if (run.stop.reason == StopReason::Finished && DockLayout::isInFront(callStack_) && outputs_->list()->isVisible()) {
+        docks_->reveal(outputs_->list());
+    } else if (run.stack.size() > 1 && DockLayout::isInFront(outputs_->list()) && callStack_->isVisible()) {
+        docks_->reveal(callStack_);
+    }
     if (!moved) {
+        if (stepped && !blamesNode(run.stop)) {
+            graph_->reveal(selection_);
+        }
         inspector_->inspect(selection_, debugger_.snapshot());
         tensor_->refresh();
         return;
@@ -289,14 +296,17 @@ void DebugPage::followRun(bool moved) {
     // A step is about the node that ran; a stop before a node is about that node.
     const StackFrame& frame = run.stack.back();
     const bool before =
-        frame.node != nullptr && (!stepped || run.cursor == 0 || run.stop.reason == StopReason::Error ||
+        frame.node != nullptr && (!stepped || debugger_.lastNode().empty() || run.stop.reason == StopReason::Error ||
                                   run.stop.reason == StopReason::Unsupported ||
                                   (run.stop.reason == StopReason::Breakpoint && run.stop.node == frame.node->name));
     const GraphSelection subject =
         before ? selectionOf(*frame.graph, *frame.node) : findNodeNamed(*run.model, &run, debugger_.lastNode());
     setSelection(subject);
-    selectInGraph(subject.graph == frame.graph ? subject : GraphSelection());
-    if (frame.node != nullptr && run.stop.reason != StopReason::NaN && run.stop.reason != StopReason::Inf) {
+    // At the start the graph stays as it is, so that choosing inputs does not leave the outline.
+    const bool isAtStart = run.stop.reason == StopReason::Start;
+    selectInGraph(subject.graph == frame.graph && !isAtStart ? subject : GraphSelection());
+    if (!isAtStart && frame.node != nullptr && run.stop.reason != StopReason::NaN &&
+        run.stop.reason != StopReason::Inf) {
         graph_->reveal(selectionOf(*frame.graph, *frame.node));
     }
     tensor_->isPinned() ? tensor_->refresh() : tensor_->showValue(valueToShow(subject, &run));
@@ -347,7 +357,7 @@ void DebugPage::fillContextMenu(QMenu* menu, const GraphSelection& target) {
         menu->addAction(actions_->toggleBreakpoint->icon(), "Toggle Breakpoint", this,
                         [this, node] { breakpoints_->toggleNode(node->name); });
         menu->addAction("Conditional Breakpoint…", this, [this, node] {
-            reveal(breakpoints_);
+            docks_->reveal(breakpoints_);
             breakpoints_->propose(qs(describe(Breakpoint{.node = node->name})) + " if absmax > ");
         });
         reproducers_->addTo(menu, target);
@@ -363,7 +373,7 @@ void DebugPage::fillContextMenu(QMenu* menu, const GraphSelection& target) {
 void DebugPage::watch(const GraphSelection& value) {
     try {
         watches_->add(value.graph->value(value.value).name());
-        reveal(watches_);
+        docks_->reveal(watches_);
     } catch (const Error& error) {
         notices_->post("failure", {Severity::Error, sentence(error.what())});
     }
@@ -387,7 +397,7 @@ void DebugPage::explain(const GraphSelection& value) {
                                                       : findValueNamed(*debugger_.model(), run, found->tensor);
         select(node.isNode() ? node : origin);
         tensor_->showValue(origin, found->element);
-        reveal(tensor_);
+        docks_->reveal(tensor_);
         notices_->dismiss("stop");
         notices_->post("explanation",
                        {Severity::Warning,

@@ -12,6 +12,9 @@ namespace graphstep {
 
 class BreakpointsPanel;
 class Debugger;
+class DockLayout;
+class OutputsPanel;
+class ShapeForecast;
 class GraphPanel;
 class Inspector;
 class ReproducerMenu;
@@ -34,6 +37,7 @@ public:
     void saveLayout() const override;
 
     [[nodiscard]] GraphPanel& graph() const { return *graph_; }
+    [[nodiscard]] bool isIdle() const;
     /// Selects a node or a value everywhere, and brings it into view.
     void select(const GraphSelection& target);
 
@@ -42,11 +46,12 @@ protected:
 
 private:
     void makeDocks();
-    QDockWidget* makeDock(const char* name, const QString& title, QWidget* content);
-    void resetLayout();
+
     void rememberGraphOptions();
     void connectActions();
     void showModel();
+    void showEdits();
+    void showCurrent();
     void followRun(bool moved);
     /// Shows a selection of the user's in the inspector and the tensor panel.
     void inspect(const GraphSelection& target);
@@ -56,17 +61,18 @@ private:
     void watch(const GraphSelection& value);
     void explain(const GraphSelection& value);
     void askToExportTrace();
-    void reveal(QWidget* docked);
 
     Debugger& debugger_;
     GraphSelection selection_;
     SnapshotPointer keepsSelectionAlive_;
     bool selectingInGraph_ = false;
-    bool laidOut_ = false;
+
     std::int64_t shownCursor_ = 0;
 
     QMainWindow* frame_;  ///< Only a main window can hold docks.
+    DockLayout* docks_;
     QAction* resetLayout_;
+    QAction* weightsFile_;
     GraphPanel* graph_;
     RunNotices* notices_;
     RunActions* actions_;
@@ -76,7 +82,10 @@ private:
     WatchesPanel* watches_;
     ReproducerMenu* reproducers_;
     QDockWidget* problems_ = nullptr;
-    QList<QDockWidget*> docks_;
+    ShapeForecast* forecast_;
+    OutputsPanel* outputs_ = nullptr;
+    QWidget* callStack_ = nullptr;
+    QWidget* edits_ = nullptr;
 };
 
 }  // namespace graphstep

@@ -3,6 +3,10 @@
 #include <QFileInfo>
 #include <utility>
 
+#include "app/gui/debug/debug_engine.h"
+#include "app/gui/debug/run_motions.h"
+#include "app/gui/debug/weights_file.h"
+#include "core/base/files.h"
 #include "core/base/files_in_use.h"
 #include "core/base/parallel.h"
 #include "core/formats/identify.h"
@@ -11,81 +15,29 @@
 #include "viewers/widgets.h"
 
 namespace graphstep {
+
 namespace {
 
-/// Tells a run that could not start from a command that failed in one.
-struct StartFailure {
-    Error error;
-};
-
-/// Whether every node that uses the value has run, so that changing it at the cursor would change nothing.
-bool isSpent(const GraphSelection& value, const Snapshot& run) {
-    const std::vector<NodeId>& consumers = value.graph->value(value.value).consumers;
-    const bool mayRunAgain = value.graph != &run.model->graph && run.current() != nullptr;
-    return !mayRunAgain && !consumers.empty() &&
-           std::ranges::all_of(consumers, [&](NodeId node) { return run.progress(*value.graph, node).executed; });
+ModelFacts factsOf(const Model& model, const QString& path) {
+    return {allDiagnostics(model), unsupportedOperators(model), totals(model), path};
 }
 
-std::int64_t stepOfLatest(const ValueInfo& info, const Session& session) {
-    std::int64_t step = 0;
-    for (const Occurrence& occurrence : session.occurrences(info)) {
-        step = occurrence.step <= session.cursor() ? occurrence.step : step;
+/// A file of weights that does not fit is refused if the user has just chosen it, and otherwise forgotten.
+ModelPointer readWithWeights(const std::string& path, const std::string& signature, std::string& weightsPath,
+                             bool isNewChoice) {
+    ModelPointer model = readModel(path, {weightsPath, signature});
+    const std::string fault = weightsPath.empty() ? "" : weightsFault(*model, weightsPath);
+    if (fault.empty()) {
+        return model;
     }
-    return step;
+    if (isNewChoice) {
+        fail(ErrorKind::InvalidInput, "{} cannot be its weights: {}", fileName(weightsPath), fault);
+    }
+    weightsPath.clear();
+    return readModel(path, {weightsPath, signature});
 }
 
 }  // namespace
-
-/// The engine thread's side of one open model.
-struct Debugger::Engine {
-    ModelPointer model;
-    InputChoices inputs;
-    FilesInUse inputFiles;
-    std::unique_ptr<Session> session;
-    std::shared_ptr<TraceReplay> replay;  ///< In place of the session.
-
-    // Written by the GUI thread.
-    std::mutex mutex;
-    std::vector<Breakpoint> newBreakpoints;
-    std::atomic<bool> hasNewBreakpoints = false;
-
-    std::vector<Breakpoint> breakpoints;
-
-    void startWith(const InputChoices& choices) {
-        const ReadingScope reading;
-        session = std::make_unique<Session>(model, choices.load(*model), SessionOptions{.stepOverConstants = true});
-        session->setBreakpoints(breakpoints);
-        inputs = choices;
-        inputFiles = reading.files();
-    }
-
-    [[nodiscard]] RunHistory* history() const {
-        return replay ? static_cast<RunHistory*>(replay.get()) : session.get();
-    }
-
-    Session& started() {
-        try {
-            if (!session) {
-                startWith(inputs);
-            }
-        } catch (const Error& error) {
-            throw StartFailure{error};
-        }
-        if (hasNewBreakpoints.exchange(false)) {
-            const std::scoped_lock lock(mutex);
-            breakpoints = newBreakpoints;
-            session->setBreakpoints(breakpoints);
-        }
-        return *session;
-    }
-};
-
-struct Debugger::Task {
-    QString title;
-    RunControl control;
-    std::atomic<bool> interrupted = false;
-    std::atomic<double> fraction = -1;
-};
 
 Debugger::Debugger(QObject* parent) : QObject(parent) {}
 
@@ -166,9 +118,10 @@ void Debugger::open(const QString& path, const QString& companion, std::string s
         if (!companion.isEmpty() || !QFileInfo::exists(qs(remembered.weightsPath))) {
             remembered.weightsPath = companion.toStdString();
         }
-        const ModelPointer model = readModel(absolute.toStdString(), {remembered.weightsPath, signature});
+        const ModelPointer model =
+            readWithWeights(absolute.toStdString(), signature, remembered.weightsPath, !companion.isEmpty());
         remembered.inputs.keepThoseOf(*model);
-        const ModelFacts facts{allDiagnostics(*model), unsupportedOperators(*model), totals(*model), absolute};
+        const ModelFacts facts = factsOf(*model, absolute);
         return [this, &task, model, facts, remembered, located = !companion.isEmpty()] {
             if (task.interrupted) {
                 return;
@@ -186,14 +139,45 @@ void Debugger::open(const QString& path, const QString& companion, std::string s
     });
 }
 
+void Debugger::forgetWeightsFile() {
+    remembered_.weightsPath.clear();
+    remember();
+    open(facts_.path);
+}
+
+void Debugger::take(RunHandover run) {
+    interrupt();
+    startTask("Preparing the model", [this, run = std::move(run)](Task& task) -> Reply {
+        ModelFacts facts = factsOf(*run.model, QFileInfo(qs(run.model->path)).absoluteFilePath());
+        facts.handedSynthetic = run.synthetic;
+        return [this, &task, run, facts, remembered = settings::forModel(facts.path)] {
+            if (task.interrupted) {
+                return;
+            }
+            adopt(run.model, facts, remembered, nullptr, run.feeds);
+            if (run.node == nullptr) {
+                start();
+                return;
+            }
+            move(
+                "Running",
+                [node = run.node, before = run.before](Engine& engine, Task& running) {
+                    moveBefore(*engine.session, *node, before, running.control);
+                },
+                run.node);
+        };
+    });
+}
+
 void Debugger::runLeniently() {
     interrupt();
     startTask("Preparing the model", [this, strict = model_, path = facts_.path](Task& task) -> Reply {
         const ModelPointer model = leniently(strict);
-        const ModelFacts facts{allDiagnostics(*model), unsupportedOperators(*model), totals(*model), path};
-        return [this, &task, model, facts] {
+        return [this, &task, model, facts = factsOf(*model, path)]() mutable {
             if (!task.interrupted) {
-                adopt(model, facts, remembered_);
+                facts.handedSynthetic = facts_.handedSynthetic;
+                const std::optional<Feeds> feeds = facts.handedSynthetic ? engine_->handedOver : std::nullopt;
+                adopt(model, facts, remembered_, nullptr, feeds);
                 advance(Motion::Continue);
             }
         };
@@ -206,7 +190,7 @@ void Debugger::close() {
 }
 
 void Debugger::adopt(ModelPointer model, ModelFacts facts, ModelSettings remembered,
-                     std::shared_ptr<TraceReplay> replay) {
+                     std::shared_ptr<TraceReplay> replay, std::optional<Feeds> handedOver) {
     // Whatever is still queued concerns the old model.
     interrupt();
     tasks_.clear();
@@ -222,12 +206,13 @@ void Debugger::adopt(ModelPointer model, ModelFacts facts, ModelSettings remembe
     snapshot_.reset();
     lastNode_.clear();
     inputNotes_.clear();
-    edited_ = false;
+    setEdits({});
     if (model_) {
         engine_ = std::make_shared<Engine>();
         engine_->model = model_;
         engine_->replay = std::move(replay);
         engine_->inputs = remembered_.inputs;
+        engine_->handedOver = std::move(handedOver);
         engine_->breakpoints = remembered_.breakpoints;
     }
     emit modelChanged();
@@ -247,11 +232,17 @@ void Debugger::remember() {
 Debugger::Reply Debugger::publish(const RunHistory& run, bool moved) {
     const auto* session = dynamic_cast<const Session*>(&run);
     const CancellationScope evenIfInterrupted(nullptr);
-    return [this, moved, snapshot = run.snapshot(),
-            notes = session != nullptr ? session->inputs().notes : std::vector<std::string>(),
-            last = run.cursor() == 0 ? std::string() : run.step(run.cursor() - 1).node] {
+    const SnapshotPointer snapshot = run.snapshot();
+    return [this, moved, snapshot, notes = session != nullptr ? session->inputs().notes : std::vector<std::string>(),
+            last = lastNodeOf(run, *snapshot)] {
         // Listeners hold pointers into the old snapshot's bodies until they have heard of the new one.
         const SnapshotPointer old = std::exchange(snapshot_, snapshot);
+        if (facts_.handedSynthetic) {
+            // The session was fed them, and cannot know that they are made up.
+            auto marked = std::make_shared<Snapshot>(*snapshot);
+            marked->synthetic = *facts_.handedSynthetic;
+            snapshot_ = std::move(marked);
+        }
         lastNode_ = last;
         inputNotes_ = notes;
         emit snapshotChanged(moved);
@@ -264,7 +255,8 @@ void Debugger::setInputs(const InputChoices& inputs, Reply accepted, Failure ref
         engine->startWith(inputs);
         return [this, inputs, accepted, show = publish(*engine->session, true)] {
             remembered_.inputs = inputs;
-            edited_ = false;
+            facts_.handedSynthetic.reset();
+            setEdits({});
             remember();
             show();
             if (accepted) {
@@ -293,18 +285,28 @@ void Debugger::setWatches(std::vector<std::string> watches) {
     emit watchesChanged();
 }
 
-void Debugger::move(const QString& title, std::function<void(Engine&, Task&)> motion) {
+void Debugger::rememberLabelsFile(const QString& path) {
+    remembered_.labelsPath = path.toStdString();
+    remember();
+}
+
+void Debugger::move(const QString& title, std::function<void(Engine&, Task&)> motion, const Node* goal) {
     // A key held down must not queue more steps than can be watched.
     constexpr std::size_t mostQueued = 4;
     if (!canStep() || tasks_.size() >= mostQueued) {
         return;
     }
-    startTask(title, [this, engine = engine_, motion = std::move(motion)](Task& task) {
+    startTask(title, [this, engine = engine_, motion = std::move(motion), goal](Task& task) {
         const RunHistory& run = engine->replay ? *engine->history() : engine->started();
         // The session turns a pause into a stop of its own, which an outer cancellation would cut short.
         const CancellationScope leftToTheSession(nullptr);
         motion(*engine, task);
-        return publish(run, true);
+        return [this, goal, show = publish(run, true)] {
+            show();
+            if (goal != nullptr && snapshot_->current() == goal) {
+                emit reached();
+            }
+        };
     });
 }
 
@@ -339,8 +341,24 @@ void Debugger::advance(Motion motion) {
 }
 
 void Debugger::runTo(const Node& node) {
-    move("Running", [&node, keepAlive = snapshot_](Engine& engine, Task& task) {
-        engine.replay ? engine.replay->runTo(node) : engine.session->runTo(node, &task.control);
+    move(
+        "Running",
+        [&node, keepAlive = snapshot_](Engine& engine, Task& task) {
+            engine.replay ? engine.replay->runTo(node) : engine.session->runTo(node, &task.control);
+        },
+        &node);
+}
+
+void Debugger::compute(const GraphSelection& value) {
+    perform("Running", [this, value, keepAlive = snapshot_](Session& session, RunControl& control) {
+        const CancellationScope leftToTheSession(nullptr);
+        const ValueInfo& info = value.graph->value(value.value);
+        if (info.producer != noNode) {
+            movePast(session, value.graph->nodes[info.producer], control);
+        } else if (value.graph != &session.model().graph && !info.consumers.empty()) {
+            moveBefore(session, value.graph->nodes[info.consumers.front()], {}, control);
+        }
+        return publish(session, false);
     });
 }
 
@@ -365,50 +383,9 @@ void Debugger::restart() {
     startTask("Restarting", [this, engine = engine_](Task&) -> Reply {
         engine->started().restart();
         return [this, show = publish(*engine->session, true)] {
-            edited_ = false;
+            setEdits({});
             show();
         };
-    });
-}
-
-void Debugger::edit(const QString& title, bool moves, const std::function<void(Session&)>& change) {
-    perform(title, [this, moves, change](Session& session, RunControl&) -> Reply {
-        change(session);
-        return [this, show = publish(session, moves)] {
-            edited_ = true;
-            show();
-        };
-    });
-}
-
-void Debugger::replace(const GraphSelection& value, const std::function<Tensor(const Tensor&)>& change) {
-    edit("Replacing a tensor", false, [value, change, keepAlive = snapshot_](Session& session) {
-        const ValueInfo& info = value.graph->value(value.value);
-        const Tensor old = session.value(info).tensor();
-        const Tensor replacement = change(old);
-        const std::int64_t cursor = session.cursor();
-        const bool rewinds = replacement.shape() == old.shape() && isSpent(value, *session.snapshot());
-        if (rewinds) {
-            session.seek(stepOfLatest(info, session));
-        }
-        try {
-            session.replace(info, replacement);
-        } catch (const Error&) {
-            if (rewinds) {
-                session.seek(cursor);
-            }
-            throw;
-        }
-    });
-}
-
-void Debugger::supply(const std::function<Values(const Graph&, const Node&)>& outputsOf) {
-    edit("Supplying outputs", true, [outputsOf](Session& session) {
-        const StackFrame frame = session.snapshot()->stack.back();
-        if (frame.node == nullptr) {
-            fail(ErrorKind::InvalidInput, "the run has ended, so there is no node to supply");
-        }
-        session.supply(outputsOf(*frame.graph, *frame.node));
     });
 }
 

@@ -1,6 +1,5 @@
 #include "app/gui/debug/inputs_dialog.h"
 
-#include <QComboBox>
 #include <QDialogButtonBox>
 #include <QFileInfo>
 #include <QFormLayout>
@@ -9,11 +8,14 @@
 #include <QLineEdit>
 #include <QPointer>
 #include <QPushButton>
+#include <QScreen>
 #include <QScrollArea>
 #include <QSpinBox>
 #include <climits>
 
 #include "app/gui/debug/debugger.h"
+#include "app/gui/debug/picture_options.h"
+#include "app/gui/debug/typed_values.h"
 #include "app/gui/shell/file_choosers.h"
 #include "core/base/text.h"
 #include "viewers/widgets.h"
@@ -64,7 +66,11 @@ InputsDialog::InputsDialog(Debugger& debugger, QWidget* parent)
     auto* column = new QVBoxLayout(content);
     column->setContentsMargins(0, 0, 0, 0);
     column->addWidget(makeInputRows(now));
-    column->addWidget(makePictureOptions(now));
+    pictureOptions_ = new PictureOptions(now.image);
+    column->addWidget(pictureOptions_);
+    pictureOptions_->setHidden(std::ranges::none_of(rows_, [](const InputRow& row) {
+        return !row.info->type().dims || row.info->type().dims->size() == 3 || row.info->type().dims->size() == 4;
+    }));
     column->addWidget(makeGeneration(now));
     column->addStretch();
     auto* scroller = new QScrollArea;
@@ -86,18 +92,23 @@ InputsDialog::InputsDialog(Debugger& debugger, QWidget* parent)
         reject();
     });
     connect(&debugger, &Debugger::modelChanged, this, &QDialog::reject);
-    connect(archive_, &QLineEdit::textChanged, this, &InputsDialog::showGeneratedShapes);
+    connect(pictureOptions_, &PictureOptions::changed, this, &InputsDialog::refresh);
+    for (const QLineEdit* field : {archive_, weights_}) {
+        connect(field, &QLineEdit::textChanged, this, &InputsDialog::refresh);
+    }
 
     auto* layout = new QVBoxLayout(this);
     layout->setSpacing(10);
-    layout->addWidget(
-        tintedLabel("An input without a file gets generated values. Changing the inputs restarts the run."));
+    layout->addWidget(tintedLabel(
+        "Choose a file for an input, or type its values: 101 7592 102 0... repeats the last until the input is full. "
+        "Any other input gets generated values. Changing the inputs restarts the run."));
     layout->addLayout(sources);
     layout->addWidget(scroller, 1);
     layout->addWidget(error_);
     layout->addWidget(buttons);
-    showGeneratedShapes();
-    resize(std::max(760, content->sizeHint().width() + 50), std::min(640, content->sizeHint().height() + 190));
+    refresh();
+    resize(QSize(std::max(800, content->sizeHint().width() + 50), std::min(660, content->sizeHint().height() + 190))
+               .boundedTo(screen()->availableSize() * 0.92));
 }
 
 QWidget* InputsDialog::makeInputRows(const InputChoices& now) {
@@ -106,7 +117,7 @@ QWidget* InputsDialog::makeInputRows(const InputChoices& now) {
     grid->setHorizontalSpacing(12);
     grid->setColumnStretch(2, 1);
     int column = 0;
-    for (const char* title : {"Name", "Type", "File", "Shape to generate"}) {
+    for (const char* title : {"Name", "Type", "File or values", "Shape to generate"}) {
         QLabel* header = tintedLabel(title);
         header->setWordWrap(false);
         grid->addWidget(header, 0, column++);
@@ -114,8 +125,7 @@ QWidget* InputsDialog::makeInputRows(const InputChoices& now) {
     for (const ValueId id : model_->graph.requiredInputs()) {
         const ValueInfo& info = model_->graph.value(id);
         const auto file = now.files.find(info.name());
-        const InputRow row{&info, pathField(file == now.files.end() ? "" : qs(file->second), {}, inputFiles),
-                           new QLineEdit};
+        const InputRow row{&info, pathField({}, {}, inputFiles), new QLineEdit};
         row.file->setObjectName("file:" + qs(info.name()));
         row.file->setMinimumWidth(200);
         row.shape->setObjectName("shape:" + qs(info.name()));
@@ -123,7 +133,11 @@ QWidget* InputsDialog::makeInputRows(const InputChoices& now) {
         if (const auto shape = now.shapes.find(info.name()); shape != now.shapes.end()) {
             row.shape->setText(qs(describe(shape->second)));
         }
-        connect(row.file, &QLineEdit::textChanged, this, &InputsDialog::showGeneratedShapes);
+        row.file->setMaxLength(INT_MAX);
+        row.file->setText(file == now.files.end() ? "" : qs(file->second));
+        for (const QLineEdit* field : {row.file, row.shape}) {
+            connect(field, &QLineEdit::textChanged, this, &InputsDialog::refresh);
+        }
         rows_.push_back(row);
         const int line = int(rows_.size());
         grid->addWidget(shortLabel(info.name(), 200), line, 0);
@@ -133,31 +147,6 @@ QWidget* InputsDialog::makeInputRows(const InputChoices& now) {
     }
     box->setHidden(rows_.empty());
     return box;
-}
-
-QWidget* InputsDialog::makePictureOptions(const InputChoices& now) {
-    pictureOptions_ = new QGroupBox("PNG and JPEG files");
-    auto* grid = new QGridLayout(pictureOptions_);
-    int column = 0;
-    const auto add = [&](const char* title, const QStringList& choices, int chosen) {
-        auto* box = new QComboBox;
-        box->setObjectName(title);
-        box->addItems(choices);
-        box->setCurrentIndex(chosen);
-        grid->addWidget(tintedLabel(title), 0, column);
-        grid->addWidget(box, 1, column++);
-        return box;
-    };
-    // In the order of their enumerations.
-    layout_ = add("Layout", {"Automatic", "NCHW", "NHWC"}, int(now.image.layout));
-    resize_ = add("Resize", {"Stretch", "Crop the centre", "Do not resize"}, int(now.image.resize));
-    normalization_ =
-        add("Values", {"0 to 1", "0 to 255", "-1 to 1", "ImageNet mean and std"}, int(now.image.normalization));
-    channelOrder_ = add("Channels", {"RGB", "BGR"}, int(now.image.bgr));
-    const bool takesPictures = std::ranges::any_of(
-        rows_, [](const InputRow& row) { return !row.info->type().dims || row.info->type().dims->size() >= 2; });
-    pictureOptions_->setHidden(!takesPictures);
-    return pictureOptions_;
 }
 
 QWidget* InputsDialog::makeGeneration(const InputChoices& now) {
@@ -170,7 +159,7 @@ QWidget* InputsDialog::makeGeneration(const InputChoices& now) {
         extent->setRange(-1, INT_MAX);
         extent->setSpecialValueText("automatic");
         extent->setValue(now.dims.contains(symbol) ? int(now.dims.at(symbol)) : -1);
-        connect(extent, &QSpinBox::valueChanged, this, &InputsDialog::showGeneratedShapes);
+        connect(extent, &QSpinBox::valueChanged, this, &InputsDialog::refresh);
         dims_[symbol] = extent;
         form->addRow(shortLabel("Dimension " + symbol + ':', 360), extent);
     }
@@ -182,15 +171,19 @@ QWidget* InputsDialog::makeGeneration(const InputChoices& now) {
     return box;
 }
 
-void InputsDialog::showGeneratedShapes() {
+void InputsDialog::refresh() {
+    error_->hide();
     Feeds feeds;
     for (const auto& [symbol, extent] : dims_) {
         if (extent->value() >= 0) {
             feeds.dims[symbol] = extent->value();
         }
     }
-    pictureOptions_->setEnabled(
-        std::ranges::any_of(rows_, [](const InputRow& row) { return !row.file->text().isEmpty(); }));
+    InputChoices pictures{.dims = feeds.dims};
+    for (const InputRow& row : rows_) {
+        pictures.files[row.info->name()] = pathIn(row.file);
+    }
+    pictureOptions_->preview(model_, pictures);
     for (const InputRow& row : rows_) {
         row.file->setPlaceholderText(archive_->text().isEmpty() ? "generated" : "from the file above, or generated");
         row.shape->setEnabled(row.file->text().isEmpty() && !row.info->type().fixedShape());
@@ -206,12 +199,11 @@ InputChoices InputsDialog::choices() const {
     InputChoices result{.archive = pathIn(archive_),
                         .weightsArchive = pathIn(weights_),
                         .seed = std::uint64_t(seed_->value()),
-                        .image = {.layout = ImageOptions::Layout(layout_->currentIndex()),
-                                  .resize = ImageOptions::Resize(resize_->currentIndex()),
-                                  .normalization = ImageOptions::Normalization(normalization_->currentIndex()),
-                                  .bgr = channelOrder_->currentIndex() == 1}};
+                        .image = pictureOptions_->options()};
     for (const InputRow& row : rows_) {
-        if (std::string path = pathIn(row.file); !path.empty()) {
+        if (std::optional<std::string> typed = typedValue(row.file->text(), *row.info)) {
+            result.files[row.info->name()] = *std::move(typed);
+        } else if (std::string path = pathIn(row.file); !path.empty()) {
             result.files[row.info->name()] = std::move(path);
         } else if (!row.shape->text().trimmed().isEmpty()) {
             result.shapes[row.info->name()] = parseShape(row.shape->text().toStdString(), row.info->name());

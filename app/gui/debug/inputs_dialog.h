@@ -6,7 +6,6 @@
 
 #include "executors/inputs/input_choices.h"
 
-class QComboBox;
 class QLabel;
 class QLineEdit;
 class QSpinBox;
@@ -14,8 +13,10 @@ class QSpinBox;
 namespace graphstep {
 
 class Debugger;
+class PictureOptions;
 
-/// Chooses a file for each input, or the shape of the values to generate. It closes once a run has started on them.
+/// Takes a file or typed values for each input, or the shape of the values to generate. It closes once a run has
+/// started on them.
 class InputsDialog : public QDialog {
     Q_OBJECT
 
@@ -33,10 +34,11 @@ private:
 
     [[nodiscard]] QWidget* makeInputRows(const InputChoices& now);
     [[nodiscard]] QWidget* makeGeneration(const InputChoices& now);
-    [[nodiscard]] QWidget* makePictureOptions(const InputChoices& now);
+
     /// Fails on a shape that cannot be read.
     [[nodiscard]] InputChoices choices() const;
-    void showGeneratedShapes();
+    /// Follows any change to the fields.
+    void refresh();
     void refuse(const QString& message);
 
     Debugger& debugger_;
@@ -46,11 +48,7 @@ private:
     std::vector<InputRow> rows_;
     std::map<std::string, QSpinBox*> dims_;
     QSpinBox* seed_ = nullptr;
-    QWidget* pictureOptions_ = nullptr;
-    QComboBox* layout_ = nullptr;
-    QComboBox* resize_ = nullptr;
-    QComboBox* normalization_ = nullptr;
-    QComboBox* channelOrder_ = nullptr;
+    PictureOptions* pictureOptions_ = nullptr;
     QLabel* error_ = nullptr;
     QPushButton* ok_ = nullptr;
 };

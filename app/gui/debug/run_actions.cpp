@@ -25,6 +25,8 @@ RunActions::RunActions(Debugger& debugger, QWidget* page) : QObject(page), debug
     pause_ = make("pause", icon("pause"), "&Pause", "F6", "Pause the run");
     restart_ = make("restart", Theme::icon("restart"), "Re&start", "Ctrl+Shift+F5",
                     "Forget the run and its edits, and start again");
+    undo_ = make("undoEdit", Theme::icon("undo"), "Undo Last &Value Edit", "Ctrl+Z", "Run again without the last edit");
+    connect(undo_, &QAction::triggered, this, [this] { debugger_.undo(debugger_.edits().size() - 1); });
     back_ = make("stepBack", icon("step-back"), "Step &Back", "Shift+F10", "Undo the last node");
     over_ = make("stepOver", icon("step-over"), "Step &Over", "F10", "Run the next node");
     into_ = make("stepInto", icon("step-into"), "Step I&nto", "F11", "Run the next node, or enter its body");
@@ -90,6 +92,7 @@ void RunActions::update() {
     out_->setEnabled(ready && !ended && run != nullptr && run->stack.size() > 1);
     back_->setEnabled(ready && run != nullptr && run->cursor > 0);
     pause_->setEnabled(working);
+    undo_->setEnabled(ready && !debugger_.edits().empty());
     restart_->setEnabled(debugger_.canStep() && (run != nullptr || working));
     inputs->setEnabled(debugger_.canRun());
     breakOnNaN->setEnabled(debugger_.canRun());
@@ -105,7 +108,7 @@ void RunActions::update() {
 }
 
 ActionGroups RunActions::menuGroups() const {
-    return {{inputs},
+    return {{inputs, undo_},
             {run_, pause_, restart_},
             {over_, into_, out_, back_, runToNode},
             {toggleBreakpoint, breakOnNaN},

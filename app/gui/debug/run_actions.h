@@ -36,6 +36,7 @@ private:
     QAction* run_ = nullptr;
     QAction* pause_ = nullptr;
     QAction* restart_ = nullptr;
+    QAction* undo_ = nullptr;
     QAction* back_ = nullptr;
     QAction* over_ = nullptr;
     QAction* into_ = nullptr;

@@ -1,13 +1,15 @@
 #include "app/gui/debug/run_lists.h"
 
+#include <QHeaderView>
+#include <QToolButton>
 #include <QTreeWidget>
 #include <ranges>
 
 #include "app/gui/debug/debugger.h"
 #include "app/gui/debug/value_lookup.h"
 #include "core/base/text.h"
+#include "viewers/names.h"
 #include "viewers/notice_bar.h"
-#include "viewers/timeline.h"
 #include "viewers/widgets.h"
 
 namespace graphstep {
@@ -18,43 +20,6 @@ void onChoice(QTreeWidget* list, const std::function<void(const QModelIndex&)>& 
     QObject::connect(list, &QTreeWidget::activated, list, chosen);
 }
 
-std::vector<TimelineStep> readSteps(const RunHistory& history, std::int64_t first) {
-    // In batches, so that what the user asks for next does not wait for a long run's history.
-    const std::int64_t end = std::min(history.stepCount(), first + 5000);
-    std::vector<TimelineStep> steps;
-    std::map<std::string, QString> labels;
-    for (std::int64_t index = first; index < end; ++index) {
-        const StepRecord record = history.step(index);
-        QString& label = labels[record.node];
-        if (label.isNull()) {
-            label = qs(record.node + " (" + record.op + ')');
-        }
-        TimelineStep step{.label = label, .durationUs = float(record.durationUs)};
-        for (const FrameRecord& frame : record.frames) {
-            step.iteration = frame.iteration.value_or(step.iteration);
-        }
-        for (const OutputRecord& output : record.outputs) {
-            step.hasNaN |= output.summary.stats && output.summary.stats->nan > 0;
-            step.hasInf |= output.summary.stats && output.summary.stats->inf > 0;
-        }
-        steps.push_back(std::move(step));
-    }
-    return steps;
-}
-
-void fetchSteps(Debugger& debugger, Timeline* timeline) {
-    debugger.query("timeline",
-                   [&debugger, timeline, first = timeline->knownSteps()](RunHistory* history) -> Debugger::Reply {
-                       if (history == nullptr || first >= history->stepCount()) {
-                           return {};
-                       }
-                       return [&debugger, timeline, steps = readSteps(*history, first)] {
-                           timeline->append(steps);
-                           fetchSteps(debugger, timeline);
-                       };
-                   });
-}
-
 }  // namespace
 
 QWidget* makeCallStack(Debugger& debugger, const ChooseTarget& choose) {
@@ -62,6 +27,7 @@ QWidget* makeCallStack(Debugger& debugger, const ChooseTarget& choose) {
     list->setObjectName("callStack");
     list->setColumnWidth(0, 300);
     list->setColumnWidth(1, 300);
+    elideNamesIn(*list, 0);
     const auto refresh = [&debugger, list] {
         list->clear();
         if (!debugger.snapshot()) {
@@ -111,8 +77,7 @@ QWidget* makeProblems(Debugger& debugger, const ChooseTarget& choose) {
             }
         }
         if (diagnostics.size() > mostRows) {
-            addRow(list, {"", qs(groupedDigits(std::ssize(diagnostics) - mostRows)) +
-                                  " more; 'graphstep check' lists them all"});
+            addRow(list, {"", qs(groupedDigits(std::ssize(diagnostics) - mostRows)) + " more"});
         }
     });
     onChoice(list, [&debugger, choose](const QModelIndex& index) {
@@ -122,15 +87,30 @@ QWidget* makeProblems(Debugger& debugger, const ChooseTarget& choose) {
     return list;
 }
 
-QWidget* makeTimeline(Debugger& debugger) {
-    auto* timeline = new Timeline;
-    QObject::connect(timeline, &Timeline::seekRequested, &debugger, &Debugger::seek);
-    QObject::connect(&debugger, &Debugger::modelChanged, timeline, [timeline] { timeline->setPosition(0, 0); });
-    QObject::connect(&debugger, &Debugger::snapshotChanged, timeline, [&debugger, timeline] {
-        timeline->setPosition(debugger.snapshot()->cursor, debugger.snapshot()->stepCount);
-        fetchSteps(debugger, timeline);
+QWidget* makeEdits(Debugger& debugger, const ChooseTarget& choose) {
+    QTreeWidget* list =
+        listWithHint({"", "Tensor", "Edit", "After step"}, "Double-click a value in the tensor viewer to change it.");
+    list->setObjectName("edits");
+    list->setColumnWidth(0, 76);
+    list->setColumnWidth(1, 240);
+    list->setColumnWidth(2, 280);
+    elideNamesIn(*list, 1);
+    QObject::connect(&debugger, &Debugger::editsChanged, list, [&debugger, list] {
+        list->clear();
+        for (const RunEdit& edit : debugger.edits()) {
+            auto* undo = new QToolButton;
+            undo->setText("Undo");
+            undo->setIcon(Theme::icon("undo"));
+            undo->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+            undo->setAutoRaise(true);
+            QObject::connect(undo, &QToolButton::clicked, &debugger,
+                             [&debugger, index = list->topLevelItemCount()] { debugger.undo(index); });
+            list->setItemWidget(addRow(list, {"", qs(edit.name()), edit.description, QString::number(edit.cursor)}), 0,
+                                undo);
+        }
     });
-    return timeline;
+    onChoice(list, [&debugger, choose](const QModelIndex& index) { choose(debugger.edits()[index.row()].subject); });
+    return list;
 }
 
 }  // namespace graphstep

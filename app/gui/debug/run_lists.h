@@ -6,7 +6,7 @@
 
 class QWidget;
 
-// Read-only views that follow a debugger by themselves.
+// Lists that follow a debugger by themselves.
 namespace graphstep {
 
 class Debugger;
@@ -16,6 +16,7 @@ using ChooseTarget = std::function<void(const GraphSelection&)>;
 [[nodiscard]] QWidget* makeCallStack(Debugger& debugger, const ChooseTarget& choose);
 /// The model's diagnostics, worst first.
 [[nodiscard]] QWidget* makeProblems(Debugger& debugger, const ChooseTarget& choose);
-[[nodiscard]] QWidget* makeTimeline(Debugger& debugger);
+/// The values that the user has changed or supplied, with a button to undo each.
+[[nodiscard]] QWidget* makeEdits(Debugger& debugger, const ChooseTarget& choose);
 
 }  // namespace graphstep

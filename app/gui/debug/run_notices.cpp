@@ -3,6 +3,7 @@
 #include <QFileInfo>
 
 #include "app/gui/debug/debugger.h"
+#include "app/gui/debug/weights_file.h"
 #include "app/gui/shell/file_choosers.h"
 #include "core/base/text.h"
 #include "core/graph/node_notes.h"
@@ -45,15 +46,10 @@ void RunNotices::showModel() {
     }
     const Notice::Button problems{"Show Problems", [this] { emit problemsRequested(); }};
     if (!model->missingWeightsFile.empty()) {
-        const auto locate = [this, path = qs(model->path)] {
-            if (const QString weights = chooseFile(this, "Locate the Weights", "All files (*)"); !weights.isEmpty()) {
-                debugger_.open(path, weights);
-            }
-        };
         post("model",
              {Severity::Warning,
               "This model needs its weights to run, and there is no file " + qs(model->missingWeightsFile) + '.',
-              {{"Locate…", locate}}});
+              {{"Locate…", [this] { askForWeights(); }}}});
     } else if (!model->cannotRun.empty()) {
         post("model", {model->hasErrors() ? Severity::Error : Severity::Note,
                        "This model can be viewed but not run: " + qs(model->cannotRun),
@@ -62,7 +58,26 @@ void RunNotices::showModel() {
     if (model->cannotRun.empty()) {
         showObstacles(problems);
     }
+    showWeightsFile();
     showSignatures();
+}
+
+void RunNotices::askForWeights() {
+    const QString path = debugger_.facts().path;
+    if (const QString weights = chooseFile(this, "Choose the Weights", "All files (*)"); !weights.isEmpty()) {
+        debugger_.open(path, weights);
+    }
+}
+
+void RunNotices::showWeightsFile() {
+    const std::string& path = debugger_.remembered().weightsPath;
+    if (!path.empty()) {
+        const std::string doubt = weightsDoubt(debugger_.facts().totals, path);
+        post("weights",
+             {doubt.empty() ? Severity::Note : Severity::Warning,
+              qs("The weights come from " + path + ". " + doubt).trimmed(),
+              {{"Change…", [this] { askForWeights(); }}, {"Forget", [this] { debugger_.forgetWeightsFile(); }}}});
+    }
 }
 
 void RunNotices::showSignatures() {
@@ -137,6 +152,10 @@ void RunNotices::showTrace(const TraceOrigin& trace) {
 void RunNotices::showStop() {
     dismiss("failure");
     dismiss("stop");
+    dismiss("open");
+    if (debugger_.snapshot()->stop.reason == StopReason::Start) {
+        dismiss("dropped");
+    }
     if (shownNotes_ != debugger_.inputNotes()) {
         shownNotes_ = debugger_.inputNotes();
         dismiss("inputs");
@@ -182,6 +201,7 @@ void RunNotices::supplyFrom(const QString& path) {
     }
     lastDump_ = path;
     debugger_.supply(
+        "Outputs from " + QFileInfo(path).fileName(),
         [file = path.toStdString()](const Graph& graph, const Node& node) { return readOutputs(file, graph, node); });
 }
 

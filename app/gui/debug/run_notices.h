@@ -18,6 +18,7 @@ public:
 
     /// Gives the next node's outputs from a file of tensors, instead of computing them.
     void supplyFrom(const QString& path);
+    void askForWeights();
 
 signals:
     void problemsRequested();
@@ -27,6 +28,7 @@ signals:
 private:
     void showModel();
     void showObstacles(const Notice::Button& problems);
+    void showWeightsFile();
     void showSignatures();
     [[nodiscard]] Notice::Button runAnyway();
     void showTrace(const TraceOrigin& trace);

@@ -1,6 +1,8 @@
 #include "app/gui/debug/tensor_panel.h"
 
 #include <QBoxLayout>
+#include <QComboBox>
+#include <QFileInfo>
 #include <QInputDialog>
 #include <QLabel>
 #include <QPushButton>
@@ -9,11 +11,14 @@
 #include <numeric>
 
 #include "app/gui/debug/debugger.h"
+#include "app/gui/debug/quantizer_steps.h"
 #include "app/gui/debug/value_lookup.h"
 #include "app/gui/shell/file_choosers.h"
 #include "core/graph/value_meaning.h"
 #include "core/tensor/convert.h"
 #include "executors/inputs/given_values.h"
+#include "viewers/tensor/input_picture.h"
+#include "viewers/tensor/value_layout.h"
 #include "viewers/widgets.h"
 
 namespace graphstep {
@@ -61,13 +66,17 @@ struct TensorPanel::Fetched {
     Value value;
     std::shared_ptr<const ValueSummary> summary;  ///< A trace may have it without the value.
     std::optional<Quantization> quantization;
+    std::optional<QuantizerSteps> steps;
+    TensorLayout layout = TensorLayout::Unknown;
+    std::vector<FrameRecord> frames;
     bool nonFinite = false;
     std::size_t occurrence = 0;
     std::size_t occurrences = 0;
     bool isLatest = true;  ///< The value at the cursor, which is the only one that can be changed or explained.
     std::string place;
 
-    static Fetched read(RunHistory* history, const GraphSelection& target, std::optional<std::size_t> chosen) {
+    static Fetched read(RunHistory* history, const GraphSelection& target, std::optional<std::size_t> chosen,
+                        const std::vector<FrameRecord>& pass) {
         const auto latest = [&](ValueId id) {
             const ValueInfo& info = target.graph->value(id);
             const bool loadable = info.weight && info.weight->availability() != Weight::Availability::Elided;
@@ -78,22 +87,30 @@ struct TensorPanel::Fetched {
         const std::vector<Occurrence> all = history != nullptr ? history->occurrences(info) : std::vector<Occurrence>();
         const std::size_t visible =
             std::ranges::count_if(all, [&](const Occurrence& one) { return one.step <= history->cursor(); });
+        if (const auto inPass = std::ranges::find(all, pass, &Occurrence::frames);
+            !chosen && !pass.empty() && inPass != all.end()) {
+            chosen = inPass - all.begin();
+        }
         result.occurrences = all.size();
+        result.layout = layoutOf(*target.graph, target.value);
         result.isLatest = !chosen || *chosen + 1 == visible || *chosen >= all.size();
         result.occurrence = result.isLatest ? std::max<std::size_t>(visible, 1) - 1 : *chosen;
         result.value = chosen && *chosen < all.size() ? history->value(info, *chosen) : latest(target.value);
         if (!all.empty() && (visible > 0 || !result.isLatest)) {
             result.summary = all[result.occurrence].summary;
         }
-        result.place = all.empty() ? "" : describe(all[result.occurrence].frames);
+        result.frames = all.empty() ? std::vector<FrameRecord>() : all[result.occurrence].frames;
+        result.place = describe(result.frames);
         if (result.place.empty()) {
             result.place = result.occurrence == 0 ? "before your edits" : "as you edited it";
         }
         if (result.value.isTensor()) {
             // A scale that is computed may differ between iterations, and only its latest value is at hand.
-            result.quantization = quantizationOf(info, [&](ValueId id) {
+            const auto read = [&](ValueId id) {
                 return result.isLatest || target.graph->value(id).weight ? latest(id) : Value();
-            });
+            };
+            result.quantization = quantizationOf(info, read);
+            result.steps = stepsAround(*target.graph, target.value, read);
             const std::optional<Statistics> stats = !all.empty() && all[result.occurrence].summary
                                                         ? all[result.occurrence].summary->stats
                                                         : statistics(result.value.tensor());
@@ -109,6 +126,17 @@ TensorPanel::TensorPanel(Debugger& debugger) : debugger_(debugger) {
     explain_->setIcon(Theme::icon("break-nan", &ThemeColors::nan));
     connect(explain_, &QPushButton::clicked, this, [this] { emit explainRequested(value_); });
     addTitleWidget(explain_);
+    compute_ = new QPushButton(Theme::icon("run", &ThemeColors::success), "Compute");
+    compute_->setToolTip("Run until this tensor has its value");
+    connect(compute_, &QPushButton::clicked, this, [this] { debugger_.compute(value_); });
+    addMessageWidget(compute_);
+    connect(this, &TensorViewer::labelsRequested, this, [this] {
+        useLabels(chooseFile(this, "Choose the Labels", "Labels (*.txt *.json *.csv *.names *.labels);;All files (*)"));
+    });
+    auto* decimals = findChild<QComboBox*>("decimals");
+    decimals->setCurrentIndex(std::max(0, decimals->findData(settings::value("view/decimals").toInt())));
+    connect(decimals, &QComboBox::activated, this,
+            [decimals] { settings::setValue("view/decimals", decimals->currentData().toInt()); });
     const auto add = [this](const char* icon, const QString& title) {
         auto* action = new QAction(Theme::icon(icon), title, this);
         action->setObjectName(QString(icon) + "Tensor");
@@ -141,14 +169,72 @@ TensorPanel::TensorPanel(Debugger& debugger) : debugger_(debugger) {
     slowFetch_.setInterval(250);
     connect(&slowFetch_, &QTimer::timeout, this,
             [this] { reset(debugger_.isBusy() ? "Waiting for the run to stop…" : "Loading…"); });
-    connect(&debugger, &Debugger::modelChanged, this, [this] {
-        pin_->setChecked(false);
-        explain_->setEnabled(!debugger_.isTrace());
-        explain_->setToolTip(debugger_.isTrace() ? needsLiveRun : "Find where this NaN or infinity arose");
-        replace_->setToolTip(debugger_.isTrace() ? needsLiveRun : QString());
-        showValue({});
+    connect(&debugger, &Debugger::modelChanged, this, &TensorPanel::followModel);
+    connect(&debugger, &Debugger::snapshotChanged, this, [this] {
+        chosenPass_.clear();
+        fetchBackdrop();
     });
     showValue({});
+}
+
+void TensorPanel::followModel() {
+    pin_->setChecked(false);
+    explain_->setEnabled(!debugger_.isTrace());
+    explain_->setToolTip(debugger_.isTrace() ? needsLiveRun : "Find where this NaN or infinity arose");
+    replace_->setToolTip(debugger_.isTrace() ? needsLiveRun : QString());
+    chosenPass_.clear();
+    showValue({});
+    backdropHash_.reset();
+    setBackdrop({});
+    setLabels(nullptr);
+    emit labelsChanged(nullptr);
+    if (const QString labels = qs(debugger_.remembered().labelsPath); QFileInfo::exists(labels)) {
+        readLabels(labels, false);
+    }
+}
+
+void TensorPanel::useLabels(const QString& path) {
+    if (!path.isEmpty()) {
+        readLabels(QFileInfo(path).absoluteFilePath(), true);
+    }
+}
+
+void TensorPanel::readLabels(const QString& path, bool isNewChoice) {
+    debugger_.query("labels", [this, path, isNewChoice](RunHistory*) {
+        return [this, path, isNewChoice, labels = ClassLabels::read(path)] {
+            if (isNewChoice) {
+                debugger_.rememberLabelsFile(path);
+            }
+            setLabels(labels);
+            emit labelsChanged(labels);
+        };
+    });
+}
+
+void TensorPanel::fetchBackdrop() {
+    constexpr int longestSide = 1024;
+    constexpr std::int64_t fewestPixels = 64;
+    const Snapshot& run = *debugger_.snapshot();
+    const Graph& graph = run.model->graph;
+    for (const ValueId id : graph.requiredInputs()) {
+        const ValueSummary* input = run.summary(graph, id);
+        if (input == nullptr || input->kind != ValueKind::Tensor || !isPictureShape(input->shape) ||
+            elementCount(input->shape) < fewestPixels) {
+            continue;
+        }
+        if (std::exchange(backdropHash_, input->hash) != input->hash) {
+            const bool isBgr = debugger_.remembered().inputs.image.bgr;
+            debugger_.query(
+                "backdrop",
+                [this, isBgr, info = &graph.value(id)](RunHistory* history) {
+                    const Value value = history->value(*info);
+                    const QImage picture = value.isTensor() ? pictureOf(value.tensor(), longestSide) : QImage();
+                    return [this, image = isBgr ? picture.rgbSwapped() : picture] { setBackdrop(image); };
+                },
+                [](const Error&) {});
+        }
+        return;
+    }
 }
 
 bool TensorPanel::isPinned() const {
@@ -161,6 +247,7 @@ void TensorPanel::reset(const QString& message, const QString& title) {
     setBadge({});
     content_ = {};
     explain_->hide();
+    compute_->hide();
     itemRow_->hide();
     replace_->setEnabled(false);
 }
@@ -202,8 +289,14 @@ void TensorPanel::fetch(std::optional<std::size_t> occurrence) {
         slowFetch_.start();
     }
     replace_->setEnabled(false);
-    const auto read = [this, target = value_, occurrence, alive = keepsGraphAlive_](RunHistory* history) {
-        return [this, fetched = Fetched::read(history, target, occurrence)] { present(fetched); };
+    const auto read = [this, target = value_, occurrence, pass = chosenPass_,
+                       alive = keepsGraphAlive_](RunHistory* history) {
+        return [this, occurrence, fetched = Fetched::read(history, target, occurrence, pass)] {
+            if (occurrence) {
+                chosenPass_ = fetched.isLatest ? std::vector<FrameRecord>() : fetched.frames;
+            }
+            present(fetched);
+        };
     };
     debugger_.query("tensor", read, [this](const Error& error) { reset(sentence(error.what())); });
 }
@@ -215,31 +308,46 @@ void TensorPanel::present(const Fetched& fetched) {
     setSilently(occurrence_, fetched.occurrence, fetched.occurrences);
     occurrenceLabel_->setText(QString("of 0 to %1: ").arg(occurrence_->maximum()) + qs(fetched.place));
     occurrenceLabel_->setToolTip(plainToolTip(qs(fetched.place)));
-    if (fetched.value.isAbsent() && fetched.summary && debugger_.isTrace()) {
-        reset(
-            "The trace holds this tensor's statistics, but not its elements. 'graphstep run --trace-tensors' saves "
-            "them.");
-        setSummary(*fetched.summary);
-        return;
-    }
     if (fetched.value.isAbsent()) {
-        reset(debugger_.isTrace() && fetched.occurrences == 0 ? "The trace does not hold this tensor."
-              : !debugger_.canStep()                          ? "This model cannot run, so this tensor has no value."
-              : info.producer == noNode                       ? "No value yet: the run has not reached this tensor."
-                                                              : "Not computed yet. Step (F10) or run (F5) past " +
-                                                                    qs(value_.graph->nodes[info.producer].name) + '.');
+        presentAbsence(fetched);
         return;
     }
+    compute_->hide();
     content_ = fetched.value;
+    contentSteps_ = fetched.steps;
+    contentLayout_ = fetched.layout;
     contentQuantization_ = fetched.quantization;
     const SnapshotPointer& run = debugger_.snapshot();
-    setBadge(run && std::ranges::count(run->synthetic, info.name()) > 0 ? "generated" : "");
+    const bool isEdited = fetched.isLatest && run && std::ranges::any_of(debugger_.edits(), [&](const RunEdit& edit) {
+                              return edit.subject == value_ && edit.cursor <= run->cursor && fetched.frames.empty();
+                          });
+    setBadge(isEdited ? "edited" : run && std::ranges::count(run->synthetic, info.name()) > 0 ? "generated" : "");
     explain_->setVisible(fetched.nonFinite && fetched.isLatest && debugger_.canStep());
     replace_->setEnabled(content_.isTensor() && fetched.isLatest && debugger_.canRun());
     presentItem();
     if (const auto element = std::exchange(wantedElement_, {}); element && std::ssize(*element) == tensor().rank()) {
         const Shape strides = stridesOf(tensor().shape());
         goToElement(std::inner_product(element->begin(), element->end(), strides.begin(), std::int64_t{0}));
+    }
+}
+
+void TensorPanel::presentAbsence(const Fetched& fetched) {
+    const Snapshot* run = debugger_.snapshot().get();
+    if (debugger_.isTrace() && fetched.summary) {
+        reset(
+            "The trace holds this tensor's statistics, but not its elements. A trace that is exported with its tensors "
+            "has them.");
+        setSummary(*fetched.summary);
+    } else if (debugger_.isTrace()) {
+        reset(fetched.occurrences == 0 ? "The trace does not hold this tensor."
+                                       : "Not computed yet at this step of the trace.");
+    } else if (!debugger_.canRun()) {
+        reset("This model cannot run, so this tensor has no value.");
+    } else if (run != nullptr && run->current() == nullptr) {
+        reset("The run has ended without computing this tensor.");
+    } else {
+        reset("Not computed yet.");
+        compute_->show();
     }
 }
 
@@ -254,17 +362,18 @@ void TensorPanel::presentItem() {
     }
     setSilently(item_, std::min<std::size_t>(item_->value(), tensors.size() - 1), tensors.size());
     itemLabel_->setText(qs(describe(content_)));
-    setTensor(tensors[item_->value()].second, tensors[item_->value()].first, contentQuantization_,
-              value_.graph->value(value_.value).layout);
+    setTensor(tensors[item_->value()].second, tensors[item_->value()].first, contentQuantization_, contentLayout_,
+              contentSteps_);
 }
 
 void TensorPanel::replaceFromFile(const QString& path) {
     if (path.isEmpty() || !value_.isValue()) {
         return;
     }
-    debugger_.replace(value_, [info = &value_.graph->value(value_.value), file = path.toStdString()](const Tensor&) {
-        return readReplacement(file, *info).tensor();
-    });
+    debugger_.replace(value_, "Replaced from " + QFileInfo(path).fileName(),
+                      [info = &value_.graph->value(value_.value), file = path.toStdString()](const Tensor&) {
+                          return readReplacement(file, *info).tensor();
+                      });
 }
 
 void TensorPanel::editElement(std::int64_t index) {
@@ -279,11 +388,13 @@ void TensorPanel::editElement(std::int64_t index) {
     dialog->setTextValue(qs(elementText(tensor(), index)));
     connect(&debugger_, &Debugger::modelChanged, dialog, &QDialog::reject);
     connect(&debugger_, &Debugger::snapshotChanged, dialog, &QDialog::reject);
-    connect(dialog, &QInputDialog::textValueSelected, this, [this, value = value_, index](const QString& written) {
-        debugger_.replace(value, [index, number = written.toStdString()](const Tensor& old) {
-            return withElement(old, index, number);
+    connect(
+        dialog, &QInputDialog::textValueSelected, this,
+        [this, value = value_, index, place = qs(describe(unravel(index, tensor().shape())))](const QString& written) {
+            debugger_.replace(
+                value, place + " = " + written.trimmed(),
+                [index, number = written.toStdString()](const Tensor& old) { return withElement(old, index, number); });
         });
-    });
     dialog->open();
 }
 

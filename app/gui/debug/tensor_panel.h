@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/trace/snapshot.h"
+#include "core/trace/step_record.h"
 #include "viewers/graph/graph_selection.h"
 #include "viewers/tensor/tensor_viewer.h"
 
@@ -33,15 +34,22 @@ public:
     [[nodiscard]] const GraphSelection& shownValue() const { return value_; }
 
     void replaceFromFile(const QString& path);
+    /// Names the classes from this file, for this model from now on.
+    void useLabels(const QString& path);
 
 signals:
     void explainRequested(const graphstep::GraphSelection& value);
     void watchRequested(const graphstep::GraphSelection& value);
+    void labelsChanged(const graphstep::LabelsPointer& labels);
 
 private:
     struct Fetched;
 
+    void followModel();
+    void readLabels(const QString& path, bool isNewChoice);
+    void fetchBackdrop();
     void fetch(std::optional<std::size_t> occurrence);
+    void presentAbsence(const Fetched& fetched);
     void present(const Fetched& fetched);
     void presentItem();
     void reset(const QString& message, const QString& title = {});
@@ -53,7 +61,12 @@ private:
     std::optional<Shape> wantedElement_;
     Value content_;
     std::optional<Quantization> contentQuantization_;
+    std::optional<QuantizerSteps> contentSteps_;
+    TensorLayout contentLayout_ = TensorLayout::Unknown;
+    std::vector<FrameRecord> chosenPass_;  ///< Holds for other values too, until the run moves. Empty for the latest.
+    std::optional<std::uint64_t> backdropHash_;
     QTimer slowFetch_;
+    QPushButton* compute_ = nullptr;
 
     QAction* pin_ = nullptr;
     QAction* watch_ = nullptr;

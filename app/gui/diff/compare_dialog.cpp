@@ -10,6 +10,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
+#include <QRegularExpression>
 #include <array>
 
 #include "app/gui/shell/file_choosers.h"
@@ -39,12 +40,13 @@ class CompareDialog : public QDialog {
 public:
     CompareDialog(const CompareRequest& now, QWidget* parent);
 
-    [[nodiscard]] Workspace::Other chosen() const {
+    [[nodiscard]] CompareChoices chosen() const {
         return {counterpart(),
                 map_->text().trimmed(),
                 {EngineKind(engines_[SideA]->currentIndex()), EngineKind(engines_[SideB]->currentIndex())},
                 samples_->text().trimmed(),
-                probe_->isChecked()};
+                probe_->isChecked(),
+                outputs_->text().trimmed().split(QRegularExpression(R"(\s*,\s*)"), Qt::SkipEmptyParts)};
     }
 
 private:
@@ -53,6 +55,7 @@ private:
     QLineEdit* counterpart_;
     QLineEdit* map_;
     QLineEdit* samples_;
+    QLineEdit* outputs_;
     QCheckBox* probe_;
     std::array<QComboBox*, 2> engines_{};
 };
@@ -63,11 +66,14 @@ CompareDialog::CompareDialog(const CompareRequest& now, QWidget* parent)
       map_(pathField(now.map, "Seldom needed", "Maps (*.json);;All files (*)")),
       samples_(pathField(now.samples, "A folder of .npz files or pictures, or a stacked .npz",
                          "Stacked samples (*.npz);;All files (*)")),
+      outputs_(new QLineEdit(now.outputs.join(", "))),
       probe_(new QCheckBox("Also &vary the inputs that are fed")) {
     setWindowTitle("Compare");
     counterpart_->setObjectName("counterpart");
     map_->setObjectName("map");
     samples_->setObjectName("samplesPath");
+    outputs_->setObjectName("outputsThatMatter");
+    outputs_->setPlaceholderText("All, or the names of those that matter, between commas");
     probe_->setChecked(now.probesGivenInputs);
     probe_->setToolTip("Tries other sizes, padding and magnitudes. Generated inputs are always varied.");
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
@@ -98,6 +104,7 @@ CompareDialog::CompareDialog(const CompareRequest& now, QWidget* parent)
     form->addRow("B runs on:", engines_[SideB]);
     form->addRow("Samples:", withFolderButton(samples_, "Choose a Folder of Samples"));
     form->addRow("", probe_);
+    form->addRow("&Outputs:", outputs_);
     form->addRow("&Map:", map_);
     form->addRow("",
                  tintedLabel(R"(A map pairs tensors by hand. It is a JSON file such as {"name in A": "name in B"}. )"

@@ -18,6 +18,7 @@
 #include "viewers/diff/difference_viewer.h"
 #include "viewers/diff/error_plot.h"
 #include "viewers/diff/linked_graphs.h"
+#include "viewers/diff/pair_inspector.h"
 #include "viewers/diff/report_tabs.h"
 #include "viewers/diff/verdict_banner.h"
 #include "viewers/graph/graph_panel.h"
@@ -37,7 +38,7 @@ QSplitter* split(Qt::Orientation orientation, QWidget* first, int firstShare, QW
 }
 
 QString errorNote(const TensorPair& pair) {
-    return qs(text("total error {}{}{}", errorText(pair.total.relative),
+    return qs(text("error {}{}{}", errorText(pair.total.relative),
                    pair.local ? ", local " + errorText(pair.local->relative) : "",
                    pair.note.empty() ? "" : "; B is " + pair.note));
 }
@@ -69,16 +70,19 @@ void ComparePage::makeParts() {
     graphs_ = new LinkedGraphs;
     plot_ = new ErrorPlot;
     tabs_ = new ReportTabs;
+    inspector_ = new PairInspector;
     tensors_ = new DifferenceViewer;
     position_ = plainLabel();
-    QSplitter* findings = split(Qt::Vertical, plot_, 32, tabs_, 68);
+    QSplitter* findings = split(Qt::Vertical, plot_, 36, tabs_, 64);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins({});
     column->setSpacing(0);
     column->addWidget(makeToolBar());
     column->addWidget(banner_);
     column->addWidget(notices_);
-    column->addWidget(split(Qt::Vertical, split(Qt::Horizontal, graphs_, 61, findings, 39), 62, tensors_, 38), 1);
+    column->addWidget(split(Qt::Vertical, split(Qt::Horizontal, graphs_, 61, findings, 39), 56,
+                            split(Qt::Horizontal, inspector_, 36, tensors_, 64), 44),
+                      1);
     setFocusProxy(&graphs_->graph(SideA));
     for (const Side side : bothSides) {
         auto* menu = new QMenu(side == SideA ? "Graph of &A" : "Graph of &B", this);
@@ -114,7 +118,7 @@ QToolBar* ComparePage::makeToolBar() {
     const auto icon = [](const char* name) { return Theme::icon(name, &ThemeColors::accent); };
     inputs_ = add(Theme::icon("inputs"), "Inputs", "&Inputs…", "Ctrl+I",
                   [this] { askForInputs(workspace_.debugger(), this); });
-    counterpart_ = add(Theme::icon("compare"), "Change Comparison", "Change B, the Samples or the &Map…", "",
+    counterpart_ = add(Theme::icon("compare"), "Change Comparison", "C&hange the Comparison…", "",
                        [this] { askToCompare(workspace_, window()); });
     bar->addSeparator();
     restart_ = add(Theme::icon("restart"), "First", "Go to the &First Pair", "Ctrl+Shift+F5",
@@ -157,7 +161,12 @@ void ComparePage::connectParts() {
     connect(banner_, &VerdictBanner::mapRequested, counterpart_, &QAction::trigger);
     connect(banner_, &VerdictBanner::culpritChosen, this, &ComparePage::showCulprit);
     connect(graphs_, &LinkedGraphs::pairChosen, this,
-            [this](std::optional<std::size_t> pair) { showPair(pair, Cause::Graph); });
+            [this](std::optional<std::size_t> pair, const GraphSelection& target) {
+                showPair(pair, Cause::Graph, target);
+            });
+    connect(banner_, &VerdictBanner::pairChosen, this, [this](std::size_t pair) { showPair(pair, Cause::List); });
+    connect(inspector_, &PairInspector::weightChosen, this, &ComparePage::showWeight);
+    connect(inspector_, &PairInspector::debugRequested, this, &ComparePage::debug);
     connect(plot_, &ErrorPlot::pairChosen, this, [this](std::size_t pair) { showPair(pair, Cause::List); });
     connect(tabs_, &ReportTabs::pairChosen, this, [this](std::size_t pair) { showPair(pair, Cause::List); });
     connect(tabs_, &ReportTabs::sampleChosen, this, &ComparePage::showSample);
@@ -181,9 +190,11 @@ void ComparePage::clear() {
     graphs_->setReport(nullptr);
     graphs_->setModel(SideA, comparer_.request().a);
     graphs_->setModel(SideB, nullptr);
+    graphs_->graph(SideA).setKnownTypes(nullptr);
     plot_->setReport(nullptr);
     tabs_->setReport(nullptr);
     tensors_->setMessage({});
+    inspector_->clear();
     updateActions();
 }
 
@@ -200,11 +211,17 @@ void ComparePage::showReport() {
     const ReportPointer& report = comparer_.report();
     banner_->showReport(report);
     graphs_->setReport(report);
+    for (const Side side : bothSides) {
+        graphs_->graph(side).setKnownTypes(comparer_.observedTypes(
+            report->a.model == report->b.model && !comparer_.observedTypes(side) ? opposite(side) : side));
+    }
     plot_->setReport(report);
     tabs_->setReport(report);
     offerLeniency(*report);
     if (!report->culprits.empty()) {
         showCulprit(0);
+    } else if (report->isLossy && !report->precisionRanking.empty()) {
+        showPair(report->precisionRanking.front(), Cause::List);
     } else {
         showPair(report->pairs.empty() ? std::nullopt : std::optional(report->pairs.size() - 1), Cause::List);
     }
@@ -253,29 +270,35 @@ void ComparePage::runToCulprit() {
     showPair(next != report.culprits.end() ? next->pair : report.pairs.size() - 1, Cause::Step);
 }
 
-void ComparePage::showPair(std::optional<std::size_t> pair, Cause cause) {
+void ComparePage::showPair(std::optional<std::size_t> pair, Cause cause, const GraphSelection& chosen) {
     const ReportPointer report = comparer_.report();
     current_ = pair;
     plot_->setCurrent(pair);
     tabs_->setCurrentPair(pair);
-    updateActions();
     if (cause != Cause::Step) {
         graphs_->setSnapshots({});
     }
-    if (!pair) {
+    if (pair && cause != Cause::Graph) {
+        graphs_->showPair(*pair);
+    }
+    if (const auto culprit = std::ranges::find(report->culprits, pair, &Culprit::pair);
+        pair && culprit != report->culprits.end()) {
+        banner_->showCulprit(culprit - report->culprits.begin());
+    }
+    updateActions();
+    showTensors(cause);
+    showDetails(chosen);
+}
+
+void ComparePage::showTensors(Cause cause) {
+    const ReportPointer report = comparer_.report();
+    if (!current_) {
         slowVisit_.stop();
         tensors_->setMessage(report->pairs.empty() ? "No tensors were compared."
                                                    : "Choose a node that has a pair, to see its tensors in A and B.");
         return;
     }
-    if (cause != Cause::Graph) {
-        graphs_->showPair(*pair);
-    }
-    if (const auto culprit = std::ranges::find(report->culprits, pair, &Culprit::pair);
-        culprit != report->culprits.end()) {
-        banner_->showCulprit(culprit - report->culprits.begin());
-    }
-    const auto present = [this, report, pair, cause](const Comparer::PairView& view) {
+    const auto present = [this, report, pair = current_, cause](const Comparer::PairView& view) {
         if (current_ != pair) {
             return;
         }
@@ -289,13 +312,106 @@ void ComparePage::showPair(std::optional<std::size_t> pair, Cause cause) {
     if (!slowVisit_.isActive()) {
         slowVisit_.start();
     }
-    comparer_.visit(*pair, present, [this](const Error& error) {
+    comparer_.visit(*current_, present, [this](const Error& error) { showFailure(error); });
+}
+
+void ComparePage::showFailure(const Error& error) {
+    slowVisit_.stop();
+    tensors_->setMessage(sentence(error.what()));
+}
+
+GraphSelection ComparePage::subject(Side side) const {
+    const ReportPointer& report = comparer_.report();
+    if (!report || !(side == SideA ? report->a : report->b).model) {
+        return {};
+    }
+    const GraphSelection selected = graphs_->graph(side).selection();
+    if (selected.isValue() && !selected.graph->value(selected.value).consumers.empty() &&
+        selected.graph->value(selected.value).weight) {
+        return GraphSelection::ofNode(selected.graph, selected.graph->value(selected.value).consumers.front());
+    }
+    return selected.isNode() || !current_ ? selected : graphs_->index().subjectOf(side, *current_);
+}
+
+void ComparePage::showDetails(const GraphSelection& chosen) {
+    const ReportPointer report = comparer_.report();
+    std::array<SideNodes, 2> sides;
+    std::array<const Node*, 2> first{};
+    for (const Side side : bothSides) {
+        const GraphSelection own = subject(side);
+        first[side] = own.isNode() ? &own.graph->nodes[own.node] : nullptr;
+        if (current_) {
+            sides[side] = {sideOf(report->pairs[*current_], side).graph, sideOf(report->pairs[*current_], side).nodes};
+        } else if (own.isNode()) {
+            sides[side] = {own.graph, {first[side]}};
+        }
+    }
+    // What the user has clicked comes first, whichever node the other side has turned to.
+    if (chosen.isNode() && first[SideA] == &chosen.graph->nodes[chosen.node]) {
+        first[SideB] = nullptr;
+    }
+    const auto present = [this, report, first, chosen](const PairDetails& details) {
+        inspector_->setDetails(report, details, first);
+        if (const auto* weight =
+                chosen.isValue() ? inspector_->findWeight(chosen.graph->value(chosen.value)) : nullptr) {
+            showWeight(weight);
+        }
+    };
+    inspector_->clear();
+    comparer_.describe(sides, present, [this](const Error& error) {
+        notices_->post("details", {Severity::Warning, sentence(error.what())});
+    });
+}
+
+void ComparePage::showWeight(const PairDetails::WeightRow* weight) {
+    inspector_->setShownWeight(weight);
+    if (weight == nullptr) {
+        showTensors(Cause::List);
+        return;
+    }
+    const auto present = [this, row = *weight, pair = current_](PairTensors tensors) {
+        if (current_ != pair) {
+            return;
+        }
+        std::array<QString, 2> names;
+        for (const Side side : bothSides) {
+            if (row.infos[side] != nullptr) {
+                names[side] = qs(row.infos[side]->name());
+            } else {
+                tensors.parts[side].whyNot = "These nodes have no weight like it.";
+            }
+        }
         slowVisit_.stop();
-        tensors_->setMessage(sentence(error.what()));
+        tensors_->setTensors(
+            std::move(tensors), names[SideA], names[SideB],
+            row.error ? qs("error " + errorText(*row.error) + (row.note.empty() ? "" : "; B is " + row.note)) : "");
+    };
+    const auto valueOf = [&](Side side) {
+        return weight->infos[side] != nullptr ? Value(weight->tensors[side]) : Value();
+    };
+    slowVisit_.start();
+    comparer_.subtract(valueOf(SideA), valueOf(SideB), present, [this](const Error& error) { showFailure(error); });
+}
+
+void ComparePage::debug(Side side) {
+    const GraphSelection target = subject(side);
+    const PairSide* own = current_ ? &sideOf(comparer_.report()->pairs[*current_], side) : nullptr;
+    const std::optional<std::int64_t> before =
+        own != nullptr && !own->frames.empty() ? std::optional(own->step) : std::nullopt;
+    const auto take = [this, target, before](RunHandover run) {
+        run.node = target.isNode() ? &target.graph->nodes[target.node] : nullptr;
+        run.before = before;
+        emit workspace_.debuggingRequested(run);
+    };
+    comparer_.handOver(side, take, [this](const Error& error) {
+        notices_->post("failure", {Severity::Error, sentence(error.what())});
     });
 }
 
 void ComparePage::updateActions() {
+    for (const Side side : bothSides) {
+        inspector_->setDebuggable(side, comparer_.observedTypes(side) != nullptr);
+    }
     const ReportPointer& report = comparer_.report();
     const std::size_t count = report ? report->pairs.size() : 0;
     for (QAction* action : {step_, run_}) {

@@ -4,6 +4,8 @@
 #include <optional>
 
 #include "app/gui/shell/page.h"
+#include "viewers/diff/pair_details.h"
+#include "viewers/diff/pair_index.h"
 
 class QLabel;
 class QToolBar;
@@ -13,8 +15,10 @@ namespace graphstep {
 struct DiffReport;
 class Comparer;
 class DifferenceViewer;
+class Error;
 class ErrorPlot;
 class LinkedGraphs;
+class PairInspector;
 class ReportTabs;
 class VerdictBanner;
 class Workspace;
@@ -45,7 +49,15 @@ private:
     void showProgress();
     void showReport();
     void offerLeniency(const DiffReport& report);
-    void showPair(std::optional<std::size_t> pair, Cause cause);
+    /// If `chosen` is a weight, it is shown in place of the pair's tensors.
+    void showPair(std::optional<std::size_t> pair, Cause cause, const GraphSelection& chosen = {});
+    void showTensors(Cause cause);
+    void showDetails(const GraphSelection& chosen);
+    void showWeight(const PairDetails::WeightRow* weight);
+    void showFailure(const Error& error);
+    /// The node that is selected on a side, or that stands for the current pair there.
+    [[nodiscard]] GraphSelection subject(Side side) const;
+    void debug(Side side);
     void showSample(std::optional<std::size_t> sample);
     void showCulprit(std::size_t culprit);
     void runToCulprit();
@@ -63,6 +75,7 @@ private:
     LinkedGraphs* graphs_ = nullptr;
     ErrorPlot* plot_ = nullptr;
     ReportTabs* tabs_ = nullptr;
+    PairInspector* inspector_ = nullptr;
     DifferenceViewer* tensors_ = nullptr;
     QLabel* position_ = nullptr;
     QList<QAction*> graphMenus_;

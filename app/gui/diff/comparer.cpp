@@ -1,9 +1,12 @@
 #include "app/gui/diff/comparer.h"
 
+#include "app/gui/debug/quantizer_steps.h"
+#include "app/gui/shell/settings.h"
 #include "core/base/files.h"
 #include "core/base/files_in_use.h"
 #include "executors/diff/comparison.h"
 #include "executors/ops/op_table.h"
+#include "viewers/tensor/value_layout.h"
 #include "viewers/widgets.h"
 
 namespace graphstep {
@@ -13,12 +16,31 @@ struct Comparer::Engine {
     FilesInUse files;
     std::mutex mutex;
     Progress progress{"Opening B"};
+
+    [[nodiscard]] Session* session(Side side) const {
+        return side == SideA ? comparison->sessionA() : comparison->sessionB();
+    }
+
+    /// Of a side without a run, only the weights are known.
+    [[nodiscard]] ValueReader reader(Side side, const Graph* graph) const {
+        return [run = session(side), graph](ValueId id) {
+            const ValueInfo& info = graph->value(id);
+            if (info.weight && info.weight->availability() == Weight::Availability::Missing) {
+                return Value();
+            }
+            const bool isStored = info.weight && info.weight->availability() == Weight::Availability::Stored;
+            return run != nullptr ? run->value(info) : isStored ? Value(info.weight->load()) : Value();
+        };
+    }
 };
 
 void Comparer::reset(CompareRequest request, void (Comparer::*signal)()) {
     queue_.discard("compare");
     queue_.discard("sample");
     queue_.discard("visit");
+    queue_.discard("details");
+    queue_.discard("handover");
+    observedTypes_ = {};
     std::shared_ptr<Engine> old = std::exchange(engine_, std::make_shared<Engine>());
     request_ = std::move(request);
     report_.reset();
@@ -32,6 +54,21 @@ void Comparer::reset(CompareRequest request, void (Comparer::*signal)()) {
     });
 }
 
+WorkQueue::Reply Comparer::publish(Engine& engine) {
+    std::array<KnownTypesPointer, 2> types;
+    for (const Side side : bothSides) {
+        if (Session* session = engine.session(side)) {
+            session->seek(session->stepCount());
+            types[side] = typesSeenIn(*session->snapshot());
+        }
+    }
+    return [this, types, report = engine.comparison->report()] {
+        report_ = report;
+        observedTypes_ = types;
+        emit finished();
+    };
+}
+
 void Comparer::start(CompareRequest request) {
     reset(std::move(request), &Comparer::started);
     const auto compare = [this, engine = engine_, request = request_] {
@@ -42,6 +79,9 @@ void Comparer::start(CompareRequest request) {
                                .samples = request.samples.toStdString(),
                                .image = request.inputs.image,
                                .probesGivenInputs = request.probesGivenInputs};
+        for (const QString& output : request.outputs) {
+            options.outputs.push_back(output.toStdString());
+        }
         if (!request.map.isEmpty()) {
             options.map = readTensorMap(request.map.toStdString());
         }
@@ -49,15 +89,12 @@ void Comparer::start(CompareRequest request) {
             const std::scoped_lock lock(engine->mutex);
             engine->progress = {qs(stage), fraction};
         };
-        Counterpart b = openCounterpart(*request.a, request.b.toStdString());
+        Counterpart b = openCounterpart(*request.a, request.b.toStdString(), settings::forModel(request.b).weightsPath);
         if (request.isLenient && b.model) {
             b.model = leniently(b.model);
         }
         engine->comparison = std::make_unique<Comparison>(request.a, b, request.inputs.load(*request.a), options);
-        return [this, report = engine->comparison->report()] {
-            report_ = report;
-            emit finished();
-        };
+        return publish(*engine);
     };
     queue_.post("compare", compare, [this](const Error& error) { emit failed(sentence(error.what())); });
 }
@@ -65,10 +102,7 @@ void Comparer::start(CompareRequest request) {
 void Comparer::showSample(std::optional<std::size_t> sample, WorkQueue::Failure failure) {
     const auto compare = [this, engine = engine_, sample] {
         engine->comparison->showSample(sample);
-        return [this, report = engine->comparison->report()] {
-            report_ = report;
-            emit finished();
-        };
+        return publish(*engine);
     };
     queue_.post("sample", compare, std::move(failure));
 }
@@ -98,14 +132,61 @@ void Comparer::visit(std::size_t pair, const std::function<void(const PairView&)
         const auto [a, b] = comparison.tensors(pair);
         PairView view{PairTensors::of(a, b)};
         for (const Side side : bothSides) {
-            if (Session* session = side == SideA ? comparison.sessionA() : comparison.sessionB()) {
+            if (Session* session = engine->session(side)) {
                 session->seek(sideOf(report->pairs[pair], side).step);
                 view.snapshots[side] = session->snapshot();
             }
         }
+        const TensorPair& shown = report->pairs[pair];
+        view.tensors.layout = layoutOf(*shown.a.graph, shown.a.value);
+        if (report->b.model) {
+            view.tensors.steps = stepsBehind(*shown.b.graph, shown.b.value, engine->reader(SideB, shown.b.graph));
+        }
         return [present, view] { present(view); };
     };
     queue_.post("visit", read, std::move(failure));
+}
+
+void Comparer::describe(const std::array<SideNodes, 2>& sides, const std::function<void(const PairDetails&)>& present,
+                        WorkQueue::Failure failure) {
+    const auto read = [engine = engine_, report = report_, sides, present]() -> WorkQueue::Reply {
+        if (engine->comparison->report() != report) {
+            return {};
+        }
+        return
+            [present, details = readDetails(sides, {engine->reader(SideA, sides[SideA].graph),
+                                                    engine->reader(SideB, sides[SideB].graph)})] { present(details); };
+    };
+    queue_.post("details", read, std::move(failure));
+}
+
+void Comparer::subtract(const Value& a, const Value& b, const std::function<void(const PairTensors&)>& present,
+                        WorkQueue::Failure failure) {
+    queue_.post(
+        "visit", [a, b, present] { return [present, tensors = PairTensors::of(a, b)] { present(tensors); }; },
+        std::move(failure));
+}
+
+void Comparer::handOver(Side side, const std::function<void(RunHandover)>& take, WorkQueue::Failure failure) {
+    const auto read = [engine = engine_, side, take] {
+        const Session* session = engine->session(side);
+        if (session == nullptr) {
+            fail(ErrorKind::Unsupported,
+                 "this side did not run on the reference executor, so it cannot be stepped through");
+        }
+        const ReportPointer report = engine->comparison->report();
+        const ComparedSide& compared = side == SideA ? report->a : report->b;
+        RunHandover run{.model = compared.model,
+                        .feeds = {.seed = engine->comparison->inputs().seed},
+                        .synthetic = compared.synthetic,
+                        .origin = side == SideA ? "A" : "B"};
+        for (const auto& [info, value] : session->inputs().values) {
+            run.feeds.values[info->name()] = value;
+        }
+        run.feeds.values.insert(session->inputs().variables.begin(), session->inputs().variables.end());
+        return [take, run] { take(run); };
+    };
+    queue_.post("handover", read, std::move(failure));
 }
 
 void Comparer::exportReport(const QString& path, WorkQueue::Reply written, WorkQueue::Failure failure) {

@@ -2,11 +2,14 @@
 
 #include <QObject>
 
+#include "app/gui/debug/run_handover.h"
+#include "app/gui/diff/pair_reading.h"
 #include "core/trace/snapshot.h"
 #include "executors/engines/engine.h"
 #include "executors/inputs/input_choices.h"
 #include "viewers/diff/pair_index.h"
 #include "viewers/diff/pair_tensors.h"
+#include "viewers/graph/graph_facts.h"
 #include "viewers/work_queue.h"
 
 namespace graphstep {
@@ -19,6 +22,7 @@ struct CompareRequest {
     std::array<EngineKind, 2> engines{};  ///< By Side.
     QString samples;                      ///< May be empty.
     bool probesGivenInputs = false;
+    QStringList outputs;     ///< Those of A that matter. Empty for all.
     bool isLenient = false;  ///< Whether B runs as if what graphstep does not read were not there.
 };
 
@@ -46,6 +50,14 @@ public:
 
     /// Moves both runs to just after a pair, and reads its tensors. A newer call drops this one.
     void visit(std::size_t pair, const std::function<void(const PairView&)>& present, WorkQueue::Failure failure);
+    /// Lines up nodes of the two sides, with the weights that the latest visit() finds. A newer call drops this one.
+    void describe(const std::array<SideNodes, 2>& sides, const std::function<void(const PairDetails&)>& present,
+                  WorkQueue::Failure failure);
+    /// Like visit(), for two tensors that are at hand.
+    void subtract(const Value& a, const Value& b, const std::function<void(const PairTensors&)>& present,
+                  WorkQueue::Failure failure);
+    /// Gives a side's model and the inputs on which the report rests. Fails unless the reference executor ran it.
+    void handOver(Side side, const std::function<void(RunHandover)>& take, WorkQueue::Failure failure);
     /// Writes JSON if the path ends in .json, and HTML otherwise.
     void exportReport(const QString& path, WorkQueue::Reply written, WorkQueue::Failure failure);
 
@@ -53,6 +65,8 @@ public:
     [[nodiscard]] const CompareRequest& request() const { return request_; }
     /// Null until a comparison has finished.
     [[nodiscard]] const ReportPointer& report() const { return report_; }
+    /// What a side's run gave; null if it had none.
+    [[nodiscard]] const KnownTypesPointer& observedTypes(Side side) const { return observedTypes_[side]; }
     [[nodiscard]] bool isIdle() const { return queue_.isIdle(); }
     [[nodiscard]] Progress progress() const;
 
@@ -69,7 +83,11 @@ private:
     /// Starts afresh, and tells the listeners before what they point into is freed.
     void reset(CompareRequest request, void (Comparer::*signal)());
 
+    /// Call on the working thread; the reply shows the comparison's present report to the GUI.
+    [[nodiscard]] WorkQueue::Reply publish(Engine& engine);
+
     CompareRequest request_;
+    std::array<KnownTypesPointer, 2> observedTypes_;
     ReportPointer report_;
     std::shared_ptr<Engine> engine_;
     WorkQueue queue_;

@@ -32,9 +32,14 @@ QStringList Example::unpack() const {
     return {unpackFile(file), unpackFile(counterpart)};
 }
 
+QString Example::unpackInput() const {
+    return input != nullptr ? unpackFile(input) : QString();
+}
+
 std::span<const Example> examples() {
     static constexpr Example all[] = {
-        {"small_cnn.onnxtxt", "example-cnn", "A small CNN", "Step through it and see each feature map"},
+        {"small_cnn.onnxtxt", "example-cnn", "A small CNN", "Watch it read a digit, one feature map at a time", nullptr,
+         nullptr, "digit.png"},
         {"nan_hunt.onnxtxt", "break-nan", "A model that makes NaN", "Run it, then ask where the NaN came from"},
         {"newton_loop.onnxtxt", "example-loop", "A loop", "Step into its body and compare iterations"},
         {"residual_cnn.onnx", "compare", "A faulty conversion", "Compare ONNX with OpenVINO and find the node",

@@ -1,6 +1,7 @@
 #include "app/gui/shell/main_window.h"
 
 #include <QActionGroup>
+#include <QApplication>
 #include <QDropEvent>
 #include <QMenuBar>
 #include <QMimeData>
@@ -9,6 +10,7 @@
 #include <algorithm>
 #include <array>
 
+#include "app/gui/debug/inputs_dialog.h"
 #include "app/gui/diff/compare_dialog.h"
 #include "app/gui/pages.h"
 #include "app/gui/shell/engine_menu.h"
@@ -60,6 +62,8 @@ void refill(QMenu* menu, const ActionGroups& groups) {
 
 MainWindow::MainWindow() {
     Theme::instance().apply(rememberedTheme().mode);
+    // Below what the panels ask for they are cramped, which is better than a window that leaves the screen.
+    setMinimumSize(640, 400);
     stack_ = new QStackedWidget;
     setCentralWidget(stack_);
     pages_ = makePages(workspace_);
@@ -82,6 +86,8 @@ MainWindow::MainWindow() {
     connect(&workspace_, &Workspace::noticed, this,
             [this](const QString& topic, const Notice& notice) { page().notices().post(topic, notice); });
 
+    connect(&workspace_, &Workspace::debuggingRequested, this, &MainWindow::debugInOwnWindow);
+    connect(&workspace_, &Workspace::inputsRequested, this, [this] { askForInputs(workspace_.debugger(), this); });
     if (!restoreGeometry(settings::value("geometry").toByteArray())) {
         const QSize room = screen()->availableSize();
         resize(QSize(1280, 800).expandedTo(room * 0.75).boundedTo(room * 0.95));
@@ -100,20 +106,64 @@ Page& MainWindow::page() const {
     return *static_cast<Page*>(stack_->currentWidget());
 }
 
+MainWindow& MainWindow::openWindow() {
+    auto* other = new MainWindow;
+    other->setAttribute(Qt::WA_DeleteOnClose);
+    other->resize(size());
+    other->show();
+    return *other;
+}
+
+void MainWindow::debugInOwnWindow(const RunHandover& run) {
+    if (debugging_) {
+        debugging_->close();
+    }
+    MainWindow* other = debugging_ = &openWindow();
+    const auto goBack = [other, comparison = QPointer(this)] {
+        other->close();
+        if (comparison) {
+            comparison->raise();
+            comparison->activateWindow();
+        }
+    };
+    const Notice notice{Severity::Note,
+                        "This is " + run.origin + " of " + page().title() + ", on the comparison's inputs.",
+                        {{"Back to the Comparison", goBack}}};
+    Debugger* debugger = &other->workspace_.debugger();
+    connect(
+        debugger, &Debugger::modelShown, other, [other, notice] { other->page().notices().post("comparison", notice); },
+        Qt::SingleShotConnection);
+    connect(debugger, &Debugger::inputsChanged, other, [other] { other->page().notices().dismiss("comparison"); });
+    debugger->take(run);
+}
+
+void MainWindow::fillRecentMenu(QMenu* menu) {
+    menu->clear();
+    for (const QString& path : settings::recentFiles()) {
+        menu->addAction(QString(path).replace("&", "&&"), this, [this, path] { workspace_.open({path}); });
+    }
+    menu->addSeparator();
+    for (const RecentComparison& comparison : settings::recentComparisons()) {
+        menu->addAction(Theme::icon("compare"), comparison.title().replace("&", "&&"), this,
+                        [this, comparison] { workspace_.openComparison(comparison); });
+    }
+    const bool isEmpty = menu->isEmpty();
+    menu->addSeparator();
+    menu->addAction("Clear This List", &settings::clearRecentFiles)->setEnabled(!isEmpty);
+}
+
 void MainWindow::makeFileMenu() {
     QMenu* menu = fileMenu_ = menuBar()->addMenu("&File");
     menu->addAction(Theme::icon("open"), "&Open…", QKeySequence::Open, this, [this] { askToOpen(workspace_, this); });
+    menu->addAction("Open in a &New Window…", Qt::CTRL | Qt::SHIFT | Qt::Key_O, this, [this] {
+        if (const QString path = chooseFile(this, "Open a Model or a Trace", modelFiles()); !path.isEmpty()) {
+            openWindow().workspace().open({path});
+        }
+    });
+    menu->addAction("New W&indow", Qt::CTRL | Qt::Key_N, this, [this] { openWindow(); });
     QMenu* recent = menu->addMenu("Open &Recent");
     recent->setObjectName("recent");
-    connect(recent, &QMenu::aboutToShow, this, [this, recent] {
-        recent->clear();
-        const QStringList files = settings::recentFiles();
-        for (const QString& path : files) {
-            recent->addAction(QString(path).replace("&", "&&"), this, [this, path] { workspace_.open({path}); });
-        }
-        recent->addSeparator();
-        recent->addAction("Clear This List", &settings::clearRecentFiles)->setEnabled(!files.isEmpty());
-    });
+    connect(recent, &QMenu::aboutToShow, this, [this, recent] { fillRecentMenu(recent); });
     QMenu* bundled = menu->addMenu("Open E&xample");
     for (const Example& example : examples()) {
         bundled->addAction(Theme::icon(example.icon), example.title, this,
@@ -126,7 +176,7 @@ void MainWindow::makeFileMenu() {
     fileActions_ << menu->addAction("&Close", Qt::CTRL | Qt::Key_W, &workspace_, &Workspace::close);
     menu->addSeparator();
     afterExports_ = menu->addSeparator();
-    menu->addAction("&Quit", Qt::CTRL | Qt::Key_Q, this, &QWidget::close);
+    menu->addAction("&Quit", Qt::CTRL | Qt::Key_Q, this, &QApplication::closeAllWindows);
 }
 
 void MainWindow::makeViewMenu() {
@@ -143,7 +193,9 @@ void MainWindow::makeViewMenu() {
         });
         action->setObjectName(QString("theme-") + theme.key);
         action->setCheckable(true);
-        action->setChecked(theme.mode == Theme::instance().mode());
+        const auto follow = [action, &theme] { action->setChecked(theme.mode == Theme::instance().mode()); };
+        connect(&Theme::instance(), &Theme::changed, action, follow);
+        follow();
         group->addAction(action);
     }
 }

@@ -2,6 +2,7 @@
 
 #include <QList>
 #include <QMainWindow>
+#include <QPointer>
 
 #include "app/gui/shell/workspace.h"
 
@@ -21,6 +22,8 @@ public:
     ~MainWindow() override;
 
     [[nodiscard]] Workspace& workspace() { return workspace_; }
+    /// Shows another window of this one's size, which deletes itself when it is closed.
+    MainWindow& openWindow();
     /// The one in view.
     [[nodiscard]] Page& page() const;
 
@@ -30,12 +33,15 @@ protected:
     void closeEvent(QCloseEvent* event) override;
 
 private:
+    void debugInOwnWindow(const RunHandover& run);
+    void fillRecentMenu(QMenu* menu);
     void makeFileMenu();
     void makeViewMenu();
     /// Brings up the page for what is open, with its commands in the menus.
     void showPage();
 
     Workspace workspace_;
+    QPointer<MainWindow> debugging_;  ///< The window that steps through a side of the comparison.
     QList<Page*> pages_;
     QStackedWidget* stack_ = nullptr;
     StatusLine* status_ = nullptr;

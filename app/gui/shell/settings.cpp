@@ -20,7 +20,8 @@ constexpr auto modelSchema = "graphstep-window-model/1";
 // In the order of their enumerations.
 const QStringList layouts{"auto", "nchw", "nhwc"};
 const QStringList resizes{"stretch", "crop", "none"};
-const QStringList normalizations{"unit", "none", "signed", "imagenet"};
+const QStringList normalizations{"unit", "none", "signed", "imagenet", "own_of_unit", "own_of_pixels"};
+constexpr qsizetype mostRecent = 10;
 
 template <typename Choice>
 Choice choiceOf(const QStringList& words, const QJsonValue& word) {
@@ -45,6 +46,40 @@ std::string textOf(const QJsonValue& value) {
     return value.toString().toStdString();
 }
 
+QJsonArray channelsToJson(const std::array<float, 3>& numbers) {
+    return {numbers[0], numbers[1], numbers[2]};
+}
+
+std::array<float, 3> channelsFromJson(const QJsonValue& json, double otherwise) {
+    return {float(json[0].toDouble(otherwise)), float(json[1].toDouble(otherwise)), float(json[2].toDouble(otherwise))};
+}
+
+QJsonObject comparisonToJson(const RecentComparison& comparison) {
+    const CompareChoices& b = comparison.b;
+    return {{"a", comparison.a},
+            {"b", b.path},
+            {"map", b.map},
+            {"engines", QJsonArray{qs(name(b.engines[0])), qs(name(b.engines[1]))}},
+            {"samples", b.samples},
+            {"probe", b.probesGivenInputs},
+            {"outputs", QJsonArray::fromStringList(b.outputs)}};
+}
+
+RecentComparison comparisonFromJson(const QJsonValue& json) {
+    const auto engine = [&](int side) {
+        const auto found =
+            std::ranges::find(allEngines, textOf(json["engines"][side]), [](EngineKind kind) { return name(kind); });
+        return found != std::end(allEngines) ? *found : EngineKind::Reference;
+    };
+    return {json["a"].toString(),
+            {json["b"].toString(),
+             json["map"].toString(),
+             {engine(0), engine(1)},
+             json["samples"].toString(),
+             json["probe"].toBool(),
+             json["outputs"].toVariant().toStringList()}};
+}
+
 QJsonObject inputsToJson(const InputChoices& inputs) {
     QJsonObject files;
     for (const auto& [input, path] : inputs.files) {
@@ -65,7 +100,9 @@ QJsonObject inputsToJson(const InputChoices& inputs) {
     const QJsonObject image{{"layout", layouts[int(inputs.image.layout)]},
                             {"resize", resizes[int(inputs.image.resize)]},
                             {"normalization", normalizations[int(inputs.image.normalization)]},
-                            {"bgr", inputs.image.bgr}};
+                            {"bgr", inputs.image.bgr},
+                            {"mean", channelsToJson(inputs.image.mean)},
+                            {"deviation", channelsToJson(inputs.image.deviation)}};
     return {{"image", image},
             {"archive", qs(inputs.archive)},
             {"weights_archive", qs(inputs.weightsArchive)},
@@ -83,7 +120,9 @@ InputChoices inputsFromJson(const QJsonValue& json) {
                                   .resize = choiceOf<ImageOptions::Resize>(resizes, json["image"]["resize"]),
                                   .normalization = choiceOf<ImageOptions::Normalization>(
                                       normalizations, json["image"]["normalization"]),
-                                  .bgr = json["image"]["bgr"].toBool()}};
+                                  .bgr = json["image"]["bgr"].toBool(),
+                                  .mean = channelsFromJson(json["image"]["mean"], 0),
+                                  .deviation = channelsFromJson(json["image"]["deviation"], 1)}};
     for (const QString& input : json["files"].toObject().keys()) {
         inputs.files[input.toStdString()] = textOf(json["files"][input]);
     }
@@ -115,7 +154,8 @@ QByteArray ModelSettings::toJson(const QString& modelPath) const {
                                      {"inputs", inputsToJson(inputs)},
                                      {"weights_path", qs(weightsPath)},
                                      {"breakpoints", stops},
-                                     {"watches", watched}})
+                                     {"watches", watched},
+                                     {"labels", qs(labelsPath)}})
         .toJson();
 }
 
@@ -124,7 +164,9 @@ std::optional<ModelSettings> ModelSettings::fromJson(const QByteArray& json) {
     if (document["schema"].toString() != modelSchema) {
         return {};
     }
-    ModelSettings result{.inputs = inputsFromJson(document["inputs"]), .weightsPath = textOf(document["weights_path"])};
+    ModelSettings result{.inputs = inputsFromJson(document["inputs"]),
+                         .weightsPath = textOf(document["weights_path"]),
+                         .labelsPath = textOf(document["labels"])};
     for (const QJsonValue entry : document["breakpoints"].toArray()) {
         try {
             result.breakpoints.push_back(parseBreakpoint(textOf(entry["where"])));
@@ -137,6 +179,14 @@ std::optional<ModelSettings> ModelSettings::fromJson(const QByteArray& json) {
         result.watches.push_back(textOf(entry));
     }
     return result;
+}
+
+QString RecentComparison::title() const {
+    const auto side = [](const QString& path, EngineKind engine) {
+        return QFileInfo(path).fileName() +
+               (engine == EngineKind::Reference ? "" : " on " + qs(graphstep::title(engine)));
+    };
+    return side(a, b.engines[0]) + " against " + side(b.path, b.engines[1]);
 }
 
 namespace settings {
@@ -173,11 +223,33 @@ void addRecentFile(const QString& path) {
     QStringList files = recentFiles();
     files.removeAll(path);
     files.prepend(path);
-    setValue("recent_files", files.mid(0, 10));
+    setValue("recent_files", files.mid(0, mostRecent));
+}
+
+QList<RecentComparison> recentComparisons() {
+    QList<RecentComparison> comparisons;
+    for (const QJsonValue entry : QJsonDocument::fromJson(value("recent_comparisons").toString().toUtf8()).array()) {
+        comparisons << comparisonFromJson(entry);
+    }
+    comparisons.removeIf([](const RecentComparison& one) { return one.a.isEmpty() || one.b.path.isEmpty(); });
+    return comparisons;
+}
+
+void addRecentComparison(const RecentComparison& comparison) {
+    QJsonArray entries{comparisonToJson(comparison)};
+    for (const RecentComparison& old : recentComparisons()) {
+        const bool isSame =
+            old.a == comparison.a && old.b.path == comparison.b.path && old.b.engines == comparison.b.engines;
+        if (!isSame && entries.size() < mostRecent) {
+            entries << comparisonToJson(old);
+        }
+    }
+    setValue("recent_comparisons", QString::fromUtf8(QJsonDocument(entries).toJson(QJsonDocument::Compact)));
 }
 
 void clearRecentFiles() {
     general().remove("recent_files");
+    general().remove("recent_comparisons");
 }
 
 }  // namespace settings

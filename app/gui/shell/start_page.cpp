@@ -3,8 +3,10 @@
 #include <QAbstractButton>
 #include <QBoxLayout>
 #include <QFileInfo>
+#include <QKeyEvent>
 #include <QLabel>
 #include <QPainter>
+#include <QScrollArea>
 
 #include "app/gui/shell/examples.h"
 #include "app/gui/shell/file_choosers.h"
@@ -29,6 +31,14 @@ public:
     }
 
 protected:
+    void keyPressEvent(QKeyEvent* event) override {
+        if (event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter) {
+            click();
+        } else {
+            QAbstractButton::keyPressEvent(event);
+        }
+    }
+
     void paintEvent(QPaintEvent*) override {
         const ThemeColors& colors = Theme::colors();
         QPainter painter(this);
@@ -119,9 +129,17 @@ StartPage::StartPage(Workspace& workspace, const Commands& usual)
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 0, 0, 0);
     layout->addWidget(notices_);
-    layout->addStretch(2);
-    layout->addLayout(centred);
-    layout->addStretch(3);
+    auto* whole = new QWidget;
+    auto* column = new QVBoxLayout(whole);
+    column->addStretch(2);
+    column->addLayout(centred);
+    column->addStretch(3);
+    auto* scroller = new QScrollArea;
+    scroller->setWidget(whole);
+    scroller->setWidgetResizable(true);
+    scroller->setFrameShape(QFrame::NoFrame);
+    scroller->setFocusPolicy(Qt::NoFocus);
+    layout->addWidget(scroller, 1);
     setFocusPolicy(Qt::StrongFocus);
     connect(&workspace.debugger(), &Debugger::modelChanged, notices_, &NoticeBar::dismissAll);
 }
@@ -131,14 +149,22 @@ void StartPage::showEvent(QShowEvent*) {
         delete item->widget();
         delete item;
     }
-    const QStringList files = settings::recentFiles().mid(0, 5);
+    constexpr qsizetype mostCards = 5;
+    const QList<RecentComparison> comparisons = settings::recentComparisons().mid(0, 2);
+    const QStringList files = settings::recentFiles().mid(0, mostCards - comparisons.size());
     for (const QString& path : files) {
         auto* card = new Card("restart", QFileInfo(path).fileName(), QFileInfo(path).path());
         card->setToolTip(plainToolTip(path));
         connect(card, &Card::clicked, this, [this, path] { workspace_.open({path}); });
         recent_->addWidget(card);
     }
-    if (files.isEmpty()) {
+    for (const RecentComparison& comparison : comparisons) {
+        auto* card = new Card("compare", comparison.title(), QFileInfo(comparison.b.path).path());
+        card->setToolTip(plainToolTip(comparison.a + '\n' + comparison.b.path));
+        connect(card, &Card::clicked, this, [this, comparison] { workspace_.openComparison(comparison); });
+        recent_->addWidget(card);
+    }
+    if (recent_->isEmpty()) {
         recent_->addWidget(tintedLabel("The models that you open will be listed here."));
     }
     recent_->addStretch();

@@ -72,7 +72,8 @@ StatusLine::StatusLine(Debugger& debugger)
     state_->setObjectName("runState");
     state_->setIndent(6);
     state_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    edited_->setToolTip("This run holds values that you replaced or supplied. Restart forgets them.");
+    edited_->setToolTip(
+        "This run holds values that you replaced or supplied. The Edits panel lists them, and Ctrl+Z undoes the last.");
     progress_->setFixedSize(180, 10);
     progress_->setTextVisible(false);
     addWidget(state_, 1);
@@ -113,7 +114,7 @@ void StatusLine::showRun() {
     progress_->hide();
     cancel_->hide();
     state_->setText(describeRun(debugger_));
-    edited_->setVisible(debugger_.isEdited());
+    edited_->setVisible(!debugger_.edits().empty());
     const SnapshotPointer& run = debugger_.snapshot();
     generated_->setVisible(run && !run->synthetic.empty());
     if (run && !run->synthetic.empty()) {

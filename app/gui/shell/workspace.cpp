@@ -6,7 +6,10 @@
 #include <span>
 #include <utility>
 
+#include "app/gui/debug/dropped_inputs.h"
+#include "app/gui/debug/picture_options.h"
 #include "app/gui/shell/examples.h"
+#include "core/base/text.h"
 #include "core/formats/document.h"
 #include "core/formats/identify.h"
 #include "viewers/widgets.h"
@@ -27,6 +30,12 @@ bool isData(const QString& path) {
     return path.endsWith(".bin") || path.endsWith("data") || identityOf(path).isDump();
 }
 
+bool isOneInput(const QString& path) {
+    const FileIdentity identity = identityOf(path);
+    return identity.kind == FileKind::Picture || identity.store == TensorStore::Npy ||
+           identity.store == TensorStore::OnnxProto;
+}
+
 bool isPartOf(const Model& model, const QString& path) {
     return std::ranges::any_of(model.companionFiles,
                                [&](const std::string& file) { return QFileInfo(qs(file)) == QFileInfo(path); });
@@ -41,6 +50,8 @@ Workspace::Workspace() {
             startComparison(comparedWith());
         }
     });
+    connect(&comparer_, &Comparer::finished, this,
+            [this] { settings::addRecentComparison({debugger_.facts().path, comparedWith()}); });
     connect(&debugger_, &Debugger::openFailed, this, [this](const QString& path, const QString& message) {
         const QString name = QFileInfo(path).fileName();
         emit noticed("open",
@@ -66,15 +77,24 @@ void Workspace::open(const QStringList& paths) {
         useAsInputs(paths.front());
         return;
     }
+    if (debugger_.canRun() && std::ranges::all_of(paths, isOneInput)) {
+        feed(paths);
+        return;
+    }
     // A file manager hands files over in any order, and a model's weights may come with it.
     QStringList files = paths;
     std::ranges::stable_partition(files, [](const QString& path) { return !isData(path); });
     openThen({.path = QFileInfo(files.front()).absoluteFilePath(), .other = {files.value(1)}});
 }
 
+void Workspace::openComparison(const RecentComparison& comparison) {
+    openThen({.path = comparison.a, .other = comparison.b, .runs = true});
+}
+
 void Workspace::openExample(const Example& example) {
     try {
-        open(example.unpack());
+        const QStringList files = example.unpack();
+        openThen({.path = files.front(), .other = {files.value(1)}, .input = example.unpackInput()});
     } catch (const Error& error) {
         emit noticed("open", {Severity::Error, "Cannot unpack the example: " + qs(error.what())});
     }
@@ -87,7 +107,7 @@ void Workspace::openWithNote(const QString& path, const QString& note) {
 void Workspace::reload() {
     const ModelFacts& facts = debugger_.facts();
     openThen({.path = facts.path,
-              .other = comparer_.isOpen() ? comparedWith() : Other{auditedWith_},
+              .other = comparer_.isOpen() ? comparedWith() : CompareChoices{auditedWith_},
               .runs = comparer_.isOpen()},
              facts.trace ? qs(facts.trace->modelPath) : QString());
 }
@@ -104,7 +124,7 @@ void Workspace::close() {
     }
 }
 
-void Workspace::compareWith(const Other& other) {
+void Workspace::compareWith(const CompareChoices& other) {
     const bool audits = holdsTable() || kindOfFile(other.path.toStdString()) == DocumentKind::WeightTable;
     setAudit(audits ? QFileInfo(other.path).absoluteFilePath() : QString());
     if (audits && !comparer_.isOpen()) {
@@ -141,6 +161,11 @@ void Workspace::followModel() {
     if (sequel.path != debugger_.facts().path) {
         return;
     }
+    if (!sequel.input.isEmpty() && debugger_.remembered().inputs == InputChoices()) {
+        const Graph& graph = debugger_.model()->graph;
+        debugger_.setInputs(
+            {.files = {{graph.value(graph.requiredInputs().front()).name(), sequel.input.toStdString()}}});
+    }
     if (!sequel.note.isEmpty()) {
         emit noticed("engine", {Severity::Warning, sequel.note});
     }
@@ -174,21 +199,59 @@ void Workspace::useAsInputs(const QString& archive) {
     debugger_.setInputs(inputs);
 }
 
+void Workspace::feed(const QStringList& paths) {
+    debugger_.interrupt();
+    debugger_.query("dropped", [this, paths, model = debugger_.model(),
+                                inputs = debugger_.remembered().inputs](RunHistory*) mutable {
+        // The files of one drop take the place of those before, and not of each other.
+        InputChoices dropped = inputs;
+        dropped.files = paths.size() == 1 ? inputs.files : std::map<std::string, std::string>();
+        std::vector<std::string> fitting;
+        QStringList told;
+        for (const QString& path : paths) {
+            const std::string file = QFileInfo(path).absoluteFilePath().toStdString();
+            fitting = inputsFitting(*model, file, dropped);
+            dropped.files[fitting.front()] = file;
+            told << QFileInfo(path).fileName() + " feeds '" + qs(fitting.front()) + "'" +
+                        (isImageFile(file) ? " (" + describe(inputs.image) + ')' : "");
+        }
+        dropped.files.insert(inputs.files.begin(), inputs.files.end());
+        Notice notice{Severity::Note, told.join("; ") + '.'};
+        constexpr std::size_t mostChoices = 4;
+        for (std::size_t other = 1; paths.size() == 1 && other < std::min(fitting.size(), mostChoices); ++other) {
+            InputChoices instead = inputs;
+            instead.files[fitting[other]] = dropped.files[fitting.front()];
+            notice.buttons.push_back({"Feed " + qs(printable(fitting[other])).left(40) + " Instead",
+                                      [this, instead,
+                                       message = QFileInfo(paths.front()).fileName() + " feeds '" + qs(fitting[other]) +
+                                                 "'."] { useInputs(instead, {Severity::Note, message}); }});
+        }
+        return [this, dropped, notice] { useInputs(dropped, notice); };
+    });
+}
+
+void Workspace::useInputs(InputChoices inputs, Notice notice) {
+    std::erase_if(inputs.shapes, [&](const auto& entry) { return inputs.files.contains(entry.first); });
+    notice.buttons.push_back({"Inputs…", [this] { emit inputsRequested(); }});
+    debugger_.setInputs(inputs, [this, notice] { emit noticed("dropped", notice); });
+}
+
 void Workspace::setAudit(const QString& path) {
     auditedWith_ = path;
     emit auditChanged();
 }
 
-void Workspace::startComparison(const Other& other) {
+void Workspace::startComparison(const CompareChoices& other) {
     debugger_.interrupt();
     comparer_.start({debugger_.model(), QDir::cleanPath(QFileInfo(other.path).absoluteFilePath()), other.map,
-                     debugger_.remembered().inputs, other.engines, other.samples, other.probesGivenInputs});
+                     debugger_.remembered().inputs, other.engines, other.samples, other.probesGivenInputs,
+                     other.outputs});
     emit changed();
 }
 
-Workspace::Other Workspace::comparedWith() const {
+CompareChoices Workspace::comparedWith() const {
     const CompareRequest& request = comparer_.request();
-    return {request.b, request.map, request.engines, request.samples, request.probesGivenInputs};
+    return {request.b, request.map, request.engines, request.samples, request.probesGivenInputs, request.outputs};
 }
 
 }  // namespace graphstep

@@ -18,19 +18,11 @@ class Workspace : public QObject {
     Q_OBJECT
 
 public:
-    /// What the open model is compared with, and how.
-    struct Other {
-        QString path;
-        QString map;                          ///< May be empty.
-        std::array<EngineKind, 2> engines{};  ///< By Side.
-        QString samples;                      ///< May be empty.
-        bool probesGivenInputs = false;
-    };
-
     Workspace();
 
-    /// Opens a model or a trace, or compares two files. A lone archive of tensors is fed to the open model.
+    /// Opens a model or a trace, or compares two files. Pictures and tensors alone are fed to the open model.
     void open(const QStringList& paths);
+    void openComparison(const RecentComparison& comparison);
     void openExample(const Example& example);
     /// Opens a file, and then warns of `note` unless that is empty.
     void openWithNote(const QString& path, const QString& note);
@@ -39,7 +31,7 @@ public:
     void close();
 
     /// A weight table and its ONNX model are audited first, and run only on request.
-    void compareWith(const Other& other);
+    void compareWith(const CompareChoices& other);
     /// Runs the two files of the audit, and compares them.
     void runAudit();
 
@@ -55,6 +47,9 @@ signals:
     void auditChanged();
     /// Something has opened or closed, and every page has heard of it.
     void changed();
+    /// One side of the comparison is to be stepped through, while the comparison stays as it is.
+    void debuggingRequested(const graphstep::RunHandover& run);
+    void inputsRequested();
     /// For whichever page is in view.
     void noticed(const QString& topic, const graphstep::Notice& notice);
 
@@ -62,18 +57,23 @@ private:
     /// What to do once a file has opened.
     struct Sequel {
         QString path;
-        Other other;        ///< Without a path if there is none.
-        bool runs = false;  ///< Whether an audit goes on to a comparison.
+        CompareChoices other;  ///< Without a path if there is none.
+        bool runs = false;     ///< Whether an audit goes on to a comparison.
         QString note;
+        QString input;  ///< A file to feed it, unless it has inputs of its own.
     };
 
     void openThen(const Sequel& sequel, const QString& companion = {});
     void followModel();
     void watchFiles();
     void useAsInputs(const QString& archive);
+    /// Each goes to the input that it fits best.
+    void feed(const QStringList& paths);
+    /// Posts the notice once they are in use.
+    void useInputs(InputChoices inputs, Notice notice);
     void setAudit(const QString& path);
-    void startComparison(const Other& other);
-    [[nodiscard]] Other comparedWith() const;
+    void startComparison(const CompareChoices& other);
+    [[nodiscard]] CompareChoices comparedWith() const;
 
     Debugger debugger_;
     Comparer comparer_;

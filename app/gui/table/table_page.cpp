@@ -1,6 +1,7 @@
 #include "app/gui/table/table_page.h"
 
 #include <QBoxLayout>
+#include <QComboBox>
 #include <QFileInfo>
 #include <QLabel>
 #include <QLineEdit>
@@ -40,9 +41,17 @@ TablePage::TablePage(Workspace& workspace)
     details_->setObjectName("rowDetails");
     findings_->setObjectName("findings");
     graph_->setObjectName("auditedGraph");
-    filter_->setPlaceholderText("Filter by path or source (Ctrl+L)");
+    filter_->setPlaceholderText("Filter by path or source (Ctrl+F)");
     filter_->setClearButtonEnabled(true);
-    find_->setShortcut(Qt::CTRL | Qt::Key_L);
+    find_->setShortcuts({Qt::CTRL | Qt::Key_F, Qt::CTRL | Qt::Key_L});
+    // One key serves both fields, by where the focus is.
+    auto* findInGraph = graph_->findChild<QAction*>("graphFind");
+    findInGraph->setShortcut({});
+    auto* grouping = new QComboBox;
+    grouping->setObjectName("tableGrouping");
+    grouping->addItems({"By module", "By source layer"});
+    connect(grouping, &QComboBox::currentIndexChanged, this,
+            [this](int index) { tree_->setGrouping(ModuleTreeView::Grouping(index)); });
     graphMenu_->addActions(graph_->viewActions());
     details_->setTextInteractionFlags(Qt::TextSelectableByMouse);
     details_->setMargin(6);
@@ -55,7 +64,10 @@ TablePage::TablePage(Workspace& workspace)
     auto* rowColumn = new QVBoxLayout(rows);
     rowColumn->setContentsMargins(4, 4, 0, 0);
     rowColumn->setSpacing(4);
-    rowColumn->addWidget(filter_);
+    auto* controls = new QHBoxLayout;
+    controls->addWidget(filter_, 1);
+    controls->addWidget(grouping);
+    rowColumn->addLayout(controls);
     rowColumn->addWidget(tree_, 1);
     rowColumn->addWidget(details_);
     auto* sides = new QSplitter;
@@ -74,7 +86,14 @@ TablePage::TablePage(Workspace& workspace)
     column->addWidget(whole, 1);
 
     connect(&workspace, &Workspace::auditChanged, this, &TablePage::followWorkspace);
-    connect(find_, &QAction::triggered, filter_, qOverload<>(&QWidget::setFocus));
+    connect(find_, &QAction::triggered, this, [this, findInGraph] {
+        if (graph_->isAncestorOf(focusWidget())) {
+            findInGraph->trigger();
+        } else {
+            filter_->setFocus();
+            filter_->selectAll();
+        }
+    });
     connect(filter_, &QLineEdit::textChanged, tree_, &ModuleTreeView::setFilter);
     connect(tree_, &QTreeWidget::itemSelectionChanged, this, &TablePage::followTree);
     connect(graph_, &GraphPanel::selectionChanged, this, &TablePage::followGraph);

@@ -77,6 +77,7 @@ private:
                 .shape = row.shape       ? describe(*row.shape)
                          : row.isParam() ? "as in the model"
                                          : "",
+                .key = row.key,
                 .source = sourceText(row)},
                depth);
         const std::int64_t parameters = row.isParam() && row.shape ? elementCount(*row.shape) : 0;

@@ -16,6 +16,7 @@ struct TreeEntry {
     std::optional<std::size_t> parent;
     const Node* row = nullptr;  ///< Null for a module.
     std::string shape;
+    std::string key;                ///< Of a Param row.
     std::string source;             ///< A key with its transform, or a constant's type and first values.
     std::int64_t parameters = 0;    ///< Elements of the Param rows at or below it.
     std::optional<Severity> worst;  ///< Of the diagnostics at or below it.
