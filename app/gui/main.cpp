@@ -33,12 +33,20 @@ int main(int argc, char** argv) {
     parser.addVersionOption();
     parser.addPositionalArgument("file", "The model or trace to open.", "[file]");
     parser.addPositionalArgument("other", "A model, dump or trace to compare it with.", "[other]");
+    parser.addOptions({{"inputs", "An archive or a folder with the inputs.", "path"},
+                       {"map", "A JSON file that pairs the tensors of the two.", "file"},
+                       {"samples", "A set of samples to compare them on.", "path"}});
     parser.process(application);
+    const QStringList files = parser.positionalArguments();
+    if (files.size() > 2 || (files.isEmpty() && !parser.optionNames().isEmpty())) {
+        std::fputs("graphstep: give one file to open, or two to compare. --help lists the options.\n", stderr);
+        return 2;
+    }
 
     // Like those that it opens, so that closing it frees its model while they stay.
     auto* window = new graphstep::MainWindow;
     window->setAttribute(Qt::WA_DeleteOnClose);
     window->show();
-    window->workspace().open(parser.positionalArguments());
+    window->workspace().open(files, {parser.value("inputs"), parser.value("map"), parser.value("samples")});
     return QApplication::exec();
 }

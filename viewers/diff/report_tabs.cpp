@@ -31,7 +31,6 @@ constexpr std::array<Heading, ReportTabs::ColumnCount> headings{{
      8},
     {"Total", "The relative error of B's tensor against A's", 8},
     {"Local", "The error that these nodes add when both sides get the same inputs", 8},
-
     {"dB", "The local error as a signal-to-noise ratio", 6},
     {"Type", "The coarsest type that these nodes use", 10},
     {"Node in B", "The same in B", 21},

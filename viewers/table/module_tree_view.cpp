@@ -163,7 +163,11 @@ void ModuleTreeView::rebuild() {
 
 void ModuleTreeView::openAsAtFirst() {
     constexpr std::size_t mostOnAScreen = 40;
-    items_.size() > mostOnAScreen&& filter_.isEmpty() ? collapseAll() : expandAll();
+    if (filter_.isEmpty() && items_.size() > mostOnAScreen) {
+        collapseAll();
+    } else {
+        expandAll();
+    }
 }
 
 void ModuleTreeView::setFilter(const QString& wanted) {

@@ -54,8 +54,8 @@ private:
     TensorSlice slice_;
     std::optional<Quantization> quantization_;
     std::optional<int> decimals_;
-    qsizetype longestFraction_ =
-        0;  ///< In letters, among the cells in view. Shorter ones are padded, so that points line up.
+    /// In letters, among the cells in view. Shorter ones are padded, so that points line up.
+    qsizetype longestFraction_ = 0;
     Cell first_;
     Cell current_;
     Cell anchor_;

@@ -177,7 +177,9 @@ void Debugger::runLeniently() {
             if (!task.interrupted) {
                 facts.handedSynthetic = facts_.handedSynthetic;
                 const std::optional<Feeds> feeds = facts.handedSynthetic ? engine_->handedOver : std::nullopt;
+                const std::optional<InputChoices> stored = storedInputs_;
                 adopt(model, facts, remembered_, nullptr, feeds);
+                storedInputs_ = stored;
                 advance(Motion::Continue);
             }
         };
@@ -203,6 +205,7 @@ void Debugger::adopt(ModelPointer model, ModelFacts facts, ModelSettings remembe
     const ModelPointer shownUntilNow = std::exchange(model_, std::move(model));
     facts_ = std::move(facts);
     remembered_ = std::move(remembered);
+    storedInputs_.reset();
     snapshot_.reset();
     lastNode_.clear();
     inputNotes_.clear();
@@ -223,7 +226,9 @@ void Debugger::adopt(ModelPointer model, ModelFacts facts, ModelSettings remembe
 
 void Debugger::remember() {
     try {
-        settings::storeForModel(facts_.path, remembered_);
+        ModelSettings stored = remembered_;
+        stored.inputs = storedInputs_.value_or(remembered_.inputs);
+        settings::storeForModel(facts_.path, stored);
     } catch (const Error& error) {
         emit failed("Breakpoints and inputs will not be remembered: " + qs(error.what()));
     }
@@ -255,6 +260,7 @@ void Debugger::setInputs(const InputChoices& inputs, Reply accepted, Failure ref
         engine->startWith(inputs);
         return [this, inputs, accepted, show = publish(*engine->session, true)] {
             remembered_.inputs = inputs;
+            storedInputs_.reset();
             facts_.handedSynthetic.reset();
             setEdits({});
             remember();
@@ -266,6 +272,15 @@ void Debugger::setInputs(const InputChoices& inputs, Reply accepted, Failure ref
         };
     };
     startTask("Preparing inputs", bind, std::move(refused));
+}
+
+void Debugger::borrowInputs(const InputChoices& inputs) {
+    storedInputs_ = std::exchange(remembered_.inputs, inputs);
+    queue_.post({}, [engine = engine_, inputs]() -> Reply {
+        engine->inputs = inputs;
+        return {};
+    });
+    emit inputsChanged();
 }
 
 void Debugger::setBreakpoints(std::vector<Breakpoint> breakpoints) {

@@ -77,6 +77,10 @@ public:
 
     /// Starts a new run on these inputs. If they cannot be used, the old run is kept.
     void setInputs(const InputChoices& inputs, Reply accepted = {}, Failure refused = {});
+    /// Before a run: puts `inputs` in the place of the remembered ones, which stay stored until setInputs(). A script's
+    /// files are gone by the next time that the model is opened.
+    void borrowInputs(const InputChoices& inputs);
+    [[nodiscard]] bool hasBorrowedInputs() const { return storedInputs_.has_value(); }
     /// They take effect at once, also during a run.
     void setBreakpoints(std::vector<Breakpoint> breakpoints);
     void setWatches(std::vector<std::string> watches);
@@ -150,6 +154,7 @@ private:
     ModelPointer model_;
     ModelFacts facts_;
     ModelSettings remembered_;
+    std::optional<InputChoices> storedInputs_;  ///< While those of `remembered_` are borrowed.
     SnapshotPointer snapshot_;
     std::string lastNode_;
     std::vector<std::string> inputNotes_;

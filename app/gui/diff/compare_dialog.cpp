@@ -38,7 +38,7 @@ QLayout* withFolderButton(QLineEdit* field, const QString& title) {
 /// Chooses what the open model is compared with, on which inputs, and what executes each side.
 class CompareDialog : public QDialog {
 public:
-    CompareDialog(const CompareRequest& now, QWidget* parent);
+    CompareDialog(const QString& a, const CompareChoices& now, QWidget* parent);
 
     [[nodiscard]] CompareChoices chosen() const {
         return {counterpart(),
@@ -60,9 +60,9 @@ private:
     std::array<QComboBox*, 2> engines_{};
 };
 
-CompareDialog::CompareDialog(const CompareRequest& now, QWidget* parent)
+CompareDialog::CompareDialog(const QString& a, const CompareChoices& now, QWidget* parent)
     : QDialog(parent),
-      counterpart_(pathField(now.b, "A model, a dump of tensors or a trace", counterpartFiles())),
+      counterpart_(pathField(now.path, "A model, a dump of tensors or a trace", counterpartFiles())),
       map_(pathField(now.map, "Seldom needed", "Maps (*.json);;All files (*)")),
       samples_(pathField(now.samples, "A folder of .npz files or pictures, or a stacked .npz",
                          "Stacked samples (*.npz);;All files (*)")),
@@ -79,7 +79,7 @@ CompareDialog::CompareDialog(const CompareRequest& now, QWidget* parent)
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
     QPushButton* ok = buttons->button(QDialogButtonBox::Ok);
     ok->setText("Compare");
-    ok->setEnabled(!now.b.isEmpty());
+    ok->setEnabled(!now.path.isEmpty());
     connect(counterpart_, &QLineEdit::textChanged, this, [this, ok] { ok->setEnabled(!counterpart().isEmpty()); });
     connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
@@ -91,14 +91,13 @@ CompareDialog::CompareDialog(const CompareRequest& now, QWidget* parent)
         std::ranges::for_each(allEngines, [&](EngineKind kind) { choice->addItem(qs(title(kind))); });
         choice->setCurrentIndex(int(now.engines[side]));
         // To test an engine, the one model stands on both sides.
-        connect(choice, &QComboBox::currentIndexChanged, this, [this, own = qs(now.a->path)] {
-            counterpart_->setText(counterpart().isEmpty() ? own : counterpart());
-        });
+        connect(choice, &QComboBox::currentIndexChanged, this,
+                [this, a] { counterpart_->setText(counterpart().isEmpty() ? a : counterpart()); });
     }
 
     auto* form = new QFormLayout(this);
     form->setVerticalSpacing(10);
-    form->addRow("A, the reference:", plainLabel(QFileInfo(qs(now.a->path)).fileName()));
+    form->addRow("A, the reference:", plainLabel(QFileInfo(a).fileName()));
     form->addRow("A runs on:", engines_[SideA]);
     form->addRow("B, to be checked:", withFolderButton(counterpart_, "Choose a Folder of .npy or .pb Files"));
     form->addRow("B runs on:", engines_[SideB]);
@@ -111,7 +110,7 @@ CompareDialog::CompareDialog(const CompareRequest& now, QWidget* parent)
                              "Both sides get the inputs chosen for A, and each sample adds its own."));
     form->addRow(buttons);
     resize(640, heightForWidth(640));
-    (now.b.isEmpty() ? counterpart_ : samples_)->setFocus();
+    (now.path.isEmpty() ? counterpart_ : samples_)->setFocus();
 }
 
 void askForBothSides(Workspace& workspace, QWidget* parent) {
@@ -133,9 +132,7 @@ void askForModelOfTable(Workspace& workspace, QWidget* parent) {
 }
 
 void askForCounterpart(Workspace& workspace, QWidget* parent) {
-    CompareRequest now = workspace.comparer().request();
-    now.a = workspace.debugger().model();
-    auto* dialog = new CompareDialog(now, parent);
+    auto* dialog = new CompareDialog(qs(workspace.debugger().model()->path), workspace.comparedWith(), parent);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     QObject::connect(&workspace.debugger(), &Debugger::modelChanged, dialog, &QDialog::reject);
     QObject::connect(dialog, &QDialog::accepted, &workspace,

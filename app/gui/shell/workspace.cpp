@@ -36,6 +36,10 @@ bool isOneInput(const QString& path) {
            identity.store == TensorStore::OnnxProto;
 }
 
+QString absolute(const QString& path) {
+    return path.isEmpty() ? path : QFileInfo(path).absoluteFilePath();
+}
+
 bool isPartOf(const Model& model, const QString& path) {
     return std::ranges::any_of(model.companionFiles,
                                [&](const std::string& file) { return QFileInfo(qs(file)) == QFileInfo(path); });
@@ -68,7 +72,7 @@ bool Workspace::holdsTable() const {
     return debugger_.model() && kindOf(*debugger_.model()) == DocumentKind::WeightTable;
 }
 
-void Workspace::open(const QStringList& paths) {
+void Workspace::open(const QStringList& paths, const Options& options) {
     if (paths.isEmpty()) {
         return;
     }
@@ -84,7 +88,13 @@ void Workspace::open(const QStringList& paths) {
     // A file manager hands files over in any order, and a model's weights may come with it.
     QStringList files = paths;
     std::ranges::stable_partition(files, [](const QString& path) { return !isData(path); });
-    openThen({.path = QFileInfo(files.front()).absoluteFilePath(), .other = {files.value(1)}});
+    Sequel sequel{
+        .path = absolute(files.front()),
+        .other = {.path = files.value(1), .map = absolute(options.map), .samples = absolute(options.samples)}};
+    if (!options.inputs.isEmpty()) {
+        sequel.inputs = {.archive = absolute(options.inputs).toStdString()};
+    }
+    openThen(sequel);
 }
 
 void Workspace::openComparison(const RecentComparison& comparison) {
@@ -94,7 +104,7 @@ void Workspace::openComparison(const RecentComparison& comparison) {
 void Workspace::openExample(const Example& example) {
     try {
         const QStringList files = example.unpack();
-        openThen({.path = files.front(), .other = {files.value(1)}, .input = example.unpackInput()});
+        openThen({.path = files.front(), .other = {files.value(1)}, .picture = example.unpackInput()});
     } catch (const Error& error) {
         emit noticed("open", {Severity::Error, "Cannot unpack the example: " + qs(error.what())});
     }
@@ -108,7 +118,8 @@ void Workspace::reload() {
     const ModelFacts& facts = debugger_.facts();
     openThen({.path = facts.path,
               .other = comparer_.isOpen() ? comparedWith() : CompareChoices{auditedWith_},
-              .runs = comparer_.isOpen()},
+              .runs = comparer_.isOpen(),
+              .inputs = borrowedInputs()},
              facts.trace ? qs(facts.trace->modelPath) : QString());
 }
 
@@ -137,9 +148,12 @@ void Workspace::compareWith(const CompareChoices& other) {
 void Workspace::runAudit() {
     if (holdsTable()) {
         // Inputs are chosen for the open model, so that must be the one with the graph.
-        openThen({.path = auditedWith_, .other = {debugger_.facts().path}, .runs = true});
+        openThen({.path = auditedWith_,
+                  .other = {.path = debugger_.facts().path, .map = proposed_.map, .samples = proposed_.samples},
+                  .runs = true,
+                  .inputs = borrowedInputs()});
     } else {
-        startComparison({auditedWith_});
+        startComparison({.path = auditedWith_, .map = proposed_.map, .samples = proposed_.samples});
     }
 }
 
@@ -150,6 +164,7 @@ void Workspace::openThen(const Sequel& sequel, const QString& companion) {
 
 void Workspace::followModel() {
     const Sequel sequel = std::exchange(sequel_, {});
+    proposed_ = {};
     setAudit({});
     comparer_.close();
     watchFiles();
@@ -161,10 +176,14 @@ void Workspace::followModel() {
     if (sequel.path != debugger_.facts().path) {
         return;
     }
-    if (!sequel.input.isEmpty() && debugger_.remembered().inputs == InputChoices()) {
+    proposed_ = {.map = sequel.other.map, .samples = sequel.other.samples};
+    if (sequel.inputs) {
+        debugger_.borrowInputs(*sequel.inputs);
+    }
+    if (!sequel.picture.isEmpty() && debugger_.remembered().inputs == InputChoices()) {
         const Graph& graph = debugger_.model()->graph;
         debugger_.setInputs(
-            {.files = {{graph.value(graph.requiredInputs().front()).name(), sequel.input.toStdString()}}});
+            {.files = {{graph.value(graph.requiredInputs().front()).name(), sequel.picture.toStdString()}}});
     }
     if (!sequel.note.isEmpty()) {
         emit noticed("engine", {Severity::Warning, sequel.note});
@@ -174,6 +193,14 @@ void Workspace::followModel() {
         if (sequel.runs && !comparer_.isOpen() && !holdsTable()) {
             startComparison(sequel.other);
         }
+        return;
+    }
+    if (sequel.inputs && debugger_.canRun()) {
+        debugger_.start();  // Inputs that do not fit are reported now, and not at the first step.
+    }
+    if (proposed_ != CompareChoices()) {
+        emit noticed("proposed",
+                     {Severity::Note, "A map or samples need a second model. File > Compare has them filled in."});
     }
 }
 
@@ -249,7 +276,14 @@ void Workspace::startComparison(const CompareChoices& other) {
     emit changed();
 }
 
+std::optional<InputChoices> Workspace::borrowedInputs() const {
+    return debugger_.hasBorrowedInputs() ? std::optional(debugger_.remembered().inputs) : std::nullopt;
+}
+
 CompareChoices Workspace::comparedWith() const {
+    if (!comparer_.isOpen()) {
+        return proposed_;
+    }
     const CompareRequest& request = comparer_.request();
     return {request.b, request.map, request.engines, request.samples, request.probesGivenInputs, request.outputs};
 }

@@ -18,10 +18,17 @@ class Workspace : public QObject {
     Q_OBJECT
 
 public:
+    /// What a command line gives beside the files. Each may be empty.
+    struct Options {
+        QString inputs;  ///< For this window alone; they are not remembered.
+        QString map;
+        QString samples;
+    };
+
     Workspace();
 
     /// Opens a model or a trace, or compares two files. Pictures and tensors alone are fed to the open model.
-    void open(const QStringList& paths);
+    void open(const QStringList& paths, const Options& options = {});
     void openComparison(const RecentComparison& comparison);
     void openExample(const Example& example);
     /// Opens a file, and then warns of `note` unless that is empty.
@@ -37,6 +44,8 @@ public:
 
     [[nodiscard]] Debugger& debugger() { return debugger_; }
     [[nodiscard]] Comparer& comparer() { return comparer_; }
+    /// What the next comparison starts from: the choices of the open one, or else those of the command line.
+    [[nodiscard]] CompareChoices comparedWith() const;
     /// Whether the open file is a weight table.
     [[nodiscard]] bool holdsTable() const;
     /// Of this file and the open one, one is a weight table and the other its ONNX model. Empty if there is no audit.
@@ -60,7 +69,8 @@ private:
         CompareChoices other;  ///< Without a path if there is none.
         bool runs = false;     ///< Whether an audit goes on to a comparison.
         QString note;
-        QString input;  ///< A file to feed it, unless it has inputs of its own.
+        QString picture;                     ///< To feed it, unless it has inputs of its own.
+        std::optional<InputChoices> inputs;  ///< To borrow in place of its own.
     };
 
     void openThen(const Sequel& sequel, const QString& companion = {});
@@ -73,12 +83,13 @@ private:
     void useInputs(InputChoices inputs, Notice notice);
     void setAudit(const QString& path);
     void startComparison(const CompareChoices& other);
-    [[nodiscard]] CompareChoices comparedWith() const;
+    [[nodiscard]] std::optional<InputChoices> borrowedInputs() const;
 
     Debugger debugger_;
     Comparer comparer_;
     QString auditedWith_;
     Sequel sequel_;
+    CompareChoices proposed_;
     QFileSystemWatcher watcher_;
 };
 
