@@ -25,8 +25,6 @@ using namespace graphstep::testing;
 
 namespace {
 
-constexpr auto header = R"(<ir_version: 9, opset_import: ["" : 18, "acme" : 1]>)";
-
 QByteArray chain(const QByteArray& firstSlope, const QByteArray& secondSlope) {
     return R"(chain (float[3] x) => (float[3] y) {
         [first] p = LeakyRelu <alpha = )" +
@@ -34,10 +32,6 @@ QByteArray chain(const QByteArray& firstSlope, const QByteArray& secondSlope) {
         [negate] q = Neg (p)
         [second] y = LeakyRelu <alpha = )" +
            secondSlope + "> (q) }";
-}
-
-QString label(const WindowDriver& ui, const char* name) {
-    return ui.window.findChild<QLabel*>(name)->text();
 }
 
 GraphPanel& graph(const WindowDriver& ui, const char* side) {
@@ -92,7 +86,7 @@ class TestComparing : public QObject {
 private slots:
     void comparesPastAnUnreadAttributeOnlyOnRequest() {
         WindowDriver ui;
-        compareChainWith(ui, ui.write("b.onnxtxt", header + chain("0.5", "0.5, twice = 1")));
+        compareChainWith(ui, ui.write("b.onnxtxt", onnxHeader + chain("0.5", "0.5, twice = 1")));
         QVERIFY(QString::fromStdString(ui.comparer().report()->summary).contains("does not read"));
         ui.click("Compare Anyway");
         QVERIFY(ui.comparer().report()->verdict == Verdict::Inconclusive);
@@ -103,9 +97,9 @@ private slots:
         WindowDriver ui;
         ui.window.findChild<QAbstractButton*>("residual_cnn.onnx")->click();
         ui.settle();
-        QVERIFY2(label(ui, "verdict").contains("Multiply_2787"), qPrintable(label(ui, "verdict")));
-        QVERIFY(label(ui, "verdictReason").contains("pads"));
-        QVERIFY(label(ui, "verdictDetail").startsWith("Compared "));
+        QVERIFY2(ui.textOf("verdict").contains("Multiply_2787"), qPrintable(ui.textOf("verdict")));
+        QVERIFY(ui.textOf("verdictReason").contains("pads"));
+        QVERIFY(ui.textOf("verdictDetail").startsWith("Compared "));
         QVERIFY(selected(ui).endsWith("| Multiply_2787"));
 
         QTRY_VERIFY(!graph(ui, "A").isLayingOut() && !graph(ui, "B").isLayingOut());
@@ -120,15 +114,15 @@ private slots:
         WindowDriver ui;
         ui.window.findChild<QAbstractButton*>("pooling_net.pt2")->click();
         ui.settle();
-        QVERIFY2(label(ui, "verdict").endsWith("pooling_net.py:18, in Block.pool"), qPrintable(label(ui, "verdict")));
-        QVERIFY(label(ui, "verdictReason").contains("divisor_override is 4 in A and absent in B"));
+        QVERIFY2(ui.textOf("verdict").endsWith("pooling_net.py:18, in Block.pool"), qPrintable(ui.textOf("verdict")));
+        QVERIFY(ui.textOf("verdictReason").contains("divisor_override is 4 in A and absent in B"));
     }
 
     void walksTheCulpritsAndShowsTheirDifference() {
         WindowDriver ui;
-        compareChainWith(ui, ui.write("b.onnxtxt", header + chain("0.25", "0.125")));
-        QCOMPARE(label(ui, "verdict"), "B departs from A at first");
-        QVERIFY(label(ui, "verdictReason").contains("alpha"));
+        compareChainWith(ui, ui.write("b.onnxtxt", onnxHeader + chain("0.25", "0.125")));
+        QCOMPARE(ui.textOf("verdict"), "B departs from A at first");
+        QVERIFY(ui.textOf("verdictReason").contains("alpha"));
         QCOMPARE(shown(ui, 0), "f32[3] {-2, 2, -4}");
         QCOMPARE(shown(ui, 1), "f32[3] {-1, 2, -2}");
         QCOMPARE(shown(ui, 2), "f32[3] {-1, 0, -2}");
@@ -139,19 +133,19 @@ private slots:
         }
         ui.window.findChild<QAbstractButton*>("nextCulprit")->click();
         ui.settle();
-        QCOMPARE(label(ui, "verdict"), "B departs from A at second");
+        QCOMPARE(ui.textOf("verdict"), "B departs from A at second");
         QCOMPARE(selected(ui), "second | second");
         QCOMPARE(ui.window.findChild<QTreeView*>("changes")->model()->rowCount(), 2);
     }
 
     void keysGraphsPlotAndTableShareOnePair() {
         WindowDriver ui;
-        compareChainWith(ui, ui.write("b.onnxtxt", header + chain("0.25", "0.5")));
+        compareChainWith(ui, ui.write("b.onnxtxt", onnxHeader + chain("0.25", "0.5")));
         ui.press("F10");
         QCOMPARE(selected(ui), "negate | negate");
         QCOMPARE(shown(ui, 1), "f32[3] {1, -2, 2}");
         ui.press("Shift+F10", 2);
-        QCOMPARE(label(ui, "pairPosition"), "Pair 1 of 4");
+        QCOMPARE(ui.textOf("pairPosition"), "Pair 1 of 4");
         ui.press("F5");
         QCOMPARE(selected(ui), "first | first");
 
@@ -172,9 +166,9 @@ private slots:
 
     void comparesAgainOnOtherInputsAndClosesBackToTheModel() {
         WindowDriver ui;
-        compareChainWith(ui, ui.write("b.onnxtxt", header + chain("0.25", "0.5")));
+        compareChainWith(ui, ui.write("b.onnxtxt", onnxHeader + chain("0.25", "0.5")));
         ui.feed("x", "f32[3] {1, 2, 3}");
-        QCOMPARE(label(ui, "verdict"), "Match");
+        QCOMPARE(ui.textOf("verdict"), "Match");
         ui.press("Ctrl+W");
         ui.press("F10");
         QCOMPARE(ui.currentNode(), "negate");
@@ -187,7 +181,7 @@ private slots:
         ui.press("Ctrl+D");
         ui.window.findChild<QComboBox*>("engineB")->setCurrentText("ONNX Runtime");
         ui.click("Compare");
-        QCOMPARE(label(ui, "verdict"), "Match");
+        QCOMPARE(ui.textOf("verdict"), "Match");
         QVERIFY(ui.comparer().report()->b.engine.starts_with("ONNX Runtime 1."));
         graph(ui, "B").selectNode("second");
         ui.settle();
@@ -200,7 +194,7 @@ private slots:
         ui.writeTensor("dump/p.npy", "f32[3] {-2, 2, -4}");
         ui.writeTensor("dump/q.npy", "f32[3] {2, -2, 5}");
         compareChainWith(ui, ui.folder.filePath("dump"));
-        QCOMPARE(label(ui, "verdict"), "B departs from A at q");
+        QCOMPARE(ui.textOf("verdict"), "B departs from A at q");
         QCOMPARE(selected(ui), "negate | -");
         QVERIFY(!graph(ui, "B").isVisible());
         ui.press("Shift+F10");
@@ -209,8 +203,8 @@ private slots:
 
     void listsChangesWhenASideCannotRun() {
         WindowDriver ui;
-        compareChainWith(ui, ui.write("b.onnxtxt", header + chain("0.5", "0.5").replace("Neg", "acme.Odd")));
-        QCOMPARE(label(ui, "verdict"), "Inconclusive");
+        compareChainWith(ui, ui.write("b.onnxtxt", onnxHeader + chain("0.5", "0.5").replace("Neg", "acme.Odd")));
+        QCOMPARE(ui.textOf("verdict"), "Inconclusive");
         auto* changes = ui.window.findChild<QTreeView*>("changes");
         changes->setCurrentIndex(changes->model()->index(0, 0));
         QCOMPARE(selected(ui), "negate | negate");
@@ -218,25 +212,26 @@ private slots:
 
     void offersAMapWhenInputsDoNotMatch() {
         WindowDriver ui;
-        compareChainWith(ui, ui.write("b.onnxtxt", header + QByteArray("g (float[3] u, float[3] v) => (float[3] y) {"
+        compareChainWith(ui,
+                         ui.write("b.onnxtxt", onnxHeader + QByteArray("g (float[3] u, float[3] v) => (float[3] y) {"
                                                                        " y = LeakyRelu <alpha = 0.5> (v) }")));
-        QVERIFY2(label(ui, "verdictReason").contains("cannot be matched"), qPrintable(label(ui, "verdictReason")));
+        QVERIFY2(ui.textOf("verdictReason").contains("cannot be matched"), qPrintable(ui.textOf("verdictReason")));
         ui.click("Choose a Map…");
         fillIn(ui, "map", ui.write("map.json", R"({"x": "u", "q": "v"})"));
-        QVERIFY2(ui.comparer().report(), qPrintable(label(ui, "verdictReason")));
+        QVERIFY2(ui.comparer().report(), qPrintable(ui.textOf("verdictReason")));
     }
 
     void cancelsAComparisonThatNeverEnds() {
         WindowDriver ui;
-        const QString endless = ui.write("endless.onnxtxt", header + QByteArray(R"(g (float[1] x) => (float[1] y)
+        const QString endless = ui.write("endless.onnxtxt", onnxHeader + QByteArray(R"(g (float[1] x) => (float[1] y)
             <int64 n = {9000000000000000000}, bool go = {1}> {
             y = Loop (n, go, x) <body = b (int64 i, bool c, float[1] v) => (bool d, float[1] w) {
                 w = Neg (v)
                 d = Identity (c) }> })"));
         ui.window.workspace().open({endless, endless});
-        QTRY_VERIFY(ui.comparer().isOpen() && label(ui, "verdictReason") == "Running A…");
+        QTRY_VERIFY(ui.comparer().isOpen() && ui.textOf("verdictReason") == "Running A…");
         ui.click("Cancel");
-        QCOMPARE(label(ui, "verdict"), "Cancelled");
+        QCOMPARE(ui.textOf("verdict"), "Cancelled");
     }
 
     void opensOnTheInputsThatAProbeFound() {
@@ -247,10 +242,10 @@ private slots:
         ui.openGraph(QByteArray(mean).replace("%1", "1"));
         ui.press("Ctrl+D");
         fillIn(ui, "counterpart",
-               ui.write("b.onnxtxt", header + QByteArray(mean).replace("[1] axes = {%1}", "[2] axes = {0, 1}")));
-        QVERIFY(label(ui, "verdict").contains("mean"));
-        QVERIFY2(label(ui, "verdictReason").endsWith("It diverges at batch 2, and matches at batch 1"),
-                 qPrintable(label(ui, "verdictReason")));
+               ui.write("b.onnxtxt", onnxHeader + QByteArray(mean).replace("[1] axes = {%1}", "[2] axes = {0, 1}")));
+        QVERIFY(ui.textOf("verdict").contains("mean"));
+        QVERIFY2(ui.textOf("verdictReason").endsWith("It diverges at batch 2, and matches at batch 1"),
+                 qPrintable(ui.textOf("verdictReason")));
         QVERIFY(shown(ui, 0).startsWith("f32[2,1]"));
     }
 
@@ -263,7 +258,7 @@ private slots:
         ui.openGraph(chain("0.5", "0.5"));
         ui.press("Ctrl+D");
         ui.window.findChild<QLineEdit*>("samplesPath")->setText(ui.folder.filePath("set"));
-        fillIn(ui, "counterpart", ui.write("b.onnxtxt", header + chain("0.25", "0.5")));
+        fillIn(ui, "counterpart", ui.write("b.onnxtxt", onnxHeader + chain("0.25", "0.5")));
         auto* list = ui.window.findChild<QTreeWidget*>("samples");
         const auto click = [&](int row) {
             QTest::mouseClick(list->viewport(), Qt::LeftButton, {},
@@ -272,17 +267,17 @@ private slots:
         };
         QCOMPARE(list->topLevelItem(1)->text(0), "negative.npy");
         QVERIFY(list->topLevelItem(3)->text(0).startsWith("short.npy is skipped"));
-        QVERIFY(label(ui, "verdictReason").contains("Seen on negative.npy, of 2 samples"));
+        QVERIFY(ui.textOf("verdictReason").contains("Seen on negative.npy, of 2 samples"));
         click(2);
-        QCOMPARE(label(ui, "verdict"), "Match");
+        QCOMPARE(ui.textOf("verdict"), "Match");
         QCOMPARE(shown(ui, 0), "f32[3] {-0.5, -1, -1.5}");
         click(0);
-        QVERIFY(label(ui, "verdict").contains("first"));
+        QVERIFY(ui.textOf("verdict").contains("first"));
     }
 
     void exportsReportsButNotOverItsOwnFiles() {
         WindowDriver ui;
-        const QByteArray model = header + chain("0.25", "0.5");
+        const QByteArray model = onnxHeader + chain("0.25", "0.5");
         const QString b = ui.write("b.onnxtxt", model);
         compareChainWith(ui, b);
         exportTo(ui, ui.folder.filePath("report.json"));

@@ -1,5 +1,4 @@
 #include <QAction>
-#include <QInputDialog>
 #include <QSpinBox>
 #include <QTest>
 
@@ -34,13 +33,6 @@ constexpr auto roots = R"(roots (float[2,2] x) => (float[2,2] y) {
     [root] rooted = Sqrt (flipped)
     [sum] y = Add (rooted, rooted)
 })";
-
-void changeElement(WindowDriver& ui, std::int64_t index, const QString& written) {
-    ui.tensorPanel().goToElement(index);
-    QTest::keyClick(ui.tensorPanel().findChild<TensorGrid*>(), Qt::Key_F2);
-    ui.window.findChild<QInputDialog*>()->setTextValue(written);
-    ui.click("OK");
-}
 
 void startRunning(WindowDriver& ui) {
     ui.window.findChild<QAction*>("run")->trigger();
@@ -135,7 +127,7 @@ private slots:
 
         ui.tensorPanel().replaceFromFile(ui.writeTensor("right.npy", "f32[2,2] {1, 4, 9, 16}"));
         ui.settle();
-        changeElement(ui, 2, "100");
+        ui.changeElement(2, "100");
         QCOMPARE(ui.shownTensor(), "flipped = f32[2,2] {1, 4, 100, 16}");
         QVERIFY(ui.window.findChild<QWidget*>("edited")->isVisible());
         ui.press("F5");
@@ -143,7 +135,7 @@ private slots:
 
         // Nothing is left to use it, so the run goes back to where it was made.
         ui.selectValue("rooted");
-        changeElement(ui, 0, "-7");
+        ui.changeElement(0, "-7");
         QCOMPARE(ui.currentNode(), "sum");
         ui.press("F5");
         QCOMPARE(ui.shownTensor(), "y = f32[2,2] {-14, 4, 20, 8}");
@@ -175,7 +167,7 @@ private slots:
         ui.press("F5");
         QCOMPARE(statistics(ui.tensorPanel().tensor())->nan, 2);
         ui.selectValue("bias");
-        changeElement(ui, 2, "0.5");
+        ui.changeElement(2, "0.5");
         ui.press("F5");
         QCOMPARE(ui.tensorPanel().title(), "scores");
         QCOMPARE(statistics(ui.tensorPanel().tensor())->nan, 0);

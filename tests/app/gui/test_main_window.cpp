@@ -3,11 +3,9 @@
 #include <QComboBox>
 #include <QDialog>
 #include <QDockWidget>
-#include <QDropEvent>
 #include <QJsonArray>
 #include <QJsonDocument>
 #include <QLineEdit>
-#include <QMimeData>
 #include <QSpinBox>
 #include <QStatusBar>
 #include <QTest>
@@ -65,10 +63,12 @@ private slots:
 
         ui.selectNode("rectify");
         QCOMPARE(ui.shownTensor(), "positive = f32[3] {-1, 1, 6}");
-        for (const char* part :
-             {"INPUTS X scaled f32[3]", "OUTPUTS Y positive f32[3]", "alpha 0.25", "DOCUMENTATION LeakyRelu"}) {
-            QVERIFY2(ui.inspected().contains(part), qPrintable(ui.inspected()));
+        for (const char* part : {"INPUTS X scaled f32[3] -4 to 6", "OUTPUTS Y positive f32[3] -1 to 6", "alpha 0.25"}) {
+            VERIFY_HOLDS(ui.inspected(), part);
         }
+        QVERIFY(ui.inspected().endsWith("SHOW DOCUMENTATION"));
+        ui.clickLink("inspector", "SHOW DOCUMENTATION");
+        VERIFY_HOLDS(ui.inspected(), "DOCUMENTATION LeakyRelu");
 
         ui.press("Ctrl+E");
         ui.window.findChild<QLineEdit*>("tracePath")->setText(ui.folder.filePath("all.json"));
@@ -170,13 +170,7 @@ private slots:
     void opensADroppedFileAndRemembersIt() {
         WindowDriver ui;
         const QString path = sourcePath("resources/examples/small_cnn.onnxtxt");
-        QMimeData dragged;
-        dragged.setUrls({QUrl::fromLocalFile(path)});
-        QDragEnterEvent enter(QPointF(400, 300), Qt::CopyAction, &dragged, Qt::LeftButton, {});
-        QDropEvent drop(QPointF(400, 300), Qt::CopyAction, &dragged, Qt::LeftButton, {});
-        QCoreApplication::sendEvent(&ui.window, &enter);
-        QCoreApplication::sendEvent(&ui.window, &drop);
-        ui.settle();
+        ui.drop({path});
         QVERIFY(ui.window.windowTitle().startsWith("small_cnn.onnxtxt"));
         QCOMPARE(settings::recentFiles().value(0), QFileInfo(path).absoluteFilePath());
         ui.press("Ctrl+W");

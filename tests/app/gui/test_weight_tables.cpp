@@ -1,3 +1,5 @@
+#include <QApplication>
+#include <QComboBox>
 #include <QLabel>
 #include <QTest>
 #include <utility>
@@ -46,6 +48,29 @@ private slots:
         QCOMPARE(tree(ui).topLevelItem(0)->text(0), "submodule2");
         QCOMPARE(tree(ui).topLevelItem(1)->text(0), "submodule10");
         QVERIFY(!ui.window.findChild<GraphPanel*>("auditedGraph")->isVisible());
+    }
+
+    void aLongTableOpensCollapsedAndGroupsBySourceLayer() {
+        QString rows;
+        for (int row = 0; row < 48; ++row) {
+            rows += QString(R"(Weight { path: "submodule%1.linear%2.weight", shape: Some(&[2]), )"
+                            R"(source: Param("layers.%3.w%2", Copy) },)")
+                        .arg(row / 24)
+                        .arg(row)
+                        .arg(row / 4);
+        }
+        WindowDriver ui;
+        ui.open(ui.write("weights.rs", rows.toUtf8()));
+        QVERIFY(!tree(ui).topLevelItem(0)->isExpanded());
+        ui.find<QComboBox>("tableGrouping").setCurrentText("By source layer");
+        QCOMPARE(tree(ui).topLevelItemCount(), 12);
+        QCOMPARE(tree(ui).topLevelItem(10)->text(0), "layers.10");
+        QCOMPARE(tree(ui).topLevelItem(10)->childCount(), 4);
+
+        ui.press("Ctrl+F");
+        QTest::keyClicks(QApplication::focusWidget(), "w41");
+        QVERIFY(tree(ui).topLevelItem(0)->isHidden());
+        QVERIFY(!tree(ui).topLevelItem(10)->isHidden() && tree(ui).topLevelItem(10)->isExpanded());
     }
 
     void aRowAndItsNodeSelectEachOther() {

@@ -1,12 +1,16 @@
 #include "tests/app/gui/window_driver.h"
 
-#include <QDialog>
+#include <QDropEvent>
+#include <QFileDialog>
+#include <QInputDialog>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMimeData>
 #include <QPushButton>
 #include <QSaveFile>
 #include <QTest>
 #include <QTextBrowser>
+#include <QTextDocumentFragment>
 #include <QTreeWidget>
 
 #include "app/gui/debug/debug_page.h"
@@ -15,7 +19,9 @@
 #include "app/gui/table/table_page.h"
 #include "core/base/files.h"
 #include "tests/support/literals.h"
+#include "viewers/diff/difference_viewer.h"
 #include "viewers/graph/graph_panel.h"
+#include "viewers/tensor/tensor_grid.h"
 
 namespace graphstep::testing {
 
@@ -45,14 +51,49 @@ void WindowDriver::open(const QString& path) {
 }
 
 void WindowDriver::openGraph(const QByteArray& graph) {
-    open(write("model.onnxtxt", R"(<ir_version: 9, opset_import: ["" : 18, "acme" : 1]>)" + graph));
+    open(write("model.onnxtxt", onnxHeader + graph));
     QVERIFY2(debugger().model() != nullptr, "the test's model did not open");
 }
 
+void WindowDriver::drop(const QStringList& paths) {
+    QList<QUrl> urls;
+    for (const QString& path : paths) {
+        urls << QUrl::fromLocalFile(path);
+    }
+    QMimeData dragged;
+    dragged.setUrls(urls);
+    QDragEnterEvent entering(QPointF(400, 300), Qt::CopyAction, &dragged, Qt::LeftButton, {});
+    QDropEvent dropping(QPointF(400, 300), Qt::CopyAction, &dragged, Qt::LeftButton, {});
+    QCoreApplication::sendEvent(&window, &entering);
+    QCoreApplication::sendEvent(&window, &dropping);
+    settle();
+}
+
+void WindowDriver::chooseFile(const QString& path, const std::function<void()>& ask) {
+    QTimer::singleShot(0, &window, [this, path] {
+        QDialog& dialog = find<QFileDialog>();
+        dialog.findChild<QLineEdit*>("fileNameEdit")->setText(path);
+        dialog.accept();
+    });
+    ask();
+    settle();
+}
+
+void WindowDriver::changeElement(std::int64_t index, const QString& written) {
+    tensorPanel().goToElement(index);
+    QTest::keyClick(tensorPanel().findChild<TensorGrid*>(), Qt::Key_F2);
+    find<QInputDialog>().setTextValue(written);
+    click("OK");
+}
+
 QString WindowDriver::feed(const QString& input, const QString& literal) {
+    return type(input, writeTensor("fed.npy", literal));
+}
+
+QString WindowDriver::type(const QString& input, const QString& written) {
     press("Ctrl+I");
     const QPointer dialog = window.findChild<QDialog*>();
-    dialog->findChild<QLineEdit*>("file:" + input)->setText(writeTensor("fed.npy", literal));
+    dialog->findChild<QLineEdit*>("file:" + input)->setText(written);
     click("Use These Inputs");
     if (!dialog || !dialog->isVisible()) {
         return {};
@@ -97,6 +138,19 @@ void WindowDriver::clickRow(const char* dock, int row) {
     settle();
 }
 
+void WindowDriver::clickLink(const char* page, const QString& linkText) {
+    auto& browser = find<QTextBrowser>(page);
+    for (QTextCursor found = browser.document()->find(linkText); !found.isNull();
+         found = browser.document()->find(linkText, found)) {
+        if (found.charFormat().isAnchor()) {
+            emit browser.anchorClicked(QUrl(found.charFormat().anchorHref()));
+            settle();
+            return;
+        }
+    }
+    QFAIL(qPrintable("no link says " + linkText));
+}
+
 void WindowDriver::selectNode(const char* name) {
     QVERIFY(debugPage().graph().selectNode(name));
     settle();
@@ -111,8 +165,9 @@ void WindowDriver::settle() {
     QCoreApplication::processEvents();
     QVERIFY(QTest::qWaitFor(
         [this] {
+            const auto* difference = window.findChild<DifferenceViewer*>();
             return debugger().isIdle() && comparer().isIdle() && window.findChild<TablePage*>()->isIdle() &&
-                   tensorPanel().isIdle();
+                   debugPage().isIdle() && (difference == nullptr || difference->isIdle());
         },
         60'000));
     QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
@@ -131,8 +186,18 @@ QString WindowDriver::status() const {
     return window.findChild<QLabel*>("runState")->text();
 }
 
+QString WindowDriver::textOf(const char* name) const {
+    if (const auto* page = window.findChild<QTextBrowser*>(name)) {
+        return page->toPlainText().remove(QChar(0x200B)).simplified();
+    }
+    const auto& label = find<QLabel>(name);
+    return label.textFormat() == Qt::PlainText
+               ? label.text()
+               : QTextDocumentFragment::fromHtml(label.text()).toPlainText().simplified();
+}
+
 QString WindowDriver::inspected() const {
-    return window.findChild<QTextBrowser*>("inspector")->toPlainText().simplified();
+    return textOf("inspector");
 }
 
 QString WindowDriver::shownTensor() const {
