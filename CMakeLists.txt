@@ -34,7 +34,7 @@ find_package(TBB CONFIG REQUIRED)
 find_package(Qt6 REQUIRED COMPONENTS Widgets Svg Test)
 pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(Edit REQUIRED IMPORTED_TARGET libedit)
-pkg_check_modules(Images REQUIRED IMPORTED_TARGET libpng libturbojpeg)
+pkg_check_modules(Images REQUIRED IMPORTED_TARGET libpng libjpeg)
 pkg_check_modules(XxHash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(Graphviz REQUIRED IMPORTED_TARGET libgvc libcgraph)
 

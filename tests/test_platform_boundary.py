@@ -14,7 +14,7 @@ SOURCES = [
 # Standard C++ headers have no suffix, so any other header must be a library's. This lists what is allowed, which
 # catches the system headers that nobody thought of.
 LIBRARY_HEADER = re.compile(
-    r"(absl|editline|flatbuffers|google|onnx|re2|tbb)/.*|.*\.hpp|(gvc|immintrin|onnxruntime_c_api|png|turbojpeg|xxhash|zip)\.h"
+    r"(absl|editline|flatbuffers|google|onnx|re2|tbb)/.*|.*\.hpp|(gvc|immintrin|jerror|jpeglib|onnxruntime_c_api|png|xxhash|zip)\.h"
 )
 # What the system adds to the standard headers.
 EXTENSION = re.compile(

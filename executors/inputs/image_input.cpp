@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 #include <filesystem>
+#include <numeric>
+#include <vector>
 
 #include "core/base/error.h"
 #include "core/base/files.h"
@@ -16,36 +18,81 @@
 namespace graphstep {
 namespace {
 
-/// Resamples the first axis of f32[n, m, 3] and swaps it with the second, so two calls resize a picture. The filter is
-/// a triangle that widens when shrinking, as Pillow's bilinear one does. `share` is the centred part that is kept.
-Tensor resampleAndSwap(const Tensor& pixels, std::int64_t extent, double share) {
-    const std::int64_t from = pixels.dim(0);
-    const std::int64_t across = pixels.dim(1);
+/// The pixels along one axis that make up one of the result.
+struct Taps {
+    std::int64_t first = 0;
+    std::vector<float> weights;
+
+    [[nodiscard]] std::int64_t end() const { return first + std::ssize(weights); }
+};
+
+/// A triangle that widens when shrinking, as Pillow's bilinear filter does. `share` is the centred part that is kept.
+std::vector<Taps> filterFor(std::int64_t from, std::int64_t extent, double share) {
     const double scale = double(from) * share / double(extent);
     const double radius = std::max(scale, 1.0);
-    Tensor result = Tensor::zeros(DType::F32, {across, extent, 3});
-    const std::span<const float> source = pixels.data<float>();
-    const std::span<float> target = result.mutableData<float>();
+    std::vector<Taps> filter;
     for (std::int64_t i = 0; i < extent; ++i) {
         const double centre = double(from) * (1 - share) / 2 + (double(i) + 0.5) * scale;
-        const auto weightOf = [&](std::int64_t j) {
-            return std::max(0.0, 1 - std::abs(double(j) + 0.5 - centre) / radius);
-        };
-        const std::int64_t begin = std::max<std::int64_t>(0, std::int64_t(centre - radius));
-        const std::int64_t end = std::min(from, std::int64_t(centre + radius) + 1);
-        double total = 0;
-        for (std::int64_t j = begin; j < end; ++j) {
-            total += weightOf(j);
+        Taps& taps = filter.emplace_back(Taps{std::max<std::int64_t>(0, std::int64_t(centre - radius))});
+        std::vector<double> weights;
+        for (std::int64_t j = taps.first; j < std::min(from, std::int64_t(centre + radius) + 1); ++j) {
+            weights.push_back(std::max(0.0, 1 - std::abs(double(j) + 0.5 - centre) / radius));
         }
-        for (std::int64_t j = begin; j < end; ++j) {
-            const auto weight = float(weightOf(j) / total);
-            for (std::int64_t k = 0; k < across * 3; ++k) {
-                target[(k / 3 * extent + i) * 3 + k % 3] += weight * source[j * across * 3 + k];
+        const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+        std::ranges::for_each(weights, [&](double weight) { taps.weights.push_back(float(weight / total)); });
+    }
+    return filter;
+}
+
+/// Resizes a picture as its rows arrive, and holds only the result.
+class Resizer : public arrays::RowSink {
+public:
+    /// An extent that is not positive is the picture's own.
+    Resizer(std::int64_t height, std::int64_t width, bool crops) : height_(height), width_(width), crops_(crops) {}
+
+    void begin(std::int64_t height, std::int64_t width) override {
+        height_ = height_ > 0 ? height_ : height;
+        width_ = width_ > 0 ? width_ : width;
+        pixels_ = Tensor::zeros(DType::F32, {height_, width_, 3});
+        const double excess = crops_ ? double(height) * double(width_) / double(width) / double(height_) : 1;
+        down_ = filterFor(height, height_, std::min(1.0, 1 / excess));
+        across_ = filterFor(width, width_, std::min(1.0, excess));
+    }
+
+    void add(std::span<const std::uint8_t> row) override {
+        std::vector<float> resized;
+        for (const Taps& taps : across_) {
+            std::array<float, 3> sums{};
+            for (std::int64_t x = taps.first; x < taps.end(); ++x) {
+                for (int colour = 0; colour < 3; ++colour) {
+                    sums[colour] += taps.weights[x - taps.first] * float(row[x * 3 + colour]);
+                }
+            }
+            resized.insert(resized.end(), sums.begin(), sums.end());
+        }
+        const std::int64_t y = rows_++;
+        const auto first = std::ranges::upper_bound(down_, y, {}, &Taps::end);
+        for (auto taps = first; taps != down_.end() && taps->first <= y; ++taps) {
+            const std::span<float> target =
+                pixels_.mutableData<float>().subspan((taps - down_.begin()) * resized.size());
+            for (std::size_t i = 0; i < resized.size(); ++i) {
+                target[i] += taps->weights[y - taps->first] * resized[i];
             }
         }
     }
-    return result;
-}
+
+    /// f32[height, width, 3].
+    [[nodiscard]] const Tensor& pixels() const { return pixels_; }
+
+private:
+    std::int64_t height_;
+    std::int64_t width_;
+    bool crops_;
+    std::vector<Taps> down_;
+    std::vector<Taps> across_;
+    std::int64_t rows_ = 0;
+    Tensor pixels_;
+};
 
 float normalized(float pixel, int colour, std::int64_t channel, const ImageOptions& options) {
     constexpr std::array means{0.485F, 0.456F, 0.406F};
@@ -86,23 +133,24 @@ void feedImage(Feeds& feeds, const Model& model, const std::string& inputName, c
         fail(ErrorKind::InvalidInput, "the input '{}' is {}, and a picture needs rank 3 or 4 with 1 or 3 channels",
              inputName, describe(input.type()));
     }
+    std::int64_t& channels = shape.end()[isLast ? -1 : -3];
+    std::int64_t& height = shape.end()[isLast ? -3 : -2];
+    std::int64_t& width = shape.end()[isLast ? -2 : -1];
+    const bool resizes = options.resize != ImageOptions::Resize::None;
     Tensor pixels;
     try {
-        pixels = convert(parseFile(*InputFile::open(path), arrays::decodeImage), DType::F32);
+        pixels = parseFile(*InputFile::open(path), [&](std::string_view bytes) {
+            Resizer resizer(resizes ? height : 0, resizes ? width : 0, options.resize == ImageOptions::Resize::Crop);
+            arrays::decodeImage(bytes, resizer);
+            return resizer.pixels();
+        });
     } catch (const Error& error) {
         throw error.within(path);
     }
-    const auto settle = [&](int axis, std::int64_t own, bool keepsOwn) {
-        return shape.end()[axis] = shape.end()[axis] <= 0 || keepsOwn ? own : shape.end()[axis];
-    };
-    const std::int64_t channels = settle(isLast ? -1 : -3, 3, false);
-    const std::int64_t height = settle(isLast ? -3 : -2, pixels.dim(0), options.resize == ImageOptions::Resize::None);
-    const std::int64_t width = settle(isLast ? -2 : -1, pixels.dim(1), options.resize == ImageOptions::Resize::None);
+    channels = channels > 0 ? channels : 3;
+    height = pixels.dim(0);
+    width = pixels.dim(1);
     shape[0] = std::max<std::int64_t>(shape[0], 1);
-    const double excess = options.resize == ImageOptions::Resize::Crop
-                              ? double(pixels.dim(0)) * double(width) / double(pixels.dim(1)) / double(height)
-                              : 1;
-    pixels = resampleAndSwap(resampleAndSwap(pixels, height, std::min(1.0, 1 / excess)), width, std::min(1.0, excess));
 
     const DType type = input.type().dtype == DType::Unknown ? DType::F32 : input.type().dtype;
     Tensor tensor = Tensor::uninitialized(DType::F32, shape);
