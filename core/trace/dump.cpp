@@ -1,5 +1,6 @@
 #include "core/trace/dump.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "core/base/files.h"
@@ -58,20 +59,31 @@ Dump fromNpz(const std::string& path, const WantedType& wanted = {}) {
     return dump;
 }
 
-Dump fromTrace(const SavedTrace& trace) {
-    Dump tensors = trace.tensorsPath.empty() ? Dump() : fromNpz(trace.tensorsPath);
+Dump fromTrace(const std::string& path) {
     Dump dump{.isTrace = true};
-    const auto add = [&](const OutputRecord& record, const std::vector<FrameRecord>& frames, const std::string& key) {
-        dump.entries[qualifiedKey(record.name, frames)] = {tensors.entries[key].load, record.summary};
-    };
-    for (std::size_t i = 0; i < trace.inputs.size(); ++i) {
-        add(trace.inputs[i], {}, trace.inputKeys[i]);
-    }
-    for (std::size_t step = 0; step < trace.steps.size(); ++step) {
-        dump.ignored.insert(trace.steps[step].ignored.begin(), trace.steps[step].ignored.end());
-        for (std::size_t i = 0; i < trace.steps[step].outputs.size(); ++i) {
-            add(trace.steps[step].outputs[i], trace.steps[step].frames, trace.outputKeys[step][i]);
+    // The archive is known only once all is read.
+    std::vector<std::pair<Dump::Entry*, std::string>> saved;
+    const auto add = [&](OutputRecord record, const std::vector<FrameRecord>& frames, std::string key) {
+        Dump::Entry& entry = dump.entries[qualifiedKey(record.name, frames)];
+        entry.summary = std::move(record.summary);
+        if (!key.empty()) {
+            saved.emplace_back(&entry, std::move(key));
         }
+    };
+    const SavedTrace trace = readTrace(path, [&](StepRecord step, std::vector<std::string> keys) {
+        dump.ignored.insert(step.ignored.begin(), step.ignored.end());
+        for (std::size_t i = 0; i < keys.size(); ++i) {
+            add(std::move(step.outputs[i]), step.frames, std::move(keys[i]));
+        }
+    });
+    for (std::size_t i = 0; i < trace.inputs.size(); ++i) {
+        if (!dump.entries.contains(trace.inputs[i].name)) {
+            add(trace.inputs[i], {}, trace.inputKeys[i]);
+        }
+    }
+    if (!trace.tensorsPath.empty()) {
+        Dump tensors = fromNpz(trace.tensorsPath);
+        std::ranges::for_each(saved, [&](const auto& one) { one.first->load = tensors.entries[one.second].load; });
     }
     return dump;
 }
@@ -81,7 +93,7 @@ Dump fromTrace(const SavedTrace& trace) {
 Dump readDump(const std::string& path, const WantedType& wanted) {
     const FileIdentity identity = identify(path);
     if (identity.kind == FileKind::Trace) {
-        return fromTrace(readTrace(path));
+        return fromTrace(path);
     }
     if (identity.store == TensorStore::Folder) {
         return fromFolder(path, wanted);

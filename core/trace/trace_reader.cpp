@@ -1,6 +1,10 @@
 #include "core/trace/trace_reader.h"
 
+#include <algorithm>
 #include <charconv>
+#include <istream>
+#include <sstream>
+#include <streambuf>
 
 #include "core/base/encoding.h"
 #include "core/base/error.h"
@@ -55,7 +59,7 @@ OutputRecord outputOf(const Json& json) {
     return {json.at("name"), std::move(summary)};
 }
 
-void addStep(const Json& json, SavedTrace& trace) {
+void addStep(const Json& json, const StepSink& sink) {
     StepRecord step{.node = json.at("node"),
                     .op = json.at("op"),
                     .inputs = json.at("inputs"),
@@ -67,19 +71,43 @@ void addStep(const Json& json, SavedTrace& trace) {
         step.frames.push_back({frame.at("node"), frame.value("body", ""),
                                iteration.is_null() ? std::nullopt : std::optional(integerIn(iteration))});
     }
-    std::vector<std::string>& keys = trace.outputKeys.emplace_back();
+    std::vector<std::string> keys;
     for (const Json& output : json.at("outputs")) {
         step.outputs.push_back(outputOf(output));
         keys.push_back(output.value("key", ""));
     }
-    trace.steps.push_back(std::move(step));
+    sink(std::move(step), std::move(keys));
 }
 
-SavedTrace parseTrace(std::string_view bytes, const std::string& path) {
+/// A mapping would leave the whole file in memory.
+class Pieces : public std::streambuf {
+public:
+    explicit Pieces(const InputFile& file) : file_(file), piece_(std::size_t{1} << 16) {}
+
+private:
+    int_type underflow() override {
+        throwIfCancelled();
+        const std::int64_t count = std::min(std::ssize(piece_), file_.size() - offset_);
+        file_.read(offset_, std::as_writable_bytes(std::span(piece_).first(count)));
+        offset_ += count;
+        setg(piece_.data(), piece_.data(), piece_.data() + count);
+        return count > 0 ? traits_type::to_int_type(piece_[0]) : traits_type::eof();
+    }
+
+    const InputFile& file_;
+    std::vector<char> piece_;
+    std::int64_t offset_ = 0;
+};
+
+SavedTrace parseTrace(std::istream& stream, const std::string& path, const StepSink& sink) {
     SavedTrace trace;
+    const StepSink keep = [&](StepRecord step, std::vector<std::string> keys) {
+        trace.steps.push_back(std::move(step));
+        trace.outputKeys.push_back(std::move(keys));
+    };
     std::string section;
     // Each step is converted as it ends and then dropped, so a long trace is never held as JSON.
-    const Json head = Json::parse(bytes, [&](int depth, Json::parse_event_t event, Json& parsed) {
+    const Json head = Json::parse(stream, [&](int depth, Json::parse_event_t event, Json& parsed) {
         if (depth > deepestNesting) {
             fail(ErrorKind::Limit, "the JSON is nested more than {} deep", deepestNesting);
         }
@@ -88,15 +116,14 @@ SavedTrace parseTrace(std::string_view bytes, const std::string& path) {
         } else if (depth == 1 && section == "schema" && parsed != traceSchema) {
             fail(ErrorKind::Unsupported, "the trace is {}, and this graphstep reads {}", jsonText(parsed), traceSchema);
         } else if (depth == 2 && section == "steps" && event == Json::parse_event_t::object_end) {
-            throwIfCancelled();
-            addStep(parsed, trace);
+            addStep(parsed, sink ? sink : keep);
             return false;
+        } else if (depth == 1 && section == "traceEvents" && event == Json::parse_event_t::array_start) {
+            fail(ErrorKind::Unsupported,
+                 "this trace is in Chrome's format, for Perfetto; save it as JSON to read it here");
         }
         return true;
     });
-    if (head.contains("traceEvents")) {
-        fail(ErrorKind::Unsupported, "this trace is in Chrome's format, for Perfetto; save it as JSON to read it here");
-    }
     const Json model = head.value("model", Json::object());
     trace.modelPath = model.value("path", "");
     trace.modelSignature = model.value("signature", "");
@@ -117,10 +144,16 @@ SavedTrace parseTrace(std::string_view bytes, const std::string& path) {
 
 }  // namespace
 
-SavedTrace readTrace(const std::string& path) {
+SavedTrace readTrace(const std::string& path, const StepSink& sink) {
     const std::shared_ptr<const InputFile> file = InputFile::open(path);
     try {
-        return parseFile(*file, [&](std::string_view bytes) { return parseTrace(decodeText(bytes), path); });
+        if (parseFile(*file, isUtf16)) {
+            std::istringstream recoded(parseFile(*file, decodeText));
+            return parseTrace(recoded, path, sink);
+        }
+        Pieces pieces(*file);
+        std::istream stream(&pieces);
+        return parseTrace(stream, path, sink);
     } catch (const Json::exception& error) {
         throw Error(ErrorKind::InvalidFile, text("the trace is malformed: {}", error.what()), path);
     } catch (const Error& error) {

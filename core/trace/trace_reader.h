@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,10 @@ struct SavedTrace {
     std::string engine;  ///< Empty for the reference executor.
 };
 
-[[nodiscard]] SavedTrace readTrace(const std::string& path);
+/// Is given each step, and the keys of its outputs.
+using StepSink = std::function<void(StepRecord step, std::vector<std::string> keys)>;
+
+/// Reads the file piece by piece. With a sink, the steps go there and not into the result.
+[[nodiscard]] SavedTrace readTrace(const std::string& path, const StepSink& sink = {});
 
 }  // namespace graphstep
