@@ -1,9 +1,12 @@
 #include "executors/session.h"
 
 #include <algorithm>
+#include <unordered_map>
+#include <utility>
 
 #include "core/base/parallel.h"
 #include "core/base/text.h"
+#include "executors/debugger/fold.h"
 #include "executors/debugger/non_finite.h"
 #include "executors/debugger/step_log.h"
 #include "executors/debugger/stop_rules.h"
@@ -13,8 +16,15 @@
 namespace graphstep {
 namespace {
 
-/// The log takes about a kilobyte for each event, which no budget can drop. A headless run has no such limit.
-constexpr std::size_t mostEvents = 4'000'000;
+/// So that a loop that never ends is noticed. A headless run has no such limit.
+constexpr std::int64_t mostMoves = 4'000'000;
+/// However small the budget, a short loop can be stepped through.
+constexpr std::int64_t leastLogBytes = std::int64_t{16} << 20;
+
+std::string tooManySteps() {
+    return text("the limit of {} steps for debugging and comparing; 'graphstep run' has none",
+                groupedDigits(mostMoves));
+}
 
 /// Makes work stop when `control` is paused. Without one, the caller's own CancellationScope stays in force.
 class PauseScope {
@@ -58,7 +68,12 @@ struct Run {
                 cache.summary(*slot);
             }
         }
+        if (event.fold) {
+            folds[&event.node()] = event.fold.get();
+            foldedMoves += event.fold->moves - 1;
+        }
         log.append(std::move(event));
+        cache.setOverhead(log.loopBytes());
         cache.settle();
     }
 
@@ -68,7 +83,14 @@ struct Run {
             return;
         }
         const CancellationScope uninterrupted(nullptr);
+        for (std::size_t at = moment; at < log.end(); ++at) {
+            if (const Event& event = log.event(at); event.fold) {
+                folds.erase(&event.node());
+                foldedMoves -= event.fold->moves - 1;
+            }
+        }
         log.truncate(moment);
+        cache.setOverhead(log.loopBytes());
         std::erase_if(edits, [&](const Edit& edit) { return edit.moment > moment; });
         machine.rewind();
         auto edit = edits.begin();
@@ -86,6 +108,11 @@ struct Run {
     Machine machine;
     StepLog log;
     std::vector<Edit> edits;
+    std::unordered_map<const Node*, const Fold*> folds;
+    std::int64_t foldedMoves = 0;  ///< Those that the log does not count.
+    /// The log and the cache as they were before the latest node of the main graph that was begun.
+    std::size_t momentAtNode = 0;
+    std::size_t slotsAtNode = 0;
 };
 
 }  // namespace
@@ -100,6 +127,7 @@ struct Session::State {
     std::unique_ptr<Run> run;
     std::size_t moment = 0;  ///< The cursor.
     Stop stop;
+    std::string stoppedInFold;
 
     void start() {
         run = std::make_unique<Run>(*model, inputs, options.memoryBudget, seed, variables);
@@ -127,15 +155,40 @@ struct Session::State {
         return node != nullptr ? Stop{reason, node->name} : Stop{StopReason::Finished};
     }
 
+    /// Runs the machine for one move. It may first go back to the start of a node, to fold that.
+    Event nextEvent() {
+        const std::int64_t room =
+            options.foldsLongLoops ? options.memoryBudget / 4 : std::max(options.memoryBudget / 4 * 3, leastLogBytes);
+        const auto movesLeft = [&] { return mostMoves - std::int64_t(moment) - run->foldedMoves; };
+        const auto fold = [&] { return run->machine.fold(movesLeft(), tooManySteps(), stoppedInFold); };
+        if (movesLeft() <= 0) {
+            throw Error(ErrorKind::Limit, tooManySteps());
+        }
+        const Position at = run->machine.position();
+        if (at.activation->depth == 0 && at.isNodeStart) {
+            run->momentAtNode = moment;
+            run->slotsAtNode = run->cache.slotCount();
+            return !run->folds.empty() && mayLoop(*at.node) ? fold() : run->machine.step();
+        }
+        if (run->log.loopBytes() <= room) {
+            return run->machine.step();
+        }
+        if (!options.foldsLongLoops || !run->edits.empty()) {
+            fail(ErrorKind::Limit,
+                 "the memory budget is full after {} steps; 'graphstep debug --memory' sets it, and 'graphstep run' "
+                 "has no limit",
+                 groupedDigits(run->log.stepsBefore(moment)));
+        }
+        run->truncate(moment = run->momentAtNode);
+        run->cache.forgetAfter(run->slotsAtNode);
+        return fold();
+    }
+
     /// Makes one move, running the machine only at the end of the log.
     const Event& move(RunControl* control) {
         throwIfCancelled();
         if (moment == run->log.end()) {
-            if (moment >= mostEvents) {
-                fail(ErrorKind::Limit, "a debugging session holds at most {} steps; 'graphstep run' has no limit",
-                     groupedDigits(mostEvents));
-            }
-            run->append(run->machine.step());
+            run->append(nextEvent());
             if (const Event& event = run->log.event(moment); control != nullptr && control->onStep && event.isStep()) {
                 control->onStep(event.node(), run->machine.fractionDone());
             }
@@ -163,7 +216,9 @@ struct Session::State {
                 }
             }
         } catch (const Error& error) {
-            return hit.value_or(stopFor(error, position()));
+            Stop failure = stopFor(error, position());
+            failure.node = stoppedInFold.empty() ? failure.node : std::exchange(stoppedInFold, {});
+            return hit.value_or(failure);
         }
         return hit.value_or(arrival(StopReason::Step));
     }
@@ -355,6 +410,19 @@ std::vector<Occurrence> Session::occurrences(const ValueInfo& info) const {
 Value Session::value(const ValueInfo& info, std::size_t occurrence) {
     const std::span<const StepLog::Entry> history = state_->run->log.history(info);
     return occurrence < history.size() ? state_->run->cache.get(history[occurrence].binding.slot.get()) : Value();
+}
+
+const Fold* Session::foldOf(const Node& node) const {
+    const auto found = state_->run->folds.find(&node);
+    return found != state_->run->folds.end() ? found->second : nullptr;
+}
+
+std::int64_t Session::stepsTaken() const {
+    return state_->run->machine.stepsTaken();
+}
+
+void Session::shrinkCacheTo(std::int64_t bytes) {
+    state_->run->cache.shrinkTo(bytes);
 }
 
 void Session::replace(const ValueInfo& info, const Tensor& tensor) {

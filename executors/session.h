@@ -17,11 +17,16 @@
 namespace graphstep {
 
 struct SessionOptions {
-    /// Bytes of tensors to keep. Past it, old ones are dropped and recomputed when asked for.
+    /// Bytes of tensors and of loops' steps to keep. Past it, old tensors are dropped and recomputed when asked for.
     std::int64_t memoryBudget = std::int64_t{2} << 30;
     /// Whether single steps pass over constant nodes, as suits a view that does not draw them.
     bool stepOverConstants = false;
+    /// A loop whose steps do not fit the budget stops the run. With this, the node of the main graph that holds it
+    /// becomes one step instead, as do all later ones that hold a loop, and no breakpoint inside them is met.
+    bool foldsLongLoops = false;
 };
+
+struct Fold;
 
 /// Lets another thread watch and stop long work.
 struct RunControl {
@@ -63,6 +68,14 @@ public:
     [[nodiscard]] Value value(const ValueInfo& info) override;
     [[nodiscard]] std::vector<Occurrence> occurrences(const ValueInfo& info) const override;
     [[nodiscard]] Value value(const ValueInfo& info, std::size_t occurrence) override;
+
+    /// Null unless the node has run as one step; see SessionOptions::foldsLongLoops.
+    [[nodiscard]] const Fold* foldOf(const Node& node) const;
+    /// stepCount() and the steps inside folds.
+    [[nodiscard]] std::int64_t stepsTaken() const;
+
+    /// Makes room for other work. The budget stays as it is.
+    void shrinkCacheTo(std::int64_t bytes);
 
     /// Replaces the latest value before the cursor and forgets the steps after the cursor. Another shape is refused;
     /// another type is converted as an input's would be.

@@ -37,6 +37,8 @@ struct Position {
     [[nodiscard]] std::string describe() const;
 };
 
+struct Fold;
+
 /// One move of the machine: either a step, in which a node finishes, or the entry into one of a node's bodies.
 struct Event {
     Position position;  ///< Before the move.
@@ -45,6 +47,7 @@ struct Event {
     Slots outputs;  ///< Of the node; or the inputs and then the captures of the body entered.
     double durationUs = 0;
     bool isSupplied = false;
+    std::shared_ptr<const Fold> fold;  ///< Set if the node's bodies ran within this one step.
 
     [[nodiscard]] bool isStep() const { return !entered; }
     [[nodiscard]] const Node& node() const { return *position.node; }

@@ -6,6 +6,7 @@
 #include "core/base/limits.h"
 #include "core/base/parallel.h"
 #include "core/base/text.h"
+#include "executors/debugger/fold.h"
 #include "executors/ops/control_adapter.h"
 #include "executors/ops/op_table.h"
 
@@ -47,10 +48,15 @@ Machine::Machine(const Graph& graph, const std::map<const ValueInfo*, Value>& gi
       seed_(seed),
       initialVariables_(std::move(variables)),
       root_(std::make_shared<const Activation>(Activation{.graph = &graph})) {
+    std::map<const ValueInfo*, Value> weights;
     for (const auto& [info, value] : given) {
         const SlotPointer& slot = given_[keyOf(*info)] = cache.keep(value);
         slot->source = info;
+        if (info->weight) {
+            weights.emplace_hint(weights.end(), info, value);
+        }
     }
+    givenWeights_ = std::make_shared<const std::map<const ValueInfo*, Value>>(std::move(weights));
     rewind();
 }
 
@@ -59,7 +65,7 @@ void Machine::rewind() {
     edited_.clear();
     loopWeights_.clear();
     variables_ = initialVariables_;
-    steps_ = 0;
+    steps_ = unseenSteps_ = 0;
     push(root_, {});
 }
 
@@ -78,6 +84,9 @@ SlotPointer Machine::storedSlot(const ValueInfo& info) {
         if (const auto found = slots->find(keyOf(info)); found != slots->end()) {
             return found->second;
         }
+    }
+    if (std::optional<Value> lent = lender_ ? lender_(info) : std::nullopt) {
+        return cache_.keep(*std::move(lent));
     }
     if (!info.weight) {
         return nullptr;
@@ -167,7 +176,7 @@ Event Machine::move(const Position& at) {
 Event Machine::execute(const Position& at, const OpEntry& entry, Slots inputs) {
     const Node& node = *at.node;
     const Graph& graph = *at.activation->graph;
-    const std::uint64_t seed = (seed_ + 1) * 0x9e3779b97f4a7c15 + steps_;
+    const std::uint64_t seed = (seed_ + 1) * 0x9e3779b97f4a7c15 + stepsTaken();
     const Values values = cache_.get(inputs);
 
     startThreads();
@@ -247,8 +256,49 @@ Event Machine::supply(const Values& outputs) {
     return event;
 }
 
+Event Machine::fold(std::int64_t mostMoves, const std::string& whenEndless, std::string& stoppedAt) {
+    const Position at = position();
+    const Graph& graph = *at.activation->graph;
+    const Node& node = *at.node;
+    const auto fold = std::make_shared<Fold>(Fold{.step = steps_, .before = circumstances()});
+    const Slots operands = slotsOf(node.dependencies());
+    const auto start = std::chrono::steady_clock::now();
+    LoneRun run(graph, node, cache_.get(operands), fold->before);
+    try {
+        for (; !run.machine().isFinished(); ++fold->moves) {
+            if (fold->moves >= mostMoves) {
+                throw Error(ErrorKind::Limit, whenEndless);
+            }
+            run.step();
+        }
+    } catch (const Error&) {
+        stoppedAt = run.machine().position().node->name;
+        throw;
+    }
+    const std::chrono::duration<double, std::micro> elapsed = std::chrono::steady_clock::now() - start;
+    fold->after = run.machine().circumstances();
+    fold->passes = run.passes();
+
+    Slots slots = cache_.record(operands, run.finish(), [&graph, &node, fold](std::span<const Value> given) {
+        return LoneRun(graph, node, given, fold->before).finish();
+    });
+    for (const SlotPointer& slot : slots) {
+        slot->step = steps_;
+        slot->isComputed = true;
+        slot->weightDistance = -1;
+    }
+    dropUnnamed(node, slots);
+    Event event{.position = at,
+                .inputs = slotsOf(node.inputs),
+                .outputs = std::move(slots),
+                .durationUs = elapsed.count(),
+                .fold = fold};
+    commit(event);
+    return event;
+}
+
 void Machine::repeat(const Event& event) {
-    const OpEntry* entry = event.isSupplied ? nullptr : findOperator(event.node());
+    const OpEntry* entry = event.isSupplied || event.fold ? nullptr : findOperator(event.node());
     if (entry != nullptr && entry->stateful) {
         entry->run(OpCall(event.graph(), event.node(), cache_.get(event.inputs), 0, &variables_));
     } else if (!event.isStep() && event.position.isNodeStart) {
@@ -295,6 +345,10 @@ void Machine::commit(const Event& event) {
         frame.control.reset();
         ++frame.next;
         ++steps_;
+        if (event.fold) {
+            unseenSteps_ = event.fold->after.steps - steps_;
+            variables_ = event.fold->after.variables;
+        }
     } else {
         push(event.entered, event.outputs);
     }
@@ -346,6 +400,9 @@ void Machine::listLive(std::vector<Slot*>& live) {
         if (frame.control) {
             frame.control->forEachSlot(add);
         }
+    }
+    for (auto& [weight, slot] : loopWeights_) {
+        add(slot);
     }
 }
 

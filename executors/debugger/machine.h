@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -19,6 +20,15 @@ struct Binding {
     SlotPointer slot;
 };
 
+/// What decides the results of the next node, beside the values that it reads.
+struct Circumstances {
+    std::uint64_t seed = 0;
+    std::int64_t steps = 0;  ///< Taken before it. Random operators are seeded by their number.
+    Variables variables;
+    /// Weights that were given other values, which a body may share.
+    std::shared_ptr<const std::map<const ValueInfo*, Value>> weights;
+};
+
 /// Executes a graph one move at a time, on explicit frames. It holds only the values that later nodes will read.
 class Machine {
 public:
@@ -26,7 +36,17 @@ public:
     Machine(const Graph& graph, const std::map<const ValueInfo*, Value>& given, TensorCache& cache, std::uint64_t seed,
             Variables variables = {});
 
+    /// Gives the value of an input or a weight when a node first reads it, or none to leave that to the machine.
+    using Lender = std::function<std::optional<Value>(const ValueInfo&)>;
+    /// Unlike what is given, what is lent is freed after its last use.
+    void borrowFrom(Lender lender) { lender_ = std::move(lender); }
+    /// Seeds random operators as if so many steps had gone before.
+    void countFrom(std::int64_t steps) { unseenSteps_ = steps; }
+
     [[nodiscard]] Position position() const;
+    /// With those inside folds.
+    [[nodiscard]] std::int64_t stepsTaken() const { return steps_ + unseenSteps_; }
+    [[nodiscard]] Circumstances circumstances() const { return {seed_, stepsTaken(), variables_, givenWeights_}; }
     [[nodiscard]] bool isFinished() const { return position().node == nullptr; }
     /// The share of the main graph's nodes that have finished.
     [[nodiscard]] double fractionDone() const;
@@ -35,6 +55,9 @@ public:
     Event step();
     /// Finishes the next node with these outputs, without running it.
     Event supply(const Values& outputs);
+    /// Runs the next node and all its bodies as one step, of which nothing else is kept. Fails like step(), and then
+    /// names the innermost node in `stoppedAt`. After `mostMoves` it fails with `whenEndless`.
+    Event fold(std::int64_t mostMoves, const std::string& whenEndless, std::string& stoppedAt);
 
     /// Back to the first node. Moves made before can then be repeated without computing them.
     void rewind();
@@ -75,6 +98,8 @@ private:
     Variables variables_;
     ActivationPointer root_;
     std::unordered_map<const void*, SlotPointer> given_;  ///< By Weight, or by ValueInfo for an input without one.
+    std::shared_ptr<const std::map<const ValueInfo*, Value>> givenWeights_;
+    Lender lender_;
     std::unordered_map<const void*, SlotPointer> edited_;
     /// Weights of bodies inside a loop, kept until the loop ends so that each is read once.
     std::unordered_map<const Weight*, SlotPointer> loopWeights_;
@@ -82,6 +107,7 @@ private:
     std::vector<std::shared_ptr<const Graph>> expansions_;
     std::vector<Frame> frames_;
     std::int64_t steps_ = 0;
+    std::int64_t unseenSteps_ = 0;  ///< Those inside folds, or before this machine's first.
 };
 
 /// Runs a graph to its end and gives its outputs.

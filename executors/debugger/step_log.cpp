@@ -17,6 +17,17 @@ void eraseAfter(Items& items, std::size_t moment, Projection projection = {}) {
     items.erase(std::ranges::upper_bound(items, moment, {}, projection), items.end());
 }
 
+std::int64_t loopBytesOf(const Event& event) {
+    // As measured, with the allocator's share. An output has a slot, a recipe, a summary and entries in the indices.
+    constexpr std::int64_t perEvent = 300;
+    constexpr std::int64_t perInput = 32;
+    constexpr std::int64_t perOutput = 800;
+    const Activation& pass = event.isStep() ? *event.position.activation : *event.entered;
+    return pass.innermostIteration()
+               ? perEvent + perInput * std::ssize(event.inputs) + perOutput * std::ssize(event.outputs)
+               : 0;
+}
+
 }  // namespace
 
 StepLog::StepLog(const Graph& main) {
@@ -32,6 +43,7 @@ void StepLog::enter(const Graph& graph) {
 void StepLog::append(Event appended) {
     const Event& event = events_.emplace_back(std::move(appended));
     elapsedUs_.push_back(elapsedUs_.back() + event.durationUs);
+    loopBytes_ += loopBytesOf(event);
     std::vector<ValueId> ids = event.isStep() ? event.node().outputs : event.entered->graph->inputs;
     if (event.isStep()) {
         stepEvents_.push_back(end() - 1);
@@ -56,8 +68,10 @@ void StepLog::bind(Binding binding) {
 
 void StepLog::truncate(std::size_t moment) {
     stepEvents_.resize(stepsBefore(moment));
-    events_.resize(moment);
     elapsedUs_.resize(moment + 1);
+    for (; end() > moment; events_.pop_back()) {
+        loopBytes_ -= loopBytesOf(events_.back());
+    }
     for (auto& [info, entries] : values_) {
         eraseAfter(entries, moment, &Entry::moment);
     }

@@ -29,6 +29,8 @@ public:
     void truncate(std::size_t moment);
 
     [[nodiscard]] std::size_t end() const { return events_.size(); }
+    /// About what the events inside loops take, with their slots. The size of the graph bounds all others.
+    [[nodiscard]] std::int64_t loopBytes() const { return loopBytes_; }
     [[nodiscard]] const Event& event(std::size_t index) const { return events_[index]; }
     [[nodiscard]] std::int64_t stepsBefore(std::size_t moment) const;
     [[nodiscard]] std::size_t eventOfStep(std::int64_t step) const { return stepEvents_[step]; }
@@ -52,6 +54,7 @@ private:
     std::vector<double> elapsedUs_{0};  ///< By moment.
     std::unordered_map<const ValueInfo*, std::vector<Entry>> values_;
     std::unordered_map<const Graph*, GraphHistory> graphs_;
+    std::int64_t loopBytes_ = 0;
 };
 
 }  // namespace graphstep

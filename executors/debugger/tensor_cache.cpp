@@ -12,6 +12,21 @@ namespace {
 
 /// Dropping a value this small saves less than its recipe takes, and shapes and conditions are asked for often.
 constexpr std::int64_t smallestDropped = 64;
+/// Reading a weight again into memory that was just freed costs about as much as touching new memory to keep it.
+constexpr std::int64_t mostWeightBytes = std::int64_t{32} << 20;
+/// Enough to unpack, scale and transpose a weight.
+constexpr int farthestFromWeights = 8;
+
+int weightDistanceAfter(const Slots& inputs) {
+    int distance = -1;
+    for (const SlotPointer& input : inputs) {
+        if (input && !input->root().isWeightLike()) {
+            return -1;
+        }
+        distance = input ? std::max(distance, input->root().weightDistance + 1) : distance;
+    }
+    return distance <= farthestFromWeights ? distance : -1;
+}
 
 }  // namespace
 
@@ -36,6 +51,7 @@ SlotPointer TensorCache::weight(const ValueInfo& info) {
         known = slot = create();
         slot->isResident = false;
         slot->source = &info;
+        slot->weightDistance = 0;
         slot->recipe = std::make_shared<const Recipe>(
             Recipe{.outputs = {slot.get()},
                    .compute = [weight = info.weight](std::span<const Value>) { return Values{weight->load()}; }});
@@ -53,11 +69,13 @@ Slots TensorCache::record(const Slots& inputs, Values outputs, Computation compu
             recipe->inputs.push_back(input ? &input->root() : nullptr);
         }
     }
+    const int weightDistance = budget_ ? weightDistanceAfter(inputs) : -1;
     for (std::size_t i = 0; i < slots.size(); ++i) {
         if (recipe) {
+            slots[i]->weightDistance = weightDistance;
             recipe->outputs.push_back(slots[i].get());
             slots[i]->recipe = recipe;
-            bytesSinceCheckpoint_ += outputs[i].byteSize();
+            bytesSinceCheckpoint_ += slots[i]->isWeightLike() ? 0 : outputs[i].byteSize();
         }
         admit(*slots[i], std::move(outputs[i]));
     }
@@ -82,6 +100,7 @@ void TensorCache::admit(Slot& slot, Value value) {
         bytes >= smallestDropped) {
         droppable_.push_back(&slot);
         droppableBytes_ += bytes;
+        weightBytes_ += slot.isWeightLike() ? bytes : 0;
     }
 }
 
@@ -91,6 +110,9 @@ Value TensorCache::get(Slot* slot) {
     }
     Slot& root = slot->root();
     root.lastUse = ++clock_;
+    if (budget_) {
+        (root.isWeightLike() ? lastWeight_ : lastResult_) = &root;
+    }
     return root.isResident ? root.value : recompute(root);
 }
 
@@ -135,6 +157,7 @@ Value TensorCache::recompute(Slot& wanted) {
         }
     }
     std::ranges::sort(recipes, {}, &Recipe::serial);
+    trim();
     for (const Recipe* recipe : recipes) {
         throwIfCancelled();
         Values inputs;
@@ -146,6 +169,7 @@ Value TensorCache::recompute(Slot& wanted) {
             }
         }
         Values outputs = recipe->compute(inputs);
+        inputs.clear();
         for (std::size_t i = 0; i < recipe->outputs.size(); ++i) {
             Slot& output = *recipe->outputs[i];
             if (const auto user = held.find(&output); user != held.end()) {
@@ -177,45 +201,93 @@ void TensorCache::settle() {
         // Every second checkpoint ranks higher, every fourth higher still, so those that survive are evenly spread.
         const int level = 1 + std::countr_zero(++checkpoints_);
         for (Slot* slot : liveSet()) {
-            slot->checkpointLevel = slot->source != nullptr ? 0 : std::max(slot->checkpointLevel, level);
+            slot->checkpointLevel = slot->isWeightLike() ? 0 : std::max(slot->checkpointLevel, level);
         }
     }
     trim();
 }
 
+std::pair<std::int64_t, std::int64_t> TensorCache::bytesBesideLast() const {
+    const auto bytesOf = [](const Slot* slot) {
+        const std::int64_t bytes =
+            slot != nullptr && slot->recipe && slot->recipe->compute ? slot->value.byteSize() : 0;
+        return bytes >= smallestDropped ? bytes : 0;
+    };
+    return {droppableBytes_ - bytesOf(lastResult_) - bytesOf(lastWeight_), weightBytes_ - bytesOf(lastWeight_)};
+}
+
 void TensorCache::trim() {
-    // A quarter of the budget is cleared at a time, so that sorting costs little for each step.
-    if (!budget_ || droppableBytes_ <= std::max(*budget_, bytesAfterTrim_ + *budget_ / 4)) {
+    if (!budget_) {
         return;
     }
+    // A part of the room is cleared at a time, so that sorting costs little for each step.
+    const std::int64_t room = std::max(*budget_ - overhead_, *budget_ / 8);
+    const std::int64_t roomForWeights = std::min(room / 2, mostWeightBytes);
+    if (const auto [bytes, weightBytes] = bytesBesideLast();
+        bytes > std::max(room, bytesAfterTrim_ + room / 4) ||
+        weightBytes > std::max(roomForWeights, weightBytesAfterTrim_ + roomForWeights / 2)) {
+        keepWithin(room / 4 * 3, roomForWeights / 2);
+    }
+}
+
+void TensorCache::shrinkTo(std::int64_t bytes) {
+    if (droppableBytes_ > bytes) {
+        lastResult_ = lastWeight_ = nullptr;
+        keepWithin(bytes, 0);
+    }
+}
+
+/// Keeps each value that still fits, the most useful first, so that a large one never pushes out many small ones.
+void TensorCache::keepWithin(std::int64_t room, std::int64_t roomForWeights) {
     const std::vector<Slot*> liveList = liveSet();
     const std::unordered_set<const Slot*> live(liveList.begin(), liveList.end());
-    std::int64_t checkpointBytes = 0;
-    for (const Slot* slot : droppable_) {
-        checkpointBytes += slot->checkpointLevel > 0 && !live.contains(slot) ? slot->value.byteSize() : 0;
-    }
-    std::ranges::sort(droppable_, {},
-                      [](const Slot* slot) { return std::tuple(slot->checkpointLevel, slot->lastUse); });
-    const auto drop = [&](Slot* slot) {
-        droppableBytes_ -= slot->value.byteSize();
-        slot->value = {};
-        slot->isResident = false;
+    // A live weight is only a read away; a live activation might cost the whole run.
+    const auto stays = [&](const Slot* slot) {
+        return slot == lastResult_ || slot == lastWeight_ || (!slot->isWeightLike() && live.contains(slot));
     };
+    const std::int64_t whole = room;
+    std::int64_t roomForCheckpoints = room / 3 * 2;
+    std::vector<Slot*> others;
     for (Slot* slot : droppable_) {
-        if (slot->checkpointLevel > 0 && checkpointBytes > *budget_ / 2 && !live.contains(slot)) {
-            checkpointBytes -= slot->value.byteSize();
-            drop(slot);
+        if (!stays(slot)) {
+            others.push_back(slot);
+        } else if (const std::int64_t bytes = slot->value.byteSize(); bytes <= whole) {
+            room -= bytes;  // A larger one is what its operator needs, and making room for it would not help.
         }
     }
-    for (Slot* slot : droppable_) {
-        // A live weight is only a read away; a live activation might cost the whole run.
-        if (droppableBytes_ > *budget_ / 4 * 3 && slot->isResident &&
-            (slot->source != nullptr || !live.contains(slot))) {
-            drop(slot);
+    std::ranges::sort(others, std::greater(),
+                      [](const Slot* slot) { return std::tuple(slot->checkpointLevel, slot->lastUse); });
+    for (Slot* slot : others) {
+        const std::int64_t bytes = slot->value.byteSize();
+        const bool isCheckpoint = slot->checkpointLevel > 0;
+        const bool isIdleWeight = slot->isWeightLike() && !live.contains(slot);
+        if (bytes <= (isCheckpoint ? roomForCheckpoints : isIdleWeight ? std::min(room, roomForWeights) : room)) {
+            room -= bytes;
+            roomForCheckpoints -= isCheckpoint ? bytes : 0;
+            roomForWeights -= isIdleWeight ? bytes : 0;
+        } else {
+            slot->value = {};
+            slot->isResident = false;
         }
     }
+    recount();
+}
+
+void TensorCache::recount() {
     std::erase_if(droppable_, [](const Slot* slot) { return !slot->isResident; });
-    bytesAfterTrim_ = droppableBytes_;
+    droppableBytes_ = weightBytes_ = 0;
+    for (const Slot* slot : droppable_) {
+        droppableBytes_ += slot->value.byteSize();
+        weightBytes_ += slot->isWeightLike() ? slot->value.byteSize() : 0;
+    }
+    std::tie(bytesAfterTrim_, weightBytesAfterTrim_) = bytesBesideLast();
+}
+
+void TensorCache::forgetAfter(std::size_t count) {
+    std::ranges::for_each(std::span(all_).subspan(count), [](const SlotPointer& slot) { slot->isResident = false; });
+    lastResult_ = lastWeight_ = nullptr;
+    recount();
+    all_.resize(count);
 }
 
 }  // namespace graphstep

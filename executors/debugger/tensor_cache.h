@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "core/graph/graph.h"
@@ -29,7 +30,10 @@ struct Slot {
     bool isComputed = false;            ///< By a node, rather than fed or stored.
     std::uint64_t lastUse = 0;
     int checkpointLevel = 0;
+    /// For a weight, and what a few nodes make of weights alone: how many nodes that takes. Otherwise -1.
+    int weightDistance = -1;
 
+    [[nodiscard]] bool isWeightLike() const { return weightDistance >= 0; }
     [[nodiscard]] Slot& root() { return original != nullptr ? *original : *this; }
 };
 
@@ -66,13 +70,25 @@ public:
     void setLiveSet(std::function<void(std::vector<Slot*>&)> lister) { listLive_ = std::move(lister); }
     /// Called between steps: takes a checkpoint if one is due, and drops what is over the budget.
     void settle();
+    /// Says how much of the budget the run's other records take.
+    void setOverhead(std::int64_t bytes) { overhead_ = bytes; }
+    /// Drops elements until at most `bytes` are left, beside what is live. The budget stays as it is.
+    void shrinkTo(std::int64_t bytes);
+
+    [[nodiscard]] std::size_t slotCount() const { return all_.size(); }
+    /// Frees the slots made after the first `count`. Nothing may refer to them any more.
+    void forgetAfter(std::size_t count);
 
 private:
     [[nodiscard]] SlotPointer create();
     void admit(Slot& slot, Value value);
     Value recompute(Slot& wanted);
     [[nodiscard]] std::vector<Slot*> liveSet() const;
+    /// What it could drop, and the weight-like part of that, without what was asked for last.
+    [[nodiscard]] std::pair<std::int64_t, std::int64_t> bytesBesideLast() const;
     void trim();
+    void keepWithin(std::int64_t room, std::int64_t roomForWeights);
+    void recount();
 
     std::optional<std::int64_t> budget_;
     Slots all_;
@@ -80,7 +96,13 @@ private:
     std::vector<Slot*> droppable_;
     std::function<void(std::vector<Slot*>&)> listLive_;
     std::int64_t droppableBytes_ = 0;
+    std::int64_t weightBytes_ = 0;  ///< The part of those that is weight-like.
     std::int64_t bytesAfterTrim_ = 0;
+    std::int64_t weightBytesAfterTrim_ = 0;
+    std::int64_t overhead_ = 0;
+    /// What was asked for last. It stays whatever its size, as it is in use and the next request often follows from it.
+    const Slot* lastResult_ = nullptr;
+    const Slot* lastWeight_ = nullptr;
     std::int64_t bytesSinceCheckpoint_ = 0;
     std::uint64_t checkpoints_ = 0;
     std::uint64_t clock_ = 0;

@@ -245,6 +245,21 @@ private slots:
             }
         }
     }
+
+    void foldedLoopsGiveTheSameBitsAndRandomNumbers() {
+        for (unsigned seed = 0; seed < 6; ++seed) {
+            const ModelPointer random = randomModel(seed);
+            Session roomy(random, {});
+            Session folded(random, {}, {.memoryBudget = 1024, .foldsLongLoops = true});
+            roomy.advance(Motion::Continue);
+            QCOMPARE(folded.advance(Motion::Continue).reason, StopReason::Finished);
+            QCOMPARE(folded.stepCount(), std::ssize(random->graph.nodes));
+            QCOMPARE(folded.stepsTaken(), roomy.stepCount());
+            for (const ValueInfo& info : random->graph.values) {
+                QCOMPARE(summarize(folded.value(info)).hash, summarize(roomy.value(info)).hash);
+            }
+        }
+    }
 };
 
 GRAPHSTEP_TEST(TestSession)
