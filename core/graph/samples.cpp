@@ -15,9 +15,14 @@ void addSample(Graph& graph, ValueId input, Weight::Pointer sample) {
     addValue(graph, graph.value(input).name() + std::string(suffix), {}, std::move(sample));
 }
 
-Weight::Pointer sampleOf(const Graph& graph, const ValueInfo& input) {
-    const ValueId id = graph.findValue(input.name() + std::string(suffix));
-    return id != noValue && isSample(graph.value(id)) ? graph.value(id).weight : nullptr;
+std::map<std::string, Weight::Pointer> samplesOf(const Graph& graph) {
+    std::map<std::string, Weight::Pointer> samples;
+    for (const ValueInfo& value : graph.values) {
+        if (isSample(value)) {
+            samples.emplace(value.name().substr(0, value.name().size() - suffix.size()), value.weight);
+        }
+    }
+    return samples;
 }
 
 bool isSample(const ValueInfo& value) {

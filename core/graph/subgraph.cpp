@@ -8,9 +8,10 @@ namespace graphstep {
 namespace {
 
 /// Without all that refers to the nodes and values of its graph, which finishGraph() finds again.
-ValueInfo unlinked(ValueInfo value) {
-    value.producer = noNode;
-    value.consumers.clear();
+ValueInfo unlinked(const ValueInfo& whole) {
+    // Member by member, as copying the consumers for each of their cuts would cost their square.
+    const auto& [names, declared, inferred, weight, producer, consumers, quantization, layout, widenedFrom] = whole;
+    ValueInfo value{names, declared, inferred, weight, noNode, {}, quantization, layout, widenedFrom};
     if (value.quantization &&
         (value.quantization->scale.value != noValue || value.quantization->zeroPoint.value != noValue)) {
         value.quantization.reset();

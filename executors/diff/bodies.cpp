@@ -1,5 +1,7 @@
 // How the Judge goes into loops, branches and functions.
 #include <algorithm>
+#include <map>
+#include <set>
 #include <utility>
 
 #include "core/base/error.h"
@@ -34,31 +36,49 @@ std::vector<ValueId> entrances(const Pass& pass) {
 
 /// Pairs the inputs of two bodies: by name, or else by how near their values are over the first few passes, since
 /// states that all start at zero cannot be told apart in the first.
-ValuePairs matchEntrances(Pass a, const std::vector<Frames>& passesA, Pass b, const std::vector<Frames>& passesB) {
-    const std::size_t compared = std::min({passesA.size(), passesB.size(), std::size_t{3}});
+ValuePairs matchEntrances(Pass a, const Passes& passesA, Pass b, const Passes& passesB) {
+    ValuePairs pairs;
+    std::set<ValueId> leftA;
+    std::set<ValueId> leftB;
+    std::multimap<std::string_view, ValueId> byName;
+    for (const ValueId id : entrances(b)) {
+        leftB.insert(id);
+        std::ranges::for_each(b.graph->value(id).names, [&](const std::string& name) { byName.emplace(name, id); });
+    }
+    for (const ValueId id : entrances(a)) {
+        const auto [first, last] = byName.equal_range(a.graph->value(id).name());
+        if (const auto found =
+                std::find_if(first, last, [&](const auto& entry) { return leftB.contains(entry.second); });
+            found != last) {
+            pairs.emplace_back(id, found->second);
+            leftB.erase(found->second);
+        } else {
+            leftA.insert(id);
+        }
+    }
+
     std::vector<std::pair<double, std::pair<ValueId, ValueId>>> scored;
-    for (const ValueId idA : entrances(a)) {
-        for (const ValueId idB : entrances(b)) {
-            const bool sharesName = std::ranges::count(b.graph->value(idB).names, a.graph->value(idA).name()) > 0;
-            double first = 0;
-            double sum = 0;
-            for (std::size_t i = 0; !sharesName && first < policy::alikeValues && i < compared; ++i) {
-                a.frames = passesA[i];
-                b.frames = passesB[i];
-                const double error = std::min(measure(a.value(idA), b.value(idB)).relative, 10.0);
-                first = i == 0 ? error : first;
-                sum += error;
-            }
-            if (first < policy::alikeValues) {
-                scored.push_back({sharesName ? -1 : sum, {idA, idB}});
+    const auto errorOf = [&](ValueId idA, ValueId idB) {
+        return std::min(measure(a.value(idA), b.value(idB)).relative, 10.0);
+    };
+    a.frames = passesA[0];
+    b.frames = passesB[0];
+    for (const ValueId idA : leftA) {
+        for (const ValueId idB : leftB) {
+            if (const double error = errorOf(idA, idB); error < policy::alikeValues) {
+                scored.push_back({error, {idA, idB}});
             }
         }
     }
+    for (std::size_t i = 1; i < std::min({passesA.count, passesB.count, std::size_t{3}}); ++i) {
+        a.frames = passesA[i];
+        b.frames = passesB[i];
+        std::ranges::for_each(scored, [&](auto& one) { one.first += errorOf(one.second.first, one.second.second); });
+    }
     std::ranges::sort(scored);
-    ValuePairs pairs;
     for (const auto& [score, pair] : scored) {
-        if (std::ranges::none_of(
-                pairs, [&](const auto& taken) { return taken.first == pair.first || taken.second == pair.second; })) {
+        if (leftA.contains(pair.first) && leftB.erase(pair.second) > 0) {
+            leftA.erase(pair.first);
             pairs.push_back(pair);
         }
     }
@@ -66,7 +86,7 @@ ValuePairs matchEntrances(Pass a, const std::vector<Frames>& passesA, Pass b, co
 }
 
 /// Whether every pair of an earlier pass has the same bits on both sides in this one.
-bool areIdentical(const Pass& a, const Pass& b, const ValuePairs& pairs) {
+bool areIdentical(const Pass& a, const Pass& b, const std::map<ValueId, ValueId>& pairs) {
     return !pairs.empty() && std::ranges::all_of(pairs, [&](const auto& pair) {
         const std::shared_ptr<const ValueSummary> first = a.summary(pair.first);
         const std::shared_ptr<const ValueSummary> second = b.summary(pair.second);
@@ -106,13 +126,13 @@ void Judge::judgePasses(const Alignment& outer, const Node& nodeA, const Node& n
         }
         Pass a = outer.a().inside(nodeA, bodyA);
         Pass b = outer.b().inside(nodeB, *bodyB);
-        const std::vector<Frames> passesA = a.recording->passes(*a.graph, outer.a().frames);
-        const std::vector<Frames> passesB = b.hasOwnGraph() ? b.recording->passes(*b.graph, outer.b().frames) : passesA;
-        const std::size_t count = std::min(passesA.size(), passesB.size());
-        if (passesA.size() != passesB.size() && listedBefore) {
+        const Passes passesA = a.recording->passes(nodeA, bodyA, outer.a().frames);
+        const Passes passesB = b.hasOwnGraph() ? b.recording->passes(nodeB, *bodyB, outer.b().frames) : passesA;
+        const std::size_t count = std::min(passesA.count, passesB.count);
+        if (passesA.count != passesB.count && listedBefore) {
             findings_.report.notes.push_back(text("the {} of {} runs {} in A and {} in B", bodyA.role, nodeA.name,
-                                                  counted(std::ssize(passesA), "time"),
-                                                  groupedDigits(std::ssize(passesB))));
+                                                  counted(std::int64_t(passesA.count), "time"),
+                                                  groupedDigits(std::int64_t(passesB.count))));
         }
         if (count > mostListedPasses && listedBefore) {
             findings_.report.notes.push_back(text("all {} of {} are checked, and the first {} are listed",
@@ -123,7 +143,7 @@ void Judge::judgePasses(const Alignment& outer, const Node& nodeA, const Node& n
         // A body's results are its next inputs; their order is known to be the same only within a dialect.
         const bool hasSameResults = nodeA.dialect == nodeB.dialect && nodeA.op == nodeB.op &&
                                     a.graph->outputs.size() == b.graph->outputs.size();
-        ValuePairs known;
+        std::map<ValueId, ValueId> known;
         for (std::size_t i = 0; i < count; ++i) {
             throwIfCancelled();
             a.frames = passesA[i];
@@ -132,7 +152,7 @@ void Judge::judgePasses(const Alignment& outer, const Node& nodeA, const Node& n
             if (!listsMatches_ && areIdentical(a, b, known)) {
                 continue;
             }
-            Alignment alignment(a, b, brief_.tolerance);
+            Alignment alignment(a, b, brief_.tolerance, brief_.memory.scratch());
             std::ranges::for_each(inputs,
                                   [&](const auto& pair) { alignment.link(pair.first, pair.second, MatchedBy::Input); });
             linkMapped(alignment, brief_.map);
@@ -142,11 +162,7 @@ void Judge::judgePasses(const Alignment& outer, const Node& nodeA, const Node& n
             linkByName(alignment);
             const std::size_t faultsBefore = faults_;
             judge(alignment, history);
-            for (const Link* link : alignment.links()) {
-                if (std::ranges::count(known, link->a, &ValuePairs::value_type::first) == 0) {
-                    known.emplace_back(link->a, link->b);
-                }
-            }
+            std::ranges::for_each(alignment.links(), [&](const Link* link) { known.emplace(link->a, link->b); });
             history.hasFault |= faults_ > faultsBefore;
         }
     }
@@ -156,12 +172,12 @@ void Judge::judgePasses(const Alignment& outer, const Node& nodeA, const Node& n
 /// A's function against the nodes that a converter has put in its place.
 void Judge::judgeInlined(const Alignment& outer, const Node& call, const History& before) {
     Pass a = outer.a().inside(call, call.bodies.front());
-    const std::vector<Frames> passes = a.recording->passes(*a.graph, outer.a().frames);
-    if (passes.empty()) {
+    const Passes passes = a.recording->passes(call, call.bodies.front(), outer.a().frames);
+    if (passes.count == 0) {
         return;
     }
-    a.frames = passes.front();
-    Alignment alignment(a, outer.b(), brief_.tolerance);
+    a.frames = passes[0];
+    Alignment alignment(a, outer.b(), brief_.tolerance, brief_.memory.scratch());
     const auto linkEnds = [&](const std::vector<ValueId>& outside, const std::vector<ValueId>& inside, MatchedBy how) {
         for (std::size_t i = 0; i < std::min(outside.size(), inside.size()); ++i) {
             if (const Link* link = outside[i] != noValue ? outer.linkOfA(outside[i]) : nullptr) {

@@ -66,7 +66,8 @@ Job jobOf(const ModelPointer& a, const Counterpart& b, const CompareOptions& opt
             options,
             {.tolerance = options.tolerance,
              .outputs = outputsNamed(*a, options.outputs),
-             .sides = options.isReversed ? Sides{"B", "A"} : Sides{}}};
+             .sides = options.isReversed ? Sides{"B", "A"} : Sides{},
+             .memory = {options.memoryBudget}}};
     for (const auto& [first, second] : options.map) {
         job.brief.map.emplace(options.isReversed ? second : first, options.isReversed ? first : second);
     }
@@ -152,6 +153,7 @@ void Comparison::showSample(std::optional<std::size_t> index) {
         state_->sample = {};
         return;
     }
+    state_->shown().examination->standBy();
     ExaminationPointer examination = state_->sampler->examineOne(*index, *state_->whole.examination);
     Sampling sampling = *state_->whole.report->sampling;
     sampling.shown = examination->findings.report.sampling->shown;

@@ -46,6 +46,9 @@ public:
     }
 
     std::int64_t step(const ValueInfo& info, const Frames& frames) override { return reference_->step(info, frames); }
+    std::int64_t stepsTaken(const ValueInfo& info, const Frames& frames) override {
+        return reference_->stepsTaken(info, frames);
+    }
     [[nodiscard]] bool hasBodies() const override { return false; }
 
 private:

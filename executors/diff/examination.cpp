@@ -47,6 +47,9 @@ Examination::Examination(const Job& job, const Stimulus& given, Request request)
       progress_(std::move(request.progress)),
       stimulus_(given),
       chosenShapes_(given.feeds.shapes) {
+    if (request.earlier != nullptr) {
+        request.earlier->standBy();
+    }
     report().a = {job.a->path, job.a->format, job.a};
     report().b = {job.b.path, job.b.model ? job.b.model->format : "", job.b.model};
     findings.evidence.hasElementTolerance = brief_.tolerance.has_value();
@@ -57,6 +60,7 @@ Examination::Examination(const Job& job, const Stimulus& given, Request request)
     } else {
         compareWithDump(given.feeds);
     }
+    madeUp_.insert(stimulus_.madeUp.begin(), stimulus_.madeUp.end());
     progress_ = nullptr;
 }
 
@@ -65,10 +69,18 @@ bool Examination::canBeRepeated() const {
            findings.evidence.obstacle.empty() && !findings.evidence.isRandom;
 }
 
+void Examination::standBy() const {
+    for (const Run* side : {&a, &b}) {
+        if (side->session) {
+            side->session->shrinkCacheTo(brief_.memory.idleSide());
+        }
+    }
+}
+
 bool Examination::isFed(const ValueInfo& input) const {
-    return std::ranges::count(stimulus_.madeUp, input.name()) == 0 &&
-           std::ranges::any_of(input.names,
-                               [&](const std::string& name) { return stimulus_.feeds.values.contains(name); });
+    return !madeUp_.contains(input.name()) && std::ranges::any_of(input.names, [&](const std::string& name) {
+        return stimulus_.feeds.values.contains(name);
+    });
 }
 
 Feeds Examination::inputs() const {
@@ -88,8 +100,8 @@ Examination::Run Examination::run(const ModelPointer& model, const Engine& engin
                                   std::string_view side, double share) const {
     Run result{.stop = {StopReason::Step}};
     try {
-        result.session =
-            std::make_unique<Session>(model, feeds, SessionOptions{.memoryBudget = job_.options.memoryBudget / 2});
+        result.session = std::make_unique<Session>(
+            model, feeds, SessionOptions{.memoryBudget = brief_.memory.side(), .foldsLongLoops = true});
         const std::string stage = text("Running {}", side);
         EngineSupply supply(engine, *result.session);
         // Node by node of the main graph, so that the caller's CancellationScope stays in force.
@@ -134,6 +146,9 @@ void Examination::findWiring(const Feeds& feeds) {
     const ValuePairs* chosen = nullptr;
     double least = 0;
     for (const ValuePairs& inputs : pairings_.options) {
+        if (b.session) {
+            b.session->shrinkCacheTo(brief_.memory.idleSide());
+        }
         Run tried;
         try {
             wiring_.inputs = inputs;
@@ -154,6 +169,7 @@ void Examination::findWiring(const Feeds& feeds) {
     }
     wiring_.inputs = *chosen;
     if (a.isFinished() && b.isFinished() && settleGuesses(wiring_.state, a.pass(), b.pass())) {
+        b = {};
         b = runB(feeds);
     }
 }
@@ -206,7 +222,8 @@ void Examination::describeInputs() {
 EngineCheck Examination::useEngine(const Engine& engine, Session& reference, std::unique_ptr<Recording>& recording,
                                    ComparedSide& side) {
     const Brief own{.tolerance = brief_.tolerance,
-                    .outputs = &reference == a.session.get() ? brief_.outputs : std::vector<ValueId>()};
+                    .outputs = &reference == a.session.get() ? brief_.outputs : std::vector<ValueId>(),
+                    .memory = brief_.memory};
     EngineCheck check = checkEngine(engine, reference, own, [this](std::string_view stage) { progress_(stage, 0.5); });
     recording = std::move(check.recording);
     side.engine = check.findings.report.b.engine;

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 
 #include "executors/diff/comparison.h"
 #include "executors/diff/engine_check.h"
@@ -53,6 +54,9 @@ public:
     /// Both sides are models that ran to their ends and would give the same again, so other inputs can be tried.
     [[nodiscard]] bool canBeRepeated() const;
 
+    /// Leaves the memory to other work. What is asked of it later is recomputed.
+    void standBy() const;
+
     Findings findings;
     Run a;
     Run b;
@@ -82,6 +86,7 @@ private:
     Brief brief_;
     std::function<void(std::string_view, double)> progress_;
     Stimulus stimulus_;
+    std::set<std::string> madeUp_;
     std::map<std::string, Shape> chosenShapes_;  ///< By the user, not by what B declares.
     InputPairings pairings_;
     Wiring wiring_;

@@ -7,6 +7,7 @@
 #include "core/report/report.h"
 #include "executors/diff/evidence/outputs.h"
 #include "executors/diff/explain/reason.h"
+#include "executors/diff/memory_shares.h"
 #include "executors/diff/pairing/anchors.h"
 #include "executors/diff/policy/evidence.h"
 
@@ -18,6 +19,7 @@ struct Brief {
     std::optional<ElementTolerance> tolerance;
     std::vector<ValueId> outputs;  ///< Those of A that matter. Empty for all.
     Sides sides;
+    MemoryShares memory;
     bool ranksSites = true;
     /// The inputs are one sample of a set. Whether a range is too narrow is then for the set to say.
     bool isOfSet = false;

@@ -1,18 +1,32 @@
 #include "executors/diff/interface.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include <tuple>
 
 #include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "executors/diff/explain/diagnosis.h"
+#include "executors/diff/pairing/statistics_index.h"
 #include "executors/diff/policy/thresholds.h"
 
 namespace graphstep::diff {
 namespace {
 
 constexpr std::size_t mostListed = 4;
+/// Among more outputs, each is tried only with those that are near it in place or in statistics.
+constexpr std::size_t mostTriedWithEach = 256;
+constexpr std::ptrdiff_t reach = 8;
+
+std::map<ValueId, std::size_t> positionsOf(const std::vector<ValueId>& ids) {
+    std::map<ValueId, std::size_t> positions;
+    for (std::size_t i = 0; i < ids.size(); ++i) {
+        positions.emplace(ids[i], i);
+    }
+    return positions;
+}
 
 std::vector<std::string> makersOf(const Pass& pass, const std::vector<ValueId>& ids) {
     std::vector<std::string> names;
@@ -31,7 +45,7 @@ Interface::Interface(Alignment& alignment, const Brief& brief, Findings& finding
     for (const auto& [a, b] : brief.stored) {
         if (const auto twin = std::ranges::find(ends.pairs, a, &ValuePairs::value_type::first);
             twin == ends.pairs.end()) {
-            ends.take(a, b);
+            ends.take({{a, b}});
         } else {
             requireStoredCopy(a, twin->second, b);
         }
@@ -81,44 +95,72 @@ double Interface::unlikeness(ValueId a, ValueId b) const {
     return least;
 }
 
-void Interface::pairByValues(Ends& ends) const {
-    const auto positionOf = [](const Pass& pass, ValueId id) {
-        return std::ranges::find(pass.graph->outputs, id) - pass.graph->outputs.begin();
-    };
-    const std::size_t named = ends.pairs.size();
-    const std::vector<ValueId> leftA = ends.leftA;
-    const std::vector<ValueId> leftB = ends.leftB;
-    // Nearly always they are in order, which saves trying each with each.
-    for (std::size_t i = 0; i < std::min(leftA.size(), leftB.size()); ++i) {
-        if (unlikeness(leftA[i], leftB[i]) <= policy::sameValues) {
-            ends.take(leftA[i], leftB[i]);
-        }
-    }
-    // What is wrong looks like nothing, and goes by its shape and then by its position.
+/// What is wrong looks like nothing, and goes by its shape and then by its position.
+ValuePairs Interface::nearestPairs(const Ends& ends, bool onlyAlike) const {
+    const bool areMany = std::min(ends.leftA.size(), ends.leftB.size()) > mostTriedWithEach;
+    const StatisticsIndex index(b_, std::span(ends.leftB).first(areMany ? ends.leftB.size() : 0));
+    const std::map<ValueId, std::size_t> positions = positionsOf(ends.leftB);
     std::vector<std::tuple<double, bool, std::size_t, ValueId, ValueId>> options;
     for (std::size_t i = 0; i < ends.leftA.size(); ++i) {
-        for (std::size_t j = 0; j < ends.leftB.size(); ++j) {
+        const auto own = a_.summary(ends.leftA[i]);
+        const std::size_t width = areMany ? std::size_t(reach) : SIZE_MAX / 2;
+        std::set<std::size_t> tried;
+        for (std::size_t j = i - std::min(i, width); j < std::min(i + width, ends.leftB.size()); ++j) {
+            tried.insert(tried.end(), j);
+        }
+        for (const ValueId id : own && own->stats ? index.near(*own->stats, reach) : std::vector<ValueId>()) {
+            tried.insert(positions.at(id));
+        }
+        for (const std::size_t j : tried) {
             throwIfCancelled();
-            const auto own = a_.summary(ends.leftA[i]);
             const auto other = b_.summary(ends.leftB[j]);
             const double gap = unlikeness(ends.leftA[i], ends.leftB[j]);
             const bool hasShape = own && other && own->shape == other->shape;
-            if (gap <= policy::alikeValues || hasShape || ends.leftA.size() <= ends.leftB.size()) {
+            if (gap <= policy::alikeValues || (!onlyAlike && (hasShape || ends.leftA.size() <= ends.leftB.size()))) {
                 options.emplace_back(gap <= policy::alikeValues ? gap : 1, !hasShape, std::max(i, j) - std::min(i, j),
                                      ends.leftA[i], ends.leftB[j]);
             }
         }
     }
     std::ranges::sort(options);
+    ValuePairs pairs;
+    std::set<ValueId> takenA;
+    std::set<ValueId> takenB;
     for (const auto& [gap, lacksShape, apart, a, b] : options) {
-        if (std::ranges::count(ends.leftA, a) > 0 && std::ranges::count(ends.leftB, b) > 0) {
-            ends.take(a, b);
+        if (!takenA.contains(a) && takenB.insert(b).second) {
+            takenA.insert(a);
+            pairs.emplace_back(a, b);
         }
     }
+    return pairs;
+}
+
+void Interface::pairByValues(Ends& ends) const {
+    const std::size_t named = ends.pairs.size();
+    // Nearly always they are in order, which saves trying each with each.
+    ValuePairs inOrder;
+    for (std::size_t i = 0; i < std::min(ends.leftA.size(), ends.leftB.size()); ++i) {
+        if (unlikeness(ends.leftA[i], ends.leftB[i]) <= policy::sameValues) {
+            inOrder.emplace_back(ends.leftA[i], ends.leftB[i]);
+        }
+    }
+    ends.take(inOrder);
+    // Each round that takes some out brings others near each other.
+    for (const bool onlyAlike : {true, false}) {
+        for (bool goesOn = true; goesOn && std::min(ends.leftA.size(), ends.leftB.size()) > mostTriedWithEach;) {
+            const ValuePairs found = nearestPairs(ends, onlyAlike);
+            goesOn = found.size() > (onlyAlike ? ends.leftA.size() / 8 : 0);
+            ends.take(found);
+        }
+    }
+    ends.take(nearestPairs(ends, false));
+
+    const std::map<ValueId, std::size_t> positionsA = positionsOf(a_.graph->outputs);
+    const std::map<ValueId, std::size_t> positionsB = positionsOf(b_.graph->outputs);
     std::vector<std::string> renamed;
     bool isReordered = false;
     for (const auto& [a, b] : std::span(ends.pairs).subspan(named)) {
-        isReordered |= positionOf(a_, a) != positionOf(b_, b);
+        isReordered |= positionsA.at(a) != positionsB.at(b);
         if (renamed.size() < mostListed) {
             renamed.push_back(text("'{}' with '{}'", a_.label(a), b_.label(b)));
         }

@@ -22,6 +22,7 @@ private:
     [[nodiscard]] double unlikeness(ValueId a, ValueId b) const;
     void requireStoredCopy(ValueId a, ValueId returned, ValueId stored) const;
     void pairByValues(Ends& ends) const;
+    [[nodiscard]] ValuePairs nearestPairs(const Ends& ends, bool onlyAlike) const;
     void undoExchanges(ValuePairs& pairs) const;
     void link(ValueId a, ValueId b);
 

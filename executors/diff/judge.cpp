@@ -45,7 +45,7 @@ bool isOutside(const Difference& difference) {
 }  // namespace
 
 void compareRuns(const Pass& a, const Pass& b, const ValuePairs& inputs, const Brief& brief, Findings& findings) {
-    Alignment alignment(a, b, brief.tolerance);
+    Alignment alignment(a, b, brief.tolerance, brief.memory.scratch());
     for (const auto& [idA, idB] : inputs) {
         alignment.link(idA, idB, MatchedBy::Input);
     }
@@ -54,14 +54,18 @@ void compareRuns(const Pass& a, const Pass& b, const ValuePairs& inputs, const B
     linkByName(alignment);
     const std::vector<bool> matters =
         brief.outputs.empty() ? std::vector<bool>() : ancestorsOf(*a.graph, brief.outputs);
-    const Judgement judgement = Judge(brief, findings).judge(alignment, {}, matters);
-    // Where B computes once what A computes twice, A's order can put a consequence before its cause.
-    const DiffReport& report = findings.report;
-    std::ranges::stable_sort(findings.report.culprits, {}, [&](const Culprit& culprit) {
-        return culprit.pair && b.hasOwnGraph() ? report.pairs[*culprit.pair].b.step : 0;
-    });
+    Judge judge(brief, findings);
+    const Judgement judgement = judge.judge(alignment, {}, matters);
+    judge.orderCulprits();
     interface.blameShapes(judgement);
     weighCost(alignment, judgement, interface.outputs(), brief, findings);
+}
+
+Judge::Judge(const Brief& brief, Findings& findings) : brief_(brief), findings_(findings) {
+    for (const Culprit& culprit : findings.report.culprits) {
+        blamedInA_.insert(culprit.a);
+        blamedInB_.insert(culprit.b);
+    }
 }
 
 Judgement Judge::judge(Alignment& alignment, const History& before, const std::vector<bool>& matters) {
@@ -71,6 +75,9 @@ Judgement Judge::judge(Alignment& alignment, const History& before, const std::v
         return standing != Standing::Wrong && standing != Standing::CannotRun;
     });
     const Pass& a = alignment.a();
+    if (a.frames.empty()) {
+        outputs_ = {a.graph->outputs.begin(), a.graph->outputs.end()};
+    }
     Judgement judgement;
     std::map<const Node*, bool> bodyFaults;
     for (const Link* link : alignment.links()) {
@@ -122,6 +129,11 @@ Judgement Judge::judge(Alignment& alignment, const History& before, const std::v
         }
     }
     return judgement;
+}
+
+void Judge::orderCulprits() {
+    std::ranges::stable_sort(findings_.report.culprits, {},
+                             [&](const Culprit& culprit) { return culprit.pair ? stepsInB_[*culprit.pair] : 0; });
 }
 
 /// The local error is the region's own only if it was fed all that is wrong before it.
@@ -194,7 +206,7 @@ void Judge::addPair(const Case& one, const Judged& judged, PairStatus status) {
     const Pass& a = one.alignment.a();
     const Link& link = one.link;
     const bool isInput = one.regionA.nodes.empty();
-    const bool isOutput = a.frames.empty() && std::ranges::count(a.graph->outputs, link.a) > 0;
+    const bool isOutput = a.frames.empty() && outputs_.contains(link.a);
     std::vector<std::string> how{link.lineUp.describe(), judged.assessment.isBiasCorrected ? "bias corrected" : ""};
     std::erase(how, "");
     findings_.report.pairs.push_back(
@@ -211,6 +223,7 @@ void Judge::addCulprit(const Case& one, Culprit culprit) {
     const Pass& b = one.alignment.b();
     DiffReport& report = findings_.report;
     culprit.pair = report.pairs.size() - 1;
+    stepsInB_[*culprit.pair] = b.hasOwnGraph() ? b.recording->stepsTaken(b.graph->value(one.link.b), b.frames) : 0;
     for (const ValueId id : b.weightsOf(one.regionB)) {
         if (std::ranges::count(report.b.synthetic, b.label(id)) > 0) {
             culprit.reason = wording({Reason::Kind::GeneratedWeight, b.label(id)}, brief_.sides);
@@ -218,9 +231,9 @@ void Judge::addCulprit(const Case& one, Culprit culprit) {
         }
     }
     // The other outputs of a node that is already blamed add nothing.
-    if (std::ranges::none_of(report.culprits, [&](const Culprit& earlier) {
-            return earlier.b == culprit.b || (!b.hasOwnGraph() && earlier.a == culprit.a);
-        })) {
+    if (!blamedInB_.contains(culprit.b) && (b.hasOwnGraph() || !blamedInA_.contains(culprit.a))) {
+        blamedInA_.insert(culprit.a);
+        blamedInB_.insert(culprit.b);
         report.culprits.push_back(std::move(culprit));
     }
 }

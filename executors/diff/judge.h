@@ -32,10 +32,12 @@ using Judgement = std::map<ValueId, Judged>;
 /// Gives each linked pair its status and adds it to the report, going into the bodies of nodes that both sides have.
 class Judge {
 public:
-    Judge(const Brief& brief, Findings& findings) : brief_(brief), findings_(findings) {}
+    Judge(const Brief& brief, Findings& findings);
 
     /// Solves the alignment first. Only values for which `matters` holds are judged, unless it is empty.
     Judgement judge(Alignment& alignment, const History& before, const std::vector<bool>& matters = {});
+    /// As B ran them. Where B computes once what A computes twice, A's order can put a consequence before its cause.
+    void orderCulprits();
 
 private:
     struct Case {
@@ -63,6 +65,10 @@ private:
     Findings& findings_;
     std::set<const ValueInfo*> blamed_;  ///< A fault in a loop is listed for its first iteration only.
     std::set<const ValueInfo*> noted_;
+    std::set<std::vector<std::string>> blamedInA_;  ///< The nodes of each culprit in the report, as are the next.
+    std::set<std::vector<std::string>> blamedInB_;
+    std::set<ValueId> outputs_;                     ///< Of A's main graph.
+    std::map<std::size_t, std::int64_t> stepsInB_;  ///< By the pair of a culprit.
     std::size_t faults_ = 0;
     bool listsMatches_ = true;  ///< Of a long loop, only the first iterations fill the report.
 };

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/base/error.h"
+#include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "executors/diff/evidence/rounding_sites.h"
 #include "executors/diff/policy/outputs.h"
@@ -71,8 +72,10 @@ private:
         for (const Body& body : node.bodies) {
             Pass innerA = a.inside(node, body);
             Pass innerB = b.inside(node, body);
-            for (const Frames& frames : a.recording->passes(*body.graph, a.frames)) {
-                innerA.frames = innerB.frames = frames;
+            const Passes passes = a.recording->passes(node, body, a.frames);
+            for (std::size_t i = 0; i < passes.count; ++i) {
+                throwIfCancelled();
+                innerA.frames = innerB.frames = passes[i];
                 check(innerA, innerB, readsEqual && differing == differing_);
             }
         }

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/base/error.h"
+#include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "core/graph/samples.h"
 #include "core/graph/variables.h"
@@ -32,36 +33,6 @@ Shape withBatchAxis(const TypeInfo& type, const Shape& shape) {
     Shape batched{1};
     batched.insert(batched.end(), shape.begin(), shape.end());
     return !type.admits(shape) && type.admits(batched) ? batched : shape;
-}
-
-/// Extents of symbols: those that the user set, then those that fed or shaped inputs show.
-Symbols knownSymbols(const Model& model, const Feeds& feeds) {
-    Symbols symbols = feeds.dims;
-    for (const ValueId id : model.graph.inputs) {
-        const ValueInfo& input = model.graph.value(id);
-        const Value* value = findByAnyName(feeds.values, input);
-        const bool isFed = value != nullptr && value->isTensor();
-        const Shape fed = isFed ? withBatchAxis(input.type(), value->tensor().shape()) : Shape();
-        const Shape* shape = isFed ? &fed : findByAnyName(feeds.shapes, input);
-        for (std::size_t axis = 0;
-             shape != nullptr && input.type().dims && axis < std::min(shape->size(), input.type().dims->size());
-             ++axis) {
-            symbols.emplace((*input.type().dims)[axis].symbol, (*shape)[axis]);
-        }
-    }
-    // A symbol's default comes from the first input that has it, so that all agree.
-    for (const ValueId id : model.graph.requiredInputs()) {
-        const ValueInfo& input = model.graph.value(id);
-        const Weight::Pointer sample = sampleOf(model.graph, input);
-        for (std::size_t axis = 0; input.type().dims && axis < input.type().dims->size(); ++axis) {
-            if (const std::string& symbol = (*input.type().dims)[axis].symbol;
-                symbol.find_first_of("+*") == std::string::npos) {
-                symbols.emplace(symbol, sample ? sample->shape()[axis] : defaultExtent(input, axis));
-            }
-        }
-    }
-    symbols.erase("");
-    return symbols;
 }
 
 /// Exporters name the length of a mask "past + new", "2*s0 + 1" or "total_sequence_length".
@@ -149,8 +120,12 @@ std::int64_t batchOf(const Model& model, const BoundInputs& bound) {
 }
 
 void requireKnownNames(const Model& model, const Feeds& feeds) {
+    std::vector<std::string> names = feedableNames(model);
+    std::ranges::sort(names);
     for (const auto& [name, shape] : feeds.shapes) {
-        static_cast<void>(inputNamed(model, name));
+        if (!std::ranges::binary_search(names, name)) {
+            static_cast<void>(inputNamed(model, name));
+        }
     }
     std::vector<std::string> symbols;
     for (const ValueId id : model.graph.inputs) {
@@ -172,7 +147,46 @@ void requireKnownNames(const Model& model, const Feeds& feeds) {
 }  // namespace
 
 Shape generatedShape(const Model& model, const ValueInfo& input, const Feeds& feeds) {
-    return shapeFor(input, feeds, knownSymbols(model, feeds));
+    return GeneratedShapes(model, feeds).of(input);
+}
+
+/// Symbols get the extents that the user set, then those that fed or shaped inputs show.
+GeneratedShapes::GeneratedShapes(const Model& model, const Feeds& feeds) : feeds_(feeds), extents_(feeds.dims) {
+    std::ranges::for_each(extents_, [&](const auto& entry) { settled_.insert(entry.first); });
+    for (const ValueId id : model.graph.inputs) {
+        const ValueInfo& input = model.graph.value(id);
+        if (const Value* value = findByAnyName(feeds.values, input); value != nullptr && value->isTensor()) {
+            note(input, withBatchAxis(input.type(), value->tensor().shape()));
+        } else if (const Shape* shape = findByAnyName(feeds.shapes, input)) {
+            note(input, *shape);
+        }
+    }
+    std::map<std::string, Weight::Pointer> samples = samplesOf(model.graph);
+    // A symbol's default comes from the first input that has it, so that all agree.
+    for (const ValueId id : model.graph.requiredInputs()) {
+        const ValueInfo& input = model.graph.value(id);
+        const Weight::Pointer sample = samples[input.name()];
+        for (std::size_t axis = 0; input.type().dims && axis < input.type().dims->size(); ++axis) {
+            if (const std::string& symbol = (*input.type().dims)[axis].symbol;
+                symbol.find_first_of("+*") == std::string::npos) {
+                extents_.emplace(symbol, sample ? sample->shape()[axis] : defaultExtent(input, axis));
+            }
+        }
+    }
+    extents_.erase("");
+}
+
+Shape GeneratedShapes::of(const ValueInfo& input) const {
+    return shapeFor(input, feeds_, extents_);
+}
+
+void GeneratedShapes::note(const ValueInfo& input, const Shape& shape) {
+    for (std::size_t axis = 0; input.type().dims && axis < std::min(shape.size(), input.type().dims->size()); ++axis) {
+        if (const std::string& symbol = (*input.type().dims)[axis].symbol;
+            !symbol.empty() && settled_.insert(symbol).second) {
+            extents_[symbol] = shape[axis];
+        }
+    }
 }
 
 BoundInputs bindInputs(const Model& model, const Feeds& feeds) {
@@ -180,25 +194,25 @@ BoundInputs bindInputs(const Model& model, const Feeds& feeds) {
         throw Error(ErrorKind::Unsupported, model.cannotRun, model.path);
     }
     requireKnownNames(model, feeds);
-    const Symbols symbols = knownSymbols(model, feeds);
+    const GeneratedShapes shapes(model, feeds);
+    std::map<std::string, Weight::Pointer> samples = samplesOf(model.graph);
     BoundInputs bound;
     std::map<std::string, Value> unused = feeds.values;
     std::vector<std::string> sampled;
     std::vector<const ValueInfo*> beams;
     for (const ValueInfo* info : feedable(model)) {
+        throwIfCancelled();
         if (const Value* given = findByAnyName(feeds.values, *info)) {
             bound.values[info] = conformInput(*info, *given, bound.notes);
-        } else if (const Weight::Pointer sample =
-                       info->weight || feeds.seed != 0 ? nullptr : sampleOf(model.graph, *info);
-                   sample && sample->shape() == shapeFor(*info, feeds, symbols)) {
+        } else if (const Weight::Pointer sample = info->weight || feeds.seed != 0 ? nullptr : samples[info->name()];
+                   sample && sample->shape() == shapes.of(*info)) {
             bound.values[info] = sample->load();
             sampled.push_back(text("'{}'", info->name()));
         } else if (kindOf(*info) == InputKind::Beams && !info->weight) {
             beams.push_back(info);
         } else if (!info->weight || isElided(*info)) {
-            bound.values[info] = info->weight
-                                     ? Value(generateWeight(*info, feeds.seed))
-                                     : generateInput(model.graph, *info, shapeFor(*info, feeds, symbols), feeds.seed);
+            bound.values[info] = info->weight ? Value(generateWeight(*info, feeds.seed))
+                                              : generateInput(model.graph, *info, shapes.of(*info), feeds.seed);
             bound.synthetic.push_back(info->name());
         }
         for (const std::string& name : info->names) {
@@ -211,8 +225,7 @@ BoundInputs bindInputs(const Model& model, const Feeds& feeds) {
     // Each row continues itself, which is what a program that searches no beams feeds.
     for (const ValueInfo* info : beams) {
         const Shape rows{batchOf(model, bound)};
-        bound.values[info] =
-            generateInput(model.graph, *info, info->type().admits(rows) ? rows : shapeFor(*info, feeds, symbols), 0);
+        bound.values[info] = generateInput(model.graph, *info, info->type().admits(rows) ? rows : shapes.of(*info), 0);
     }
     for (const StateVariable& variable : variablesOf(model)) {
         if (const auto given = unused.extract(variable.name)) {

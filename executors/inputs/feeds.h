@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,8 +21,23 @@ struct Feeds {
 };
 
 /// The shape that an input gets if it is generated: from `feeds`, then from fed inputs that share its symbols, then
-/// from defaults.
+/// from defaults. Takes time in proportion to all inputs.
 [[nodiscard]] Shape generatedShape(const Model& model, const ValueInfo& input, const Feeds& feeds);
+
+/// generatedShape() for many inputs. The feeds must outlive it.
+class GeneratedShapes {
+public:
+    GeneratedShapes(const Model& model, const Feeds& feeds);
+
+    [[nodiscard]] Shape of(const ValueInfo& input) const;
+    /// Takes note of a shape that has been added to the feeds since.
+    void note(const ValueInfo& input, const Shape& shape);
+
+private:
+    const Feeds& feeds_;
+    std::map<std::string, std::int64_t> extents_;  ///< Of symbols.
+    std::set<std::string> settled_;                ///< Those whose extent is more than a default.
+};
 
 struct BoundInputs {
     std::map<const ValueInfo*, Value> values;

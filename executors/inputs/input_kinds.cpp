@@ -5,6 +5,7 @@
 #include <functional>
 #include <set>
 
+#include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "core/graph/traits.h"
 #include "core/tensor/convert.h"
@@ -58,6 +59,7 @@ void follow(const Graph& graph, ValueId start, const std::function<bool(const No
     for (std::vector<ValueId> waiting{start}; !waiting.empty();) {
         const ValueId id = waiting.back();
         waiting.pop_back();
+        throwIfCancelled();
         for (const NodeId consumer : graph.value(id).consumers) {
             if (const Node& node = graph.nodes[consumer]; visit(node, id)) {
                 std::ranges::copy_if(node.outputs, std::back_inserter(waiting),

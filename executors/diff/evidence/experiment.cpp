@@ -1,6 +1,7 @@
 #include "executors/diff/evidence/experiment.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "core/base/error.h"
 #include "core/base/parallel.h"
@@ -10,12 +11,16 @@
 namespace graphstep::diff {
 namespace {
 
+/// A cut may read the weights of the whole model. This is no share of the budget, as it decides the order in which a
+/// trial draws its random numbers.
+constexpr std::int64_t mostGivenBytes = std::int64_t{32} << 20;
+
 /// Given other values than its own, a loop may never end. This leaves it room for a few times the whole run so far.
 std::int64_t stepAllowance(const Pass& pass, std::span<const ValueId> results) {
     std::int64_t recorded = 0;
     for (const ValueId id : results) {
-        recorded =
-            id != noValue ? std::max(recorded, pass.recording->step(pass.graph->value(id), pass.frames)) : recorded;
+        recorded = id != noValue ? std::max(recorded, pass.recording->stepsTaken(pass.graph->value(id), pass.frames))
+                                 : recorded;
     }
     return 4 * recorded + 2000;
 }
@@ -41,10 +46,16 @@ Experiment Experiment::on(const Pass& pass, std::span<const NodeId> nodes, std::
     if (std::ranges::any_of(nodes, [&](NodeId id) { return traitsOf(pass.graph->nodes[id]).isStateful; })) {
         experiment.variables = pass.recording->variables();
     }
+    std::int64_t bytes = 0;
     for (ValueId id = 0; id < std::ssize(experiment.cut.original); ++id) {
-        if (experiment.cut.graph.value(id).producer == noNode) {
-            experiment.given[id] = valueOf(experiment.cut.original[id]);
+        if (experiment.cut.graph.value(id).producer != noNode) {
+            continue;
         }
+        if (bytes > mostGivenBytes) {
+            experiment.lend = valueOf;
+            break;
+        }
+        bytes += (experiment.given[id] = valueOf(experiment.cut.original[id])).byteSize();
     }
     return experiment;
 }
@@ -57,6 +68,13 @@ Values Experiment::runAll(const Hook& hook) const {
     try {
         TensorCache cache(std::nullopt);
         Machine machine(cut.graph, values, cache, 0, variables);
+        if (lend) {
+            machine.borrowFrom([&](const ValueInfo& info) {
+                const bool isOfCut = info.producer == noNode && std::less_equal()(cut.graph.values.data(), &info) &&
+                                     std::less_equal()(&info, &cut.graph.values.back());
+                return isOfCut ? std::optional(lend(cut.original[&info - cut.graph.values.data()])) : std::nullopt;
+            });
+        }
         for (std::int64_t steps = 0; !machine.isFinished() && steps < mostSteps; ++steps) {
             throwIfCancelled();
             if (const Event event = machine.step(); hook && event.isStep() && !event.node().isConstant) {
@@ -77,10 +95,15 @@ ValueId Experiment::idOf(ValueId original) const {
     return found != cut.original.end() ? ValueId(found - cut.original.begin()) : noValue;
 }
 
+Value Experiment::input(ValueId id) const {
+    const auto found = given.find(id);
+    return found != given.end() ? found->second : lend(cut.original[id]);
+}
+
 Experiment Experiment::with(ValueId original, Value value) const {
     Experiment changed = *this;
-    if (const auto entry = changed.given.find(idOf(original)); entry != changed.given.end()) {
-        entry->second = std::move(value);
+    if (const ValueId id = idOf(original); id != noValue && cut.graph.value(id).producer == noNode) {
+        changed.given[id] = std::move(value);
     }
     return changed;
 }

@@ -23,12 +23,15 @@ struct Experiment {
     using Hook = std::function<void(const Step& step)>;
 
     Subgraph cut;
-    std::map<ValueId, Value> given;              ///< By id in the cut: its inputs and its weights.
+    std::map<ValueId, Value> given;  ///< By id in the cut: its inputs and its weights.
+    /// Where those are large, gives the rest as nodes come to them, by their id in the whole graph.
+    ValueReader lend;
     std::map<const ValueInfo*, Value> inBodies;  ///< Weights to replace there.
     std::map<std::string, Value, std::less<>> variables;
     std::int64_t mostSteps = 0;
 
-    /// `nodes` are ascending. `valueOf` gives what they read from the rest of the graph.
+    /// `nodes` are ascending. `valueOf` gives what they read from the rest of the graph, and may be called for as long
+    /// as the experiment lives.
     [[nodiscard]] static Experiment on(const Pass& pass, std::span<const NodeId> nodes,
                                        std::span<const ValueId> results, const ValueReader& valueOf);
 
@@ -38,6 +41,8 @@ struct Experiment {
 
     /// What the cut calls a value of the whole graph, or noValue.
     [[nodiscard]] ValueId idOf(ValueId original) const;
+    /// One of its inputs or weights, by its id in the cut.
+    [[nodiscard]] Value input(ValueId id) const;
     /// A copy with one of its inputs or weights, named as in the whole graph, replaced.
     [[nodiscard]] Experiment with(ValueId original, Value value) const;
 };

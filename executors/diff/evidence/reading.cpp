@@ -2,13 +2,45 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
+#include <cstring>
+#include <utility>
 
 #include "core/base/parallel.h"
 #include "core/tensor/convert.h"
 #include "executors/diff/policy/thresholds.h"
 
 namespace graphstep::diff {
+namespace {
+
+/// Tensors are read as doubles so many elements at a time, rather than copied whole.
+constexpr std::int64_t chunkElements = 2048;
+
+void readInto(std::span<double> values, const Tensor& tensor, std::int64_t start) {
+    convertElements(tensor.dtype(), tensor.bytes() + start * elementSize(tensor.dtype()), DType::F64, values.data(),
+                    std::ssize(values));
+}
+
+/// Visits each position with the elements of both, which are of one size.
+template <typename Visit>
+void forEachPair(const Tensor& a, const Tensor& b, const Visit& visit) {
+    std::vector<double> xs(std::min(a.size(), chunkElements));
+    std::vector<double> ys(xs.size());
+    for (std::int64_t start = 0; start < a.size(); start += chunkElements) {
+        throwIfCancelled();
+        const std::int64_t count = std::min(chunkElements, a.size() - start);
+        readInto(std::span(xs).first(count), a, start);
+        readInto(std::span(ys).first(count), b, start);
+        for (std::int64_t i = 0; i < count; ++i) {
+            visit(start + i, xs[i], ys[i]);
+        }
+    }
+}
+
+Tensor copyOf(const Tensor& tensor) {
+    return Tensor::fromBytes(tensor.dtype(), tensor.shape(), {tensor.bytes(), std::size_t(tensor.byteSize())});
+}
+
+}  // namespace
 
 bool isNumeric(const Value& value) {
     return value.isTensor() && (isFloat(value.tensor().dtype()) || isInteger(value.tensor().dtype()) ||
@@ -19,14 +51,17 @@ std::pair<Value, Value> withoutMasks(const Value& reference, const Value& other)
     if (!isNumeric(reference) || !isNumeric(other) || reference.tensor().size() != other.tensor().size()) {
         return {reference, other};
     }
-    std::vector<double> a = toVector<double>(reference.tensor());
-    std::vector<double> b = toVector<double>(other.tensor());
-    for (std::size_t i = 0; i < a.size(); ++i) {
-        if (a[i] <= policy::maskLevel && b[i] <= policy::maskLevel) {
-            a[i] = b[i] = 0;
+    Tensor a = copyOf(reference.tensor());
+    Tensor b = copyOf(other.tensor());
+    const std::size_t widthA = elementSize(a.dtype());
+    const std::size_t widthB = elementSize(b.dtype());
+    forEachPair(reference.tensor(), other.tensor(), [&](std::int64_t i, double x, double y) {
+        if (x <= policy::maskLevel && y <= policy::maskLevel) {
+            std::memset(a.mutableBytes() + i * widthA, 0, widthA);
+            std::memset(b.mutableBytes() + i * widthB, 0, widthB);
         }
-    }
-    return {Tensor::of(reference.tensor().shape(), a), Tensor::of(other.tensor().shape(), b)};
+    });
+    return {a, b};
 }
 
 Difference distance(const Value& reference, const Value& other, bool isMask,
@@ -69,54 +104,55 @@ void Reader::Sums::add(const Sums& more) {
     zeros += more.zeros;
 }
 
-Reader::Reader(const Tensor& reference, bool isMask)
-    : reference_(reference), signal_(toVector<double>(reference)), isMask_(isMask) {
-    double largest = 0;
-    for (std::size_t i = 0; i < signal_.size(); ++i) {
-        if (!std::isfinite(signal_[i]) || (isMask && signal_[i] <= policy::maskLevel)) {
-            isLeftOut_.resize(signal_.size());
-            isLeftOut_[i] = true;
-            signal_[i] = 0;
+Reader::Reader(const Tensor& reference, bool isMask) : reference_(reference), isMask_(isMask) {
+    const Filler signal = [this](std::int64_t, std::span<const double> own, std::span<double> values) {
+        for (std::size_t i = 0; i < own.size(); ++i) {
+            leftOut_ += isLeftOut(own[i]) ? 1 : 0;
+            values[i] = isLeftOut(own[i]) ? 0 : unit_ == 1 ? own[i] : own[i] / unit_;
         }
-        largest = std::max(largest, std::abs(signal_[i]));
-    }
-    if (largest > 1e100 || (largest > 0 && largest < 1e-100)) {
+    };
+    signalSums_ = sumsOf(signal);
+    if (const double largest = signalSums_[0][0].largest; largest > 1e100 || (largest > 0 && largest < 1e-100)) {
         unit_ = largest;
-        std::ranges::for_each(signal_, [this](double& x) { x /= unit_; });
+        leftOut_ = 0;
+        signalSums_ = sumsOf(signal);
     }
-    signalSums_ = sumsOf(signal_);
 }
 
-std::vector<double> Reader::errorOf(const Tensor& from, const Tensor& to, double scale) const {
-    std::vector<double> error = toVector<double>(to);
-    const std::vector<double> start = toVector<double>(from);
-    for (std::size_t i = 0; i < error.size(); ++i) {
-        const double gap = (error[i] - start[i]) * (scale / unit_);
-        error[i] = std::isfinite(gap) && (isLeftOut_.empty() || !isLeftOut_[i]) ? gap : 0;
-    }
-    return error;
+bool Reader::isLeftOut(double reference) const {
+    return !std::isfinite(reference) || (isMask_ && reference <= policy::maskLevel);
+}
+
+Reader::Table Reader::errorSums(const Tensor& from, const Tensor& to, double scale) const {
+    std::vector<double> starts(std::min(from.size(), chunkElements));
+    return sumsOf([&](std::int64_t start, std::span<const double> own, std::span<double> values) {
+        readInto(values, to, start);
+        readInto(std::span(starts).first(values.size()), from, start);
+        const double factor = scale / unit_;
+        for (std::size_t i = 0; i < values.size(); ++i) {
+            const double gap = (values[i] - starts[i]) * factor;
+            values[i] = std::isfinite(gap) ? gap : 0;
+        }
+        for (std::size_t i = 0; leftOut_ > 0 && i < values.size(); ++i) {
+            values[i] = isLeftOut(own[i]) ? 0 : values[i];
+        }
+    });
 }
 
 /// One pass over the rows of the last axis serves every axis.
-Reader::Table Reader::sumsOf(const std::vector<double>& values) const {
+Reader::Table Reader::sumsOf(const Filler& fill) const {
     const Shape& shape = reference_.shape();
+    const std::int64_t size = reference_.size();
     Table table{std::vector<Sums>(1)};
-    if (values.empty()) {
+    if (size == 0) {
         return table;
     }
     std::ranges::for_each(shape, [&](std::int64_t extent) { table.emplace_back(extent); });
-    const std::size_t length = shape.empty() ? 1 : shape.back();
+    const std::int64_t length = shape.empty() ? 1 : shape.back();
     std::vector<Sums> scalar(1);
     std::vector<Sums>& columns = shape.empty() ? scalar : table.back();
     Shape position(std::max<std::size_t>(shape.size(), 1) - 1);
-    for (std::size_t start = 0; start < values.size(); start += length) {
-        Sums row;
-        for (std::size_t i = 0; i < length; ++i) {
-            const double x = values[start + i];
-            const Sums one{x, x * x, x * signal_[start + i], std::abs(x), x == 0 ? 1 : 0};
-            row.add(one);
-            columns[i].add(one);
-        }
+    const auto finishRow = [&](const Sums& row) {
         table[0][0].add(row);
         for (std::size_t axis = 0; axis < position.size(); ++axis) {
             table[axis + 1][position[axis]].add(row);
@@ -127,13 +163,39 @@ Reader::Table Reader::sumsOf(const std::vector<double>& values) const {
             }
             position[axis] = 0;
         }
+    };
+    std::vector<double> signal(std::min(size, chunkElements));
+    std::vector<double> values(signal.size());
+    Sums begun;
+    std::int64_t column = 0;
+    for (std::int64_t start = 0; start < size; start += chunkElements) {
+        throwIfCancelled();
+        const std::int64_t count = std::min(chunkElements, size - start);
+        readInto(std::span(signal).first(count), reference_, start);
+        fill(start, std::span(signal).first(count), std::span(values).first(count));
+        for (std::int64_t i = 0; (leftOut_ > 0 || unit_ != 1) && i < count; ++i) {
+            signal[i] = isLeftOut(signal[i]) ? 0 : signal[i] / unit_;
+        }
+        for (std::int64_t i = 0; i < count;) {
+            Sums row = begun;
+            for (const std::int64_t end = std::min(count, i + length - column); i < end; ++i) {
+                const double x = values[i];
+                const Sums one{x, x * x, x * signal[i], std::abs(x), x == 0 ? 1 : 0};
+                row.add(one);
+                columns[column++].add(one);
+            }
+            begun = row;
+            if (column == length) {
+                finishRow(std::exchange(begun, {}));
+                column = 0;
+            }
+        }
     }
-    throwIfCancelled();
     return table;
 }
 
 double Reader::countIn(std::size_t row) const {
-    return std::max(1.0, double(signal_.size()) / double(signalSums_[row].size()));
+    return std::max(1.0, double(reference_.size()) / double(signalSums_[row].size()));
 }
 
 Spread Reader::spreadOf(const Sums& error, std::size_t row, std::size_t slice) const {
@@ -152,7 +214,7 @@ void Reader::addTrial(std::size_t source, const Tensor& plain, const Tensor& dis
     if (plain.size() != reference_.size() || disturbed.size() != reference_.size()) {
         return;
     }
-    const Table table = sumsOf(errorOf(plain, disturbed, scale));
+    const Table table = errorSums(plain, disturbed, scale);
     sources_.resize(std::max(sources_.size(), source + 1));
     Source& sum = sources_[source];
     sum.squares.resize(table.size());
@@ -171,18 +233,19 @@ void Reader::addTrial(std::size_t source, const Tensor& plain, const Tensor& dis
 
 /// A quantiser may cut a mask off at its lowest step, so only a value among the usual ones has lost its mask.
 bool Reader::losesMask(const Tensor& other) const {
-    if (!isMask_ || isLeftOut_.empty()) {
+    if (!isMask_ || leftOut_ == 0) {
         return false;
     }
     const Sums& kept = signalSums_[0][0];
-    const auto count = double(std::max<std::ptrdiff_t>(std::ranges::count(isLeftOut_, false), 1));
+    const auto count = double(std::max<std::int64_t>(reference_.size() - leftOut_, 1));
     const double mean = kept.first / count;
     const double deviation = std::sqrt(std::max(0.0, kept.squares / count - mean * mean));
     const double usual = unit_ * (mean - policy::unmaskedDeviations * deviation) - 1;
-    const std::vector<double> values = toVector<double>(other);
-    return std::ranges::any_of(std::views::iota(std::size_t{0}, values.size()), [&](std::size_t i) {
-        return isLeftOut_[i] && std::isfinite(values[i]) && values[i] > std::max(usual, policy::maskLevel);
+    bool isLost = false;
+    forEachPair(reference_, other, [&](std::int64_t, double own, double x) {
+        isLost |= isLeftOut(own) && std::isfinite(x) && x > std::max(usual, policy::maskLevel);
     });
+    return isLost;
 }
 
 Reading Reader::read(const Tensor& other) const {
@@ -190,7 +253,7 @@ Reading Reader::read(const Tensor& other) const {
         losesMask(other)) {
         return {.isComparable = false};
     }
-    const Table errors = sumsOf(errorOf(reference_, other, 1));
+    const Table errors = errorSums(reference_, other, 1);
     Reading reading{.largest = unit_ * signalSums_[0][0].largest};
     for (std::size_t row = 0; row < errors.size(); ++row) {
         const double count = countIn(row);
@@ -202,7 +265,7 @@ Reading Reader::read(const Tensor& other) const {
             const Sums& signal = signalSums_[row][slice];
             const Sums& error = errors[row][slice];
             Part& part = parts.emplace_back(
-                Part{.count = signal_.empty() ? 0 : std::int64_t(count),
+                Part{.count = reference_.size() == 0 ? 0 : std::int64_t(count),
                      .zeros = signal.zeros,
                      .signal = unit_ * std::sqrt(signal.squares / count),
                      .variation = deviation(signal.first, signal.squares),
@@ -229,7 +292,7 @@ Reading Reader::read(const Tensor& other) const {
 }
 
 std::vector<double> Reader::offsets(const Tensor& other, std::size_t axis) const {
-    const Table errors = sumsOf(errorOf(reference_, other, 1));
+    const Table errors = errorSums(reference_, other, 1);
     std::vector<double> means;
     std::ranges::transform(errors[axis + 1], std::back_inserter(means),
                            [&](const Sums& sums) { return unit_ * sums.first / countIn(axis + 1); });

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "core/tensor/value.h"
@@ -11,7 +13,7 @@ namespace graphstep::diff {
 /// It holds numbers that can be subtracted and ordered.
 [[nodiscard]] bool isNumeric(const Value& value);
 
-/// `other`, with the reference's spelling of "minus infinity" wherever both have one, and those places zero in both.
+/// The two, with zeros wherever both have a spelling of "minus infinity".
 [[nodiscard]] std::pair<Value, Value> withoutMasks(const Value& reference, const Value& other);
 
 /// measure(), for which the spellings of a mask are equal if `isMask`.
@@ -55,16 +57,20 @@ private:
         int trials = 0;
     };
 
-    [[nodiscard]] std::vector<double> errorOf(const Tensor& from, const Tensor& to, double scale) const;
-    [[nodiscard]] Table sumsOf(const std::vector<double>& values) const;
+    /// Fills `values` for the elements from `start` on, given the reference there.
+    using Filler = std::function<void(std::int64_t start, std::span<const double> reference, std::span<double> values)>;
+
+    [[nodiscard]] bool isLeftOut(double reference) const;
+    [[nodiscard]] Table sumsOf(const Filler& fill) const;
+    /// Of `to` less `from`, times `scale`.
+    [[nodiscard]] Table errorSums(const Tensor& from, const Tensor& to, double scale) const;
     [[nodiscard]] Spread spreadOf(const Sums& error, std::size_t row, std::size_t slice) const;
     [[nodiscard]] bool losesMask(const Tensor& other) const;
     [[nodiscard]] double countIn(std::size_t row) const;
 
     Tensor reference_;
-    std::vector<double> signal_;   ///< Over `unit_`, so that no square overflows.
-    std::vector<bool> isLeftOut_;  ///< Empty if none is.
-    double unit_ = 1;
+    double unit_ = 1;  ///< Sums are of values over this, so that no square overflows.
+    std::int64_t leftOut_ = 0;
     bool isMask_;
     Table signalSums_;
     std::vector<Source> sources_;

@@ -13,8 +13,9 @@
 namespace graphstep::diff {
 namespace {
 
-std::vector<NodeId> without(std::vector<NodeId> nodes, const std::vector<NodeId>& others) {
-    std::erase_if(nodes, [&](NodeId id) { return std::ranges::count(others, id) > 0; });
+std::vector<NodeId> without(std::vector<NodeId> nodes, std::vector<NodeId> others) {
+    std::ranges::sort(others);
+    std::erase_if(nodes, [&](NodeId id) { return std::ranges::binary_search(others, id); });
     return nodes;
 }
 
@@ -89,12 +90,13 @@ RegionTest::RegionTest(const Alignment& alignment, const Link& link, const Regio
     usesCodes_ = lacksScale(a, link.a) || (a.isCode(link.a) && !isFloat(b.dtype(link.b)) && !b.quantization(link.b));
     if (b.hasOwnGraph()) {
         survey(b_, setup, true);
-        b_.experiment = Experiment::on(b, b_.nodes, {&b_.root, 1}, [&](ValueId id) { return b.value(id); });
+        b_.experiment = Experiment::on(b, b_.nodes, {&b_.root, 1}, [this](ValueId id) { return b_.pass->value(id); });
     } else {
         wideType_ = typeOfDump(alignment, link);
     }
     survey(a_, setup, false);
-    a_.experiment = Experiment::on(a, a_.nodes, {&a_.root, 1}, [&](ValueId id) { return inputOfA(id, setup); });
+    a_.experiment =
+        Experiment::on(a, a_.nodes, {&a_.root, 1}, [this, setup](ValueId id) { return inputOfA(id, setup); });
 
     unclamped_ = inRealForm(a_, a_.experiment.run(bypassing(a_.experiment, a_.inner)));
     expected_ = inRange(unclamped_, true);
@@ -202,11 +204,18 @@ std::vector<std::pair<Value, Value>> RegionTest::trial(std::uint64_t seed) {
             continue;
         }
         if (!side->withMakers) {
-            side->withMakers = Experiment::on(pass, nodes, {&side->root, 1}, [&](ValueId id) {
-                const auto given = side->experiment.given.find(side->experiment.idOf(id));
-                return given != side->experiment.given.end() ? given->second
-                       : isA                                 ? alignment_.hybrid(id)
-                                                             : pass.value(id);
+            const Experiment& own = side->experiment;
+            std::map<ValueId, ValueId> inputs;
+            for (ValueId id = 0; id < std::ssize(own.cut.original); ++id) {
+                if (own.cut.graph.value(id).producer == noNode) {
+                    inputs[own.cut.original[id]] = id;
+                }
+            }
+            side->withMakers = Experiment::on(pass, nodes, {&side->root, 1}, [this, &own, isA, inputs](ValueId id) {
+                if (const auto input = inputs.find(id); input != inputs.end()) {
+                    return own.input(input->second);
+                }
+                return isA ? alignment_.hybrid(id) : b_.pass->value(id);
             });
             const bool isAsRecorded = !isA && side->inner.empty();
             side->plain =

@@ -40,6 +40,8 @@ struct RegionSetup {
 class RegionTest {
 public:
     RegionTest(const Alignment& alignment, const Link& link, const RegionSetup& setup = {});
+    RegionTest(const RegionTest&) = delete;
+    RegionTest& operator=(const RegionTest&) = delete;
 
     [[nodiscard]] bool canRun() const { return !expected_.isAbsent(); }
     [[nodiscard]] const Region& regionA() const { return a_.region; }

@@ -105,14 +105,20 @@ Tensor movedAs(const Tensor& tensor, DType type, std::uint64_t seed) {
     const double spacing = bitWidth(type) > 16 ? policy::wideSpacings * epsilon(DType::F32) : epsilon(type);
     const double largest = largestFloat(tensor.dtype()) / 2;
     const double least = type == DType::F16 ? 0x1p-24 : 0;
-    return convert(moved<double>(convert(tensor, DType::F64),
-                                 [&](double x, std::uint64_t) {
-                                     const double step = std::min(std::abs(x), std::max(std::abs(x) * spacing, least));
-                                     const int way = direction(std::bit_cast<std::uint64_t>(x), seed);
-                                     // The lowest float, as a mask, has no room to move.
-                                     return std::abs(x) < largest ? x + way * step : x;
-                                 }),
-                   tensor.dtype());
+    Tensor result = Tensor::uninitialized(tensor.dtype(), tensor.shape());
+    const std::size_t width = elementSize(tensor.dtype());
+    parallelFor(tensor.size(), grain, [&](std::int64_t begin, std::int64_t end) {
+        std::vector<double> values(end - begin);
+        convertElements(tensor.dtype(), tensor.bytes() + begin * width, DType::F64, values.data(), end - begin);
+        for (double& x : values) {
+            const double step = std::min(std::abs(x), std::max(std::abs(x) * spacing, least));
+            const int way = direction(std::bit_cast<std::uint64_t>(x), seed);
+            // The lowest float, as a mask, has no room to move.
+            x = std::abs(x) < largest ? x + way * step : x;
+        }
+        convertElements(DType::F64, values.data(), tensor.dtype(), result.mutableBytes() + begin * width, end - begin);
+    });
+    return result;
 }
 
 Tensor movedBy(const Tensor& tensor, const Tensor& step, std::uint64_t seed) {
@@ -142,7 +148,7 @@ bool isExact(const Tensor& tensor, bool isWeight) {
 }
 
 int packedBitsOf(const Graph& graph, ValueId id) {
-    for (const NodeId consumer : graph.value(id).consumers) {
+    for (const NodeId consumer : firstReaders(graph.value(id))) {
         const OperatorTraits traits = traitsOf(graph.nodes[consumer]);
         if (traits.packedBits > 0 && graph.nodes[consumer].input(std::max<int>(traits.weightInput, 0)) == id) {
             return traits.packedBits;
@@ -174,13 +180,13 @@ DType storedTypeOf(const Graph& graph, ValueId id) {
         return node.input(0) == id && node.output(0) != noValue && traitsOf(node).movement != Movement::Computes &&
                graph.value(node.output(0)).quantization;
     };
-    const bool isRounded = info.quantization || std::ranges::any_of(info.consumers, multiplies) ||
-                           std::ranges::any_of(info.consumers, isPickedAndDequantized);
+    const bool isRounded = info.quantization || std::ranges::any_of(firstReaders(info), multiplies) ||
+                           std::ranges::any_of(firstReaders(info), isPickedAndDequantized);
     return isRounded && bitWidth(type) <= 32 ? type : DType::Unknown;
 }
 
 bool isQuantizedInside(const Graph& graph, ValueId id) {
-    return id != noValue && std::ranges::any_of(graph.value(id).consumers, [&](NodeId consumer) {
+    return id != noValue && std::ranges::any_of(firstReaders(graph.value(id)), [&](NodeId consumer) {
                return graph.nodes[consumer].input(0) == id &&
                       traitsOf(graph.nodes[consumer]).rounds == Rounding::Operand;
            });
@@ -360,9 +366,14 @@ bool drawsRandomNumbers(const Node& node) {
 
 Value runDisturbed(const Pass& pass, Experiment experiment, const Trial& trial) {
     Disturbance disturb(trial);
+    const auto disturbed = [&](ValueId original, const Value& value) {
+        return disturb.ofGiven(*pass.graph, original, value, pass.roles[original] != Role::Data);
+    };
     for (auto& [id, value] : experiment.given) {
-        const ValueId original = experiment.cut.original[id];
-        value = disturb.ofGiven(*pass.graph, original, value, pass.roles[original] != Role::Data);
+        value = disturbed(experiment.cut.original[id], value);
+    }
+    if (experiment.lend) {
+        experiment.lend = [&, lend = experiment.lend](ValueId original) { return disturbed(original, lend(original)); };
     }
     const std::vector<const Graph*> graphs = allGraphs(experiment.cut.graph);
     for (const Graph* body : std::span(graphs).subspan(1)) {

@@ -13,8 +13,8 @@
 namespace graphstep::diff {
 namespace {
 
-/// Past this, local errors are computed again for each run.
-constexpr std::int64_t mostKeptBytes = std::int64_t{512} << 20;
+/// A local error costs one region to compute again, which is little beside the run that it is added to.
+constexpr std::int64_t mostKeptBytes = std::int64_t{32} << 20;
 
 struct Group {
     std::size_t first = 0;
@@ -28,19 +28,30 @@ SiteEffects::SiteEffects(const Alignment& alignment, std::vector<ValueId> output
     : alignment_(alignment),
       outputs_(std::move(outputs)),
       damage_(std::move(damage)),
-      isNeeded_(ancestorsOf(*alignment.a().graph, outputs_)) {}
+      isNeeded_(ancestorsOf(*alignment.a().graph, outputs_)),
+      kept_(std::min(alignment.scratchBytes(), mostKeptBytes)) {}
 
 double SiteEffects::effectOf(const Errors& errors) const {
+    std::vector<ValueId> sites;
+    std::ranges::for_each(errors, [&](const auto& error) { sites.push_back(error.first); });
+    return effectOf(sites, [&](ValueId id) { return errors.at(id); });
+}
+
+double SiteEffects::effectOf(std::span<const ValueId> sites, const std::function<Tensor(ValueId)>& errorOf) const {
     const Pass& a = alignment_.a();
+    std::vector<bool> isSite(a.graph->values.size());
+    std::ranges::for_each(sites, [&](ValueId id) { isSite[id] = true; });
     const auto withError = [&](ValueId id, const Value& value) -> Value {
-        const auto error = errors.find(id);
-        if (error == errors.end() || !value.isTensor() || value.tensor().shape() != error->second.shape()) {
+        if (!isSite[id] || !value.isTensor()) {
             return value;
         }
-        return convert(kernels::add(convert(value.tensor(), DType::F32), error->second), value.tensor().dtype());
+        const Tensor& tensor = value.tensor();
+        const Tensor error = errorOf(id);
+        return error.dtype() != DType::Unknown && error.shape() == tensor.shape()
+                   ? convert(kernels::add(convert(tensor, DType::F32), error), tensor.dtype())
+                   : tensor;
     };
-    std::vector<bool> isChanged(a.graph->values.size());
-    std::ranges::for_each(errors, [&](const auto& error) { isChanged[error.first] = true; });
+    std::vector<bool> isChanged = isSite;
     std::vector<NodeId> nodes;
     for (NodeId id = 0; id < std::ssize(a.graph->nodes); ++id) {
         const Node& node = a.graph->nodes[id];
@@ -65,8 +76,8 @@ double SiteEffects::effectOf(const Errors& errors) const {
 }
 
 Tensor SiteEffects::errorAt(const Link& site) {
-    if (const auto kept = kept_.find(site.a); kept != kept_.end()) {
-        return kept->second;
+    if (const Value* kept = kept_.find(site.a)) {
+        return kept->tensor();
     }
     const Pass& a = alignment_.a();
     const Value expected = Experiment::on(a, alignment_.regionA(site.a).nodes, {&site.a, 1}, [this](ValueId id) {
@@ -79,20 +90,17 @@ Tensor SiteEffects::errorAt(const Link& site) {
     const auto [from, to] = a.masks[site.a] ? withoutMasks(expected, actual) : std::pair(expected, actual);
     Tensor error = kernels::subtract(convert(to.tensor(), DType::F32), convert(from.tensor(), DType::F32));
     std::ranges::replace_if(error.mutableData<float>(), [](float x) { return !std::isfinite(x); }, 0.0F);
-    if (keptBytes_ + error.byteSize() <= mostKeptBytes) {
-        keptBytes_ += error.byteSize();
-        kept_[site.a] = error;
-    }
+    kept_.put(site.a, error, site.a);
     return error;
 }
 
 std::vector<SiteEffects::Effect> SiteEffects::rank(std::span<const Link* const> sites, int mostRuns) {
     int runs = 0;
     const auto measured = [&](std::size_t first, std::size_t count) {
-        Errors errors;
-        std::ranges::for_each(sites.subspan(first, count), [&](const Link* site) { errors[site->a] = errorAt(*site); });
+        std::vector<ValueId> ids;
+        std::ranges::transform(sites.subspan(first, count), std::back_inserter(ids), &Link::a);
         ++runs;
-        return Group{first, count, effectOf(errors)};
+        return Group{first, count, effectOf(ids, [this](ValueId id) { return errorAt(*alignment_.linkOfA(id)); })};
     };
     if (sites.size() <= 1) {
         return std::vector(sites.size(), Effect{sites.empty() ? 0 : measured(0, 1).effect, true});

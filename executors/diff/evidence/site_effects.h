@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "executors/diff/evidence/kept_values.h"
 #include "executors/diff/pairing/alignment.h"
 
 namespace graphstep::diff {
@@ -36,14 +37,15 @@ public:
     [[nodiscard]] double workOfRun() const;
 
 private:
+    /// Each error is asked for as the run comes to it.
+    [[nodiscard]] double effectOf(std::span<const ValueId> sites, const std::function<Tensor(ValueId)>& errorOf) const;
     [[nodiscard]] Tensor errorAt(const Link& site);
 
     const Alignment& alignment_;
     std::vector<ValueId> outputs_;
     Damage damage_;
     std::vector<bool> isNeeded_;
-    Errors kept_;
-    std::int64_t keptBytes_ = 0;
+    KeptValues kept_;
 };
 
 }  // namespace graphstep::diff

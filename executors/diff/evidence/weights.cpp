@@ -1,8 +1,11 @@
 #include "executors/diff/evidence/weights.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <cstring>
 
+#include "core/base/parallel.h"
 #include "core/graph/traits.h"
 #include "core/tensor/convert.h"
 #include "executors/diff/policy/thresholds.h"
@@ -15,7 +18,7 @@ namespace {
 /// A table may be dequantised only after its rows are picked.
 std::optional<Quantization> meaningOf(const Pass& pass, ValueId id) {
     std::optional<Quantization> meaning = pass.quantization(id);
-    for (const NodeId consumer : pass.graph->value(id).consumers) {
+    for (const NodeId consumer : firstReaders(pass.graph->value(id))) {
         const Node& node = pass.graph->nodes[consumer];
         if (!meaning && node.input(0) == id && node.output(0) != noValue &&
             traitsOf(node).movement != Movement::Computes) {
@@ -46,16 +49,41 @@ Tensor stepsOf(const Pass& b, const WeightOfB& weight) {
                                                   convert(weight.real, DType::F32)));
 }
 
-/// Holds for a transposed copy too, and costs no transposition.
-bool haveSameValues(const Tensor& a, const Tensor& b) {
-    if (a.shape() == b.shape()) {
-        return a.dtype() == b.dtype() &&
-               std::ranges::equal(std::span(a.bytes(), a.byteSize()), std::span(b.bytes(), b.byteSize()));
+/// `a` is a matrix of float32 with so many columns.
+bool isTransposeOf(const Tensor& a, const Tensor& b, std::int64_t columns) {
+    using Bits = std::uint32_t;
+    constexpr std::int64_t block = 16;
+    const std::int64_t rows = a.size() / columns;
+    const Bits* first = a.data<Bits>().data();
+    const Bits* second = b.data<Bits>().data();
+    std::atomic<bool> differs = false;
+    parallelFor(rows, 4 * block, [&](std::int64_t begin, std::int64_t end) {
+        Bits gaps = 0;
+        for (std::int64_t left = 0; left < columns && gaps == 0 && !differs; left += block) {
+            const std::int64_t right = std::min(left + block, columns);
+            for (std::int64_t row = begin; row < end; ++row) {
+                for (std::int64_t column = left; column < right; ++column) {
+                    gaps |= first[row * columns + column] ^ second[column * rows + row];
+                }
+            }
+        }
+        if (gaps != 0) {
+            differs = true;
+        }
+    });
+    return !differs;
+}
+
+/// Most weights are equal, and many of those are stored transposed, so that case makes no copy.
+bool haveSameBits(const Tensor& a, const Tensor& b, const LineUp& form) {
+    if (a.dtype() != b.dtype()) {
+        return false;
     }
-    const Statistics first = *statistics(a);
-    const Statistics second = *statistics(b);
-    return first.min == second.min && first.max == second.max && first.zeros == second.zeros &&
-           std::hypot(first.mean - second.mean, first.deviation - second.deviation) <= 1e-10 * first.deviation;
+    if (form.permutation == Shape{1, 0} && a.dtype() == DType::F32 && a.size() > 0) {
+        return isTransposeOf(a, b, *std::ranges::find_if(b.shape(), [](std::int64_t extent) { return extent != 1; }));
+    }
+    const Tensor lined = form.rearranged(b);
+    return std::memcmp(a.bytes(), lined.bytes(), a.byteSize()) == 0;
 }
 
 void findStrays(const Pass& b, const WeightOfB& weight, const LineUp& lineUp, bool isThorough, WeightPair& pair) {
@@ -160,7 +188,7 @@ std::vector<WeightPair> pairWeights(const Alignment& alignment, const Region& re
                 }
             }
         }
-        if (nearest != nullptr && (least > 0 || !haveSameValues(own.tensor(), nearest->real))) {
+        if (nearest != nullptr && (least > 0 || !haveSameBits(own.tensor(), nearest->real, form))) {
             WeightPair& pair = pairs.emplace_back(WeightPair{
                 id, nearest->id, own.tensor(), convert(form.rearranged(nearest->real), own.tensor().dtype())});
             findStrays(b, *nearest, form, isThorough, pair);

@@ -100,12 +100,13 @@ Diagnosis::Result Diagnosis::reversedChannels() const {
     constexpr std::int64_t colours = 3;
     const Experiment& experiment = test_.experiment();
     for (const ValueId id : test_.regionA().frontier) {
-        const auto given = experiment.given.find(experiment.idOf(id));
-        if (!isSmall() || given == experiment.given.end() || !given->second.isTensor() ||
-            given->second.tensor().rank() < 3) {
+        const ValueId input = isSmall() ? experiment.idOf(id) : noValue;
+        const bool isRead = input != noValue && experiment.cut.graph.value(input).producer == noNode;
+        const Value given = isRead ? experiment.input(input) : Value();
+        if (!given.isTensor() || given.tensor().rank() < 3) {
             continue;
         }
-        const Tensor& picture = given->second.tensor();
+        const Tensor& picture = given.tensor();
         for (const std::int64_t axis : {picture.rank() - 3, picture.rank() - 1}) {
             if (picture.dim(axis) == colours && reproduces(experiment.with(id, kernels::reverse(picture, {axis})))) {
                 return Finding{{{Reason::Kind::ReversedChannels, a_.label(id)}}, readersOf(nodesA_, id)};

@@ -1,6 +1,7 @@
 #include "executors/diff/pairing/alignment.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "core/base/parallel.h"
 #include "core/graph/traits.h"
@@ -15,18 +16,22 @@ namespace {
 constexpr std::size_t mostAnchors = 4;
 constexpr int mostNarrowings = 400;
 constexpr int mostUndoings = 3;
+/// Past the farthest node that a narrowing looks at.
+constexpr std::size_t sweepAfterNarrowing = 128;
 
 }  // namespace
 
-Alignment::Alignment(Pass a, Pass b, std::optional<ElementTolerance> tolerance)
+Alignment::Alignment(Pass a, Pass b, std::optional<ElementTolerance> tolerance, std::int64_t scratchBytes)
     : a_(std::move(a)),
       b_(std::move(b)),
       tolerance_(tolerance),
       links_(a_.graph->values.size()),
-      recomputed_(links_.size()),
+      isRecomputed_(links_.size()),
       anchors_(links_.size()),
       named_(links_.size(), noValue),
-      partners_(b_.graph->values.size(), noValue) {
+      partners_(b_.graph->values.size(), noValue),
+      scratchBytes_(scratchBytes),
+      recomputed_(scratchBytes) {
     for (ValueId id = 0; b_.hasOwnGraph() && id < std::ssize(partners_); ++id) {
         if (const auto summary = b_.roles[id] == Role::Sizes ? b_.summary(id) : nullptr) {
             sizedInB_.emplace(elementCount(summary->shape), id);
@@ -90,7 +95,15 @@ void Alignment::add(Link link) {
 }
 
 void Alignment::drop(ValueId a) {
-    partners_[links_[a]->b] = noValue;
+    const ValueId b = links_[a]->b;
+    partners_[b] = noValue;
+    if (const Node* maker = fans_.empty() ? nullptr : b_.producer(b); maker != nullptr && b_.roles[b] == Role::Data) {
+        for (const ValueId source : maker->dependencies()) {
+            if (const auto fan = fans_.find(source); fan != fans_.end()) {
+                fan->second.open.emplace(b_.graph->value(b).producer, b);
+            }
+        }
+    }
     links_[a].reset();
     markStale(a);
 }
@@ -105,7 +118,60 @@ Value Alignment::hybrid(ValueId a) const {
     if (const Link* link = linkOfA(a); link != nullptr && link->total.relative > 0) {
         return inTypeOf(a, linedUp(*link));
     }
-    return recomputed_[a] && !links_[a] ? *recomputed_[a] : a_.value(a);
+    if (!isRecomputed_[a] || links_[a]) {
+        return a_.value(a);
+    }
+    const Value* kept = recomputed_.find(a);
+    return kept != nullptr ? *kept : recomputeAgain(a);
+}
+
+/// A sweep has no more use for those whose last reader comes first.
+void Alignment::keepRecomputed(ValueId a, Value value) const {
+    const std::vector<NodeId>& readers = a_.graph->value(a).consumers;
+    recomputed_.put(a, std::move(value), readers.empty() ? 0 : readers.back());
+}
+
+Value Alignment::recomputeAgain(ValueId a) const {
+    // Holding what is still kept saves it from being pushed out on the way.
+    Overrides held;
+    std::map<ValueId, NodeId> lastReaders;
+    std::set<NodeId> nodes{a_.graph->value(a).producer};
+    for (std::vector<NodeId> waiting(nodes.begin(), nodes.end()); !waiting.empty();) {
+        const NodeId node = waiting.back();
+        waiting.pop_back();
+        for (const ValueId input : a_.graph->nodes[node].dependencies()) {
+            if (!isRecomputed_[input] || links_[input]) {
+                continue;
+            }
+            lastReaders[input] = std::max(lastReaders[input], node);
+            if (const Value* kept = recomputed_.find(input)) {
+                held[input] = *kept;
+            } else if (nodes.insert(a_.graph->value(input).producer).second) {
+                waiting.push_back(a_.graph->value(input).producer);
+            }
+        }
+    }
+    Value wanted;
+    for (const NodeId id : nodes) {
+        const Node& node = a_.graph->nodes[id];
+        const Values outputs = rerun(id, held);
+        for (const ValueId input : node.dependencies()) {
+            if (const auto last = lastReaders.find(input); last != lastReaders.end() && last->second == id) {
+                held.erase(input);
+            }
+        }
+        for (std::size_t i = 0; i < outputs.size(); ++i) {
+            const ValueId output = node.outputs[i];
+            if (output == a) {
+                wanted = outputs[i];
+            } else if (lastReaders.contains(output)) {
+                held[output] = outputs[i];
+                keepRecomputed(output, outputs[i]);
+            }
+        }
+    }
+    keepRecomputed(a, wanted);
+    return wanted;
 }
 
 Values Alignment::rerun(NodeId node, const Overrides& overrides) const {
@@ -132,27 +198,34 @@ void Alignment::solve(const std::function<bool(const Link&)>& isExplained) {
         narrowings += hasNarrowed ? 1 : 0;
         return hasNarrowed;
     };
+    // Where the trail is lost again and again, a whole sweep after each new pair would cost the square of the graph.
     const auto revise = [&](ValueId id) {
         const bool isLost = hasLostTrail(*links_[id]);
         if (isLost && narrows(id)) {
+            sweep(sweepAfterNarrowing);
             return true;
         }
-        if (isExplained(*links_[id])) {
-            cutShort_.erase(id);
-            return false;
+        if (stale_.empty()) {
+            if (isExplained(*links_[id])) {
+                cutShort_.erase(id);
+                return false;
+            }
+            if (isCompensated(*links_[id])) {
+                refuted_.emplace(id, links_[id]->b);
+                drop(id);
+            } else if (isLost || !narrows(id)) {
+                return false;
+            }
         }
-        if (isCompensated(*links_[id])) {
-            refuted_.emplace(id, links_[id]->b);
-            drop(id);
-            return true;
-        }
-        return !isLost && narrows(id);
+        sweep();
+        return true;
     };
     for (const Node& node : a_.graph->nodes) {
         for (const ValueId id : node.outputs) {
-            while (id != noValue && links_[id] && revise(id)) {
-                sweep();
+            for (bool goesOn = id != noValue; goesOn && links_[id];) {
+                goesOn = revise(id);
             }
+            sweep();
         }
     }
     // A value that loses its partner may find another that is as wrong.
@@ -167,6 +240,7 @@ void Alignment::solve(const std::function<bool(const Link&)>& isExplained) {
             }
         }
     }
+    cutShort_.merge(passedOver_);
 }
 
 void Alignment::markStale(ValueId a) {
@@ -177,13 +251,21 @@ void Alignment::markStale(ValueId a) {
     }
 }
 
-void Alignment::sweep() {
+void Alignment::sweep(std::size_t patience) {
     // One pass forwards, which also ends in a graph with a cycle.
-    for (auto next = stale_.begin(); next != stale_.end(); ++next) {
+    auto next = stale_.begin();
+    for (std::size_t fruitless = 0; next != stale_.end() && fruitless < patience; ++next) {
         throwIfCancelled();
         visit(*next);
+        const bool isPaired = std::ranges::any_of(a_.graph->nodes[*next].outputs,
+                                                  [&](ValueId id) { return id != noValue && links_[id]; });
+        fruitless = isPaired ? 0 : fruitless + 1;
     }
-    stale_.clear();
+    stale_.erase(stale_.begin(), next);
+    if (!stale_.empty()) {
+        // A value that was kept must not differ from one that is computed again, or the budget would steer the search.
+        recomputed_.eraseIf([this](ValueId id) { return a_.graph->value(id).producer >= *stale_.begin(); });
+    }
 }
 
 void Alignment::visit(NodeId id) {
@@ -192,14 +274,15 @@ void Alignment::visit(NodeId id) {
     std::vector<ValueId> anchors;
     bool isAsRecorded = true;
     for (const ValueId input : node.dependencies()) {
-        const bool differs = links_[input] ? links_[input]->total.relative > 0 : recomputed_[input].has_value();
+        const bool differs = links_[input] ? links_[input]->total.relative > 0 : bool(isRecomputed_[input]);
         isAsRecorded &= !differs || (traits.readsOnlySizes && links_[input] && !links_[input]->total.sizesDiffer);
         if (a_.roles[input] == Role::Data) {
-            std::ranges::copy_if(anchors_[input], std::back_inserter(anchors),
-                                 [&](ValueId b) { return std::ranges::count(anchors, b) == 0; });
+            anchors.insert(anchors.end(), anchors_[input].begin(), anchors_[input].end());
         }
     }
-    std::ranges::sort(anchors, std::greater(), [this](ValueId b) { return b_.graph->value(b).producer; });
+    std::unordered_set<ValueId> seen;
+    std::erase_if(anchors, [&](ValueId b) { return !seen.insert(b).second; });
+    std::ranges::stable_sort(anchors, std::greater(), [this](ValueId b) { return b_.graph->value(b).producer; });
     anchors.resize(std::min(anchors.size(), mostAnchors));
 
     // A random node would give other numbers if it ran again.
@@ -219,7 +302,12 @@ void Alignment::visit(NodeId id) {
             drop(output);
         }
         if (!links_[output]) {
-            recomputed_[output] = isAsRecorded ? std::nullopt : std::optional(outputs[i]);
+            isRecomputed_[output] = !isAsRecorded;
+            if (isAsRecorded) {
+                recomputed_.erase(output);
+            } else {
+                keepRecomputed(output, outputs[i]);
+            }
             anchors_[output] = anchors;
             markStale(output);
             const bool isSought = b_.hasOwnGraph() && a_.roles[output] != Role::Stored && a_.summary(output);
@@ -232,7 +320,8 @@ void Alignment::visit(NodeId id) {
             link->local = isAsRecorded            ? link->total
                           : outputs[i].isAbsent() ? std::nullopt
                                                   : std::optional(between(output, outputs[i], linedUp(*link)));
-            recomputed_[output].reset();
+            isRecomputed_[output] = false;
+            recomputed_.erase(output);
         }
     }
 }

@@ -8,7 +8,9 @@
 
 #include "core/report/report.h"
 #include "executors/diff/evidence/experiment.h"
+#include "executors/diff/evidence/kept_values.h"
 #include "executors/diff/pairing/likeness.h"
+#include "executors/diff/pairing/statistics_index.h"
 
 namespace graphstep::diff {
 
@@ -36,8 +38,8 @@ struct Link {
 /// Which values pair is settled by which explanation is nearer, never by a tolerance.
 class Alignment {
 public:
-    /// `tolerance` is only counted against, in each Difference.
-    Alignment(Pass a, Pass b, std::optional<ElementTolerance> tolerance);
+    /// `tolerance` is only counted against, in each Difference. Of the values that it computes it keeps `scratchBytes`.
+    Alignment(Pass a, Pass b, std::optional<ElementTolerance> tolerance, std::int64_t scratchBytes);
 
     /// Ignored if either is taken or was not recorded. True if the two are now linked.
     bool link(ValueId a, ValueId b, MatchedBy how, const std::optional<LineUp>& lineUp = {});
@@ -51,6 +53,7 @@ public:
 
     [[nodiscard]] const Pass& a() const { return a_; }
     [[nodiscard]] const Pass& b() const { return b_; }
+    [[nodiscard]] std::int64_t scratchBytes() const { return scratchBytes_; }
     /// In A's order of execution.
     [[nodiscard]] std::vector<const Link*> links() const;
     [[nodiscard]] const Link* linkOfA(ValueId id) const { return links_[id] ? &*links_[id] : nullptr; }
@@ -79,18 +82,30 @@ private:
         double unlikeness = 1;
     };
 
+    /// The many values that B computes straight from one.
+    struct Fan {
+        std::set<std::pair<NodeId, ValueId>> open;  ///< In order. Paired ones are taken out as they are met.
+        StatisticsIndex index;
+    };
+
     // alignment.cpp
+    void keepRecomputed(ValueId a, Value value) const;
+    [[nodiscard]] Value recomputeAgain(ValueId a) const;
     [[nodiscard]] Values rerun(NodeId node, const Overrides& overrides = {}) const;
     void add(Link link);
     void drop(ValueId a);
     void markStale(ValueId a);
-    void sweep();
+    /// Stops after `patience` nodes in a row that gave no pair, and leaves the rest stale.
+    void sweep(std::size_t patience = SIZE_MAX);
     void visit(NodeId node);
 
     // value_search.cpp
     [[nodiscard]] bool isFree(ValueId a, ValueId b) const;
+    [[nodiscard]] Fan* fanOf(ValueId b) const;
+    [[nodiscard]] std::vector<ValueId> unpairedAfter(ValueId b, const Tensor* like) const;
     [[nodiscard]] std::vector<ValueId> candidatesAfter(const std::vector<ValueId>& starts,
-                                                       std::size_t most = mostCandidates) const;
+                                                       std::size_t most = mostCandidates,
+                                                       const Tensor* like = nullptr) const;
     [[nodiscard]] std::vector<ValueId> candidatesFor(ValueId a, const Tensor& value) const;
     [[nodiscard]] std::optional<Candidate> nearestForm(ValueId a, const Tensor& value, const Likeness& likeness,
                                                        ValueId b) const;
@@ -103,7 +118,7 @@ private:
     [[nodiscard]] bool isPlausibleName(ValueId a, ValueId b, bool hasSize) const;
 
     // fault_search.cpp
-    [[nodiscard]] bool isCompensated(const Link& link) const;
+    [[nodiscard]] bool isCompensated(const Link& link);
     [[nodiscard]] bool undoGuessBefore(ValueId a, const std::function<bool(const Link&)>& isExplained);
     [[nodiscard]] bool hasLostTrail(const Link& link) const;
     /// Adds a pair inside the link's region, if it finds one.
@@ -111,7 +126,8 @@ private:
     [[nodiscard]] std::vector<LineUp> guessesFor(ValueId a, ValueId b) const;
     [[nodiscard]] ValueId lastCopyOf(ValueId a, ValueId b) const;
     [[nodiscard]] double errorLeftBy(ValueId a, const Value& value, const std::vector<ValueId>& candidates,
-                                     bool passesLinks) const;
+                                     bool passesLinks);
+    [[nodiscard]] bool mayTry(NodeId node);
     [[nodiscard]] double errorLeftAtCandidate(ValueId a, const Value& value, const Value& before,
                                               const std::vector<ValueId>& candidates) const;
 
@@ -119,8 +135,8 @@ private:
     Pass b_;
     std::optional<ElementTolerance> tolerance_;
     std::vector<std::optional<Link>> links_;  ///< By A's ValueId, as are the next three.
-    /// What A's node makes of the hybrid inputs, for an unpaired value; none while that is what A itself recorded.
-    std::vector<std::optional<Value>> recomputed_;
+    /// It is unpaired, and what A's node makes of the hybrid inputs may not be what A itself recorded.
+    std::vector<bool> isRecomputed_;
     std::vector<std::vector<ValueId>> anchors_;  ///< The partners of the nearest paired values before it.
     std::vector<ValueId> named_;
     std::vector<ValueId> partners_;                  ///< By B's ValueId.
@@ -128,6 +144,11 @@ private:
     std::set<NodeId> stale_;                         ///< The nodes to visit again.
     std::set<std::pair<ValueId, ValueId>> refuted_;
     std::set<ValueId> cutShort_;
+    std::int64_t scratchBytes_;
+    mutable KeptValues recomputed_;
+    mutable std::map<ValueId, Fan> fans_;  ///< By B's ValueId.
+    std::map<NodeId, int> triesOfWideNodes_;
+    std::set<ValueId> passedOver_;  ///< The results of those that have had all their tries.
     int namesBorneOut_ = 0;
     int namesBelied_ = 0;
 };

@@ -163,10 +163,16 @@ Ends::Ends(const Graph& a, std::vector<ValueId> idsA, const Graph& b, std::vecto
     std::erase_if(leftB, [&](ValueId id) { return takenB.contains(id); });
 }
 
-void Ends::take(ValueId a, ValueId b) {
-    pairs.emplace_back(a, b);
-    std::erase(leftA, a);
-    std::erase(leftB, b);
+void Ends::take(const ValuePairs& more) {
+    std::unordered_set<ValueId> takenA;
+    std::unordered_set<ValueId> takenB;
+    for (const auto& [a, b] : more) {
+        pairs.emplace_back(a, b);
+        takenA.insert(a);
+        takenB.insert(b);
+    }
+    std::erase_if(leftA, [&](ValueId id) { return takenA.contains(id); });
+    std::erase_if(leftB, [&](ValueId id) { return takenB.contains(id); });
 }
 
 void linkMapped(Alignment& alignment, const TensorMap& map) {

@@ -33,7 +33,7 @@ struct Ends {
 
     /// Pairs them by the map, then by name.
     Ends(const Graph& a, std::vector<ValueId> idsA, const Graph& b, std::vector<ValueId> idsB, const TensorMap& map);
-    void take(ValueId a, ValueId b);
+    void take(const ValuePairs& more);
 };
 
 /// Links the computed tensors that the map names.

@@ -19,6 +19,9 @@ constexpr int rivalGuesses = 12;
 constexpr int probeLength = 32;
 constexpr std::size_t nearbyValues = 8;
 constexpr std::ptrdiff_t mostMergedNodes = 5;
+/// Each operand of a node this wide may be suspected, and each suspicion would run the whole node.
+constexpr std::size_t wideNode = 256;
+constexpr int mostTriesOfWideNode = 128;
 
 /// So many nodes on both sides of a region mean that the search lost its way there, perhaps at a fault that
 /// later nodes hide, as ArgMax can.
@@ -53,7 +56,7 @@ bool isAboutToBeClipped(const Graph& graph, ValueId value) {
 }  // namespace
 
 /// A converter that moves a scale from one layer to the next may leave the old names on the tensors between.
-bool Alignment::isCompensated(const Link& link) const {
+bool Alignment::isCompensated(const Link& link) {
     if (link.isGiven()) {
         return false;
     }
@@ -99,7 +102,12 @@ bool Alignment::undoGuessBefore(ValueId a, const std::function<bool(const Link&)
 }
 
 bool Alignment::hasLostTrail(const Link& link) const {
-    return std::min(regionA(link.a).nodes.size(), regionB(link.b).nodes.size()) > lostTrail;
+    return a_.region(
+                 link.a, [this](ValueId id) { return links_[id].has_value(); }, lostTrail + 1)
+                   .nodes.size() > lostTrail &&
+           b_.region(
+                 link.b, [this](ValueId id) { return partners_[id] != noValue; }, lostTrail + 1)
+                   .nodes.size() > lostTrail;
 }
 
 std::vector<LineUp> Alignment::guessesFor(ValueId a, ValueId b) const {
@@ -214,9 +222,19 @@ double Alignment::errorLeftAtCandidate(ValueId a, const Value& value, const Valu
     return shareLeft(between(a, value, other).relative, between(a, before, other).relative);
 }
 
+bool Alignment::mayTry(NodeId id) {
+    const Node& node = a_.graph->nodes[id];
+    if (node.inputs.size() + node.outputs.size() <= wideNode || ++triesOfWideNodes_[id] <= mostTriesOfWideNode) {
+        return true;
+    }
+    if (node.output(0) != noValue) {
+        passedOver_.insert(node.output(0));
+    }
+    return false;
+}
+
 /// The least share of their error that A's next nodes are left with, at a pair or a candidate, given `value` for `a`.
-double Alignment::errorLeftBy(ValueId a, const Value& value, const std::vector<ValueId>& candidates,
-                              bool passesLinks) const {
+double Alignment::errorLeftBy(ValueId a, const Value& value, const std::vector<ValueId>& candidates, bool passesLinks) {
     if (value.isAbsent() || between(a, hybrid(a), value).relative <= policy::plainRounding) {
         return 1;
     }
@@ -228,9 +246,18 @@ double Alignment::errorLeftBy(ValueId a, const Value& value, const std::vector<V
     for (int length = 0; !waiting.empty() && length < probeLength && least >= policy::explainedShare; ++length) {
         throwIfCancelled();
         const NodeId id = waiting.extract(waiting.begin()).value();
+        if (!mayTry(id)) {
+            continue;
+        }
         const Node& node = a_.graph->nodes[id];
         const Values outputs = rerun(id, overrides);
         const Values unchanged = passesLinks ? rerun(id, baseline) : Values();
+        for (Overrides* held : {&overrides, &baseline}) {
+            std::erase_if(*held, [&](const auto& entry) {
+                const std::vector<NodeId>& readers = a_.graph->value(entry.first).consumers;
+                return readers.empty() || readers.back() <= id;
+            });
+        }
         for (std::size_t i = 0; i < outputs.size(); ++i) {
             const ValueId output = node.outputs[i];
             if (output == noValue || outputs[i].isAbsent()) {

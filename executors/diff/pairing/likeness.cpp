@@ -26,7 +26,8 @@ double quantile(std::vector<double> values, double share) {
 Likeness::Likeness(const Tensor& tensor, bool isMask) : size_(tensor.size()), isMask_(isMask) {
     for (std::int64_t i = 0; i < std::min(size_, sampleSize); ++i) {
         // Multiples of the golden ratio fall in step with no axis.
-        const double spot = std::fmod(double(i) * std::numbers::phi, 1.0);
+        const double turns = double(i) * std::numbers::phi;
+        const double spot = turns - double(std::int64_t(turns));
         positions_.push_back(size_ <= sampleSize ? i : std::int64_t(spot * double(size_)));
     }
     values_ = LineUp().at(tensor, positions_);

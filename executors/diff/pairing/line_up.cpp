@@ -75,6 +75,9 @@ std::vector<double> LineUp::at(const Tensor& b, std::span<const std::int64_t> po
         }
         std::memcpy(picked.mutableBytes() + i * width, b.bytes() + source * width, width);
     }
+    if (!dequantize && !quantize) {
+        return toVector<double>(picked);
+    }
     const auto scalar = [](std::optional<Quantization> one) {
         if (one) {
             one = {one->scale.reshaped({}),

@@ -10,6 +10,8 @@
 namespace graphstep::diff {
 namespace {
 
+constexpr std::size_t narrowestFan = 256;
+
 /// It only moves or rounds what it is given.
 bool isCopy(const Pass& pass, const Region& region) {
     return std::ranges::all_of(pass.nodesOf(region),
@@ -31,16 +33,58 @@ bool Alignment::isFree(ValueId a, ValueId b) const {
     return b != noValue && partners_[b] == noValue && !refuted_.contains({a, b});
 }
 
+/// Null if so few follow the value that all can be tried.
+Alignment::Fan* Alignment::fanOf(ValueId b) const {
+    if (const auto known = fans_.find(b); known != fans_.end()) {
+        return &known->second;
+    }
+    std::set<std::pair<NodeId, ValueId>> open;
+    std::vector<ValueId> ids;
+    for (const NodeId consumer : b_.graph->value(b).consumers) {
+        std::ranges::copy_if(b_.graph->nodes[consumer].outputs, std::back_inserter(ids),
+                             [&](ValueId id) { return id != noValue; });
+    }
+    if (ids.size() <= narrowestFan) {
+        return nullptr;
+    }
+    std::erase_if(ids, [&](ValueId id) { return b_.roles[id] != Role::Data; });
+    std::ranges::for_each(ids, [&](ValueId id) { open.emplace(b_.graph->value(id).producer, id); });
+    return &fans_.emplace(b, Fan{std::move(open), StatisticsIndex(b_, ids)}).first->second;
+}
+
+/// The unpaired data that B computes straight from a value, in order. Of a fan, the first and those that may be `like`.
+std::vector<ValueId> Alignment::unpairedAfter(ValueId b, const Tensor* like) const {
+    const auto isOpen = [&](ValueId id) {
+        return id != noValue && partners_[id] == noValue && b_.roles[id] == Role::Data;
+    };
+    std::vector<ValueId> found;
+    Fan* fan = fanOf(b);
+    if (fan == nullptr) {
+        for (const NodeId consumer : b_.graph->value(b).consumers) {
+            std::ranges::copy_if(b_.graph->nodes[consumer].outputs, std::back_inserter(found), isOpen);
+        }
+        return found;
+    }
+    for (auto next = fan->open.begin(); next != fan->open.end() && found.size() < mostCandidates;) {
+        if (isOpen(next->second)) {
+            found.push_back((next++)->second);
+        } else {
+            next = fan->open.erase(next);
+        }
+    }
+    if (const std::optional<Statistics> stats = like != nullptr ? statistics(*like) : std::nullopt) {
+        std::ranges::copy_if(fan->index.near(*stats, mostCandidates / 2), std::back_inserter(found), isOpen);
+    }
+    return found;
+}
+
 /// The unpaired data that B computes soonest from `starts`. Looking nowhere else keeps pairs in dependency order.
-std::vector<ValueId> Alignment::candidatesAfter(const std::vector<ValueId>& starts, std::size_t most) const {
+std::vector<ValueId> Alignment::candidatesAfter(const std::vector<ValueId>& starts, std::size_t most,
+                                                const Tensor* like) const {
     std::vector<ValueId> found = starts;
     for (std::size_t next = 0; next < found.size() && found.size() < most; ++next) {
-        for (const NodeId consumer : b_.graph->value(found[next]).consumers) {
-            std::ranges::copy_if(b_.graph->nodes[consumer].outputs, std::back_inserter(found), [&](ValueId id) {
-                return id != noValue && partners_[id] == noValue && b_.roles[id] == Role::Data &&
-                       std::ranges::count(found, id) == 0;
-            });
-        }
+        std::ranges::copy_if(unpairedAfter(found[next], like), std::back_inserter(found),
+                             [&](ValueId id) { return std::ranges::count(found, id) == 0; });
     }
     found.erase(found.begin(), found.begin() + std::ssize(starts));
     return found;
@@ -48,7 +92,7 @@ std::vector<ValueId> Alignment::candidatesAfter(const std::vector<ValueId>& star
 
 std::vector<ValueId> Alignment::candidatesFor(ValueId a, const Tensor& value) const {
     if (a_.roles[a] == Role::Data) {
-        return candidatesAfter(anchors_[a]);
+        return candidatesAfter(anchors_[a], mostCandidates, &value);
     }
     // A list of extents is a setting of the node that gets it. Tables, positions and masks are worth a pair.
     std::vector<ValueId> found;

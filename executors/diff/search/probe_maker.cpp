@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "core/base/error.h"
+#include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "core/graph/traits.h"
 #include "core/tensor/convert.h"
@@ -105,10 +106,19 @@ public:
     }
 
     void fill(Stimulus& stimulus) const {
+        std::map<ValueId, std::vector<const Change*>> byInput;
+        for (const Change& change : probe_) {
+            if (change.input != noValue || change.kind == Kind::Scale || change.kind == Kind::Sign) {
+                byInput[change.input].push_back(&change);
+            }
+        }
         for (const ValueId id : graph_.requiredInputs()) {
+            throwIfCancelled();
             if (isNumeric(space_.firstValue(id)) && (space_.free.contains(id) || call_ > 1)) {
                 Tensor tensor = plain(id);
-                std::ranges::for_each(probe_, [&](const Change& change) { tensor = changed(id, tensor, change); });
+                std::vector<const Change*> changes;
+                std::ranges::merge(byInput[id], byInput[noValue], std::back_inserter(changes));
+                std::ranges::for_each(changes, [&](const Change* change) { tensor = changed(id, tensor, *change); });
                 stimulus.feeds.values[graph_.value(id).name()] = tensor;
                 stimulus.madeUp.push_back(graph_.value(id).name());
             }
@@ -169,8 +179,8 @@ private:
 
     [[nodiscard]] Integer extreme(ValueId id) const {
         Integer most = Integer(std::min<std::uint64_t>(highestInteger(graph_.value(id).type().dtype), INT64_MAX));
-        for (const auto& [idA, idB] : space_.wiring.inputs) {
-            if (const DType type = space_.job.b.model->graph.value(idB).type().dtype; idA == id && isInteger(type)) {
+        for (auto [next, end] = space_.inputsOfB.equal_range(id); next != end; ++next) {
+            if (const DType type = space_.job.b.model->graph.value(next->second).type().dtype; isInteger(type)) {
                 most = Integer(std::min<std::uint64_t>(highestInteger(type), most));
             }
         }
@@ -186,7 +196,7 @@ private:
                 return (change.kind == Kind::Sign ? std::abs(x) : x) * change.value;
             });
         }
-        if (change.input != id || tensor.size() == 0) {
+        if (tensor.size() == 0) {
             return tensor;
         }
         const Integer length = tensor.rank() > 0 ? tensor.dim(-1) : 1;
@@ -286,9 +296,10 @@ std::pair<std::string, std::string> wordsFor(const Change& change, const ProbeSp
 
 std::string listed(const Probe& probe, const ProbeSpace& space, bool isFirst) {
     std::vector<std::string> words;
+    std::set<std::string> said;
     for (const Change& change : probe) {
         const auto [own, first] = wordsFor(change, space);
-        if (const std::string& word = isFirst ? first : own; !word.empty() && std::ranges::count(words, word) == 0) {
+        if (const std::string& word = isFirst ? first : own; !word.empty() && said.insert(word).second) {
             words.push_back(word);
         }
     }
@@ -313,7 +324,16 @@ ProbeSpace ProbeSpace::of(const Job& job, const Examination& first) {
     const OpenSizes laterSizes(*job.a, *job.b.model, first.wiring(), {feeds.values}, {inputs.begin(), inputs.end()},
                                hasCache);
     free.insert(unread.begin(), unread.end());
-    return {job, feeds, free, unread, first.wiring(), hasCache, sizes, laterSizes, first.findings.unreached};
+    return {job,
+            feeds,
+            free,
+            unread,
+            first.wiring(),
+            hasCache,
+            sizes,
+            laterSizes,
+            first.findings.unreached,
+            {first.wiring().inputs.begin(), first.wiring().inputs.end()}};
 }
 
 std::optional<Stimulus> inputsOf(const Probe& probe, const ProbeSpace& space, Screen& screen) {

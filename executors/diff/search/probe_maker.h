@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -22,6 +23,7 @@ struct ProbeSpace {
     /// The sizes as later calls see them. Those calls are made up whatever the first was fed.
     OpenSizes laterSizes;
     std::optional<UnreachedRows> unreached;
+    std::multimap<ValueId, ValueId> inputsOfB;  ///< By the input of A that feeds them.
 
     [[nodiscard]] static ProbeSpace of(const Job& job, const Examination& first);
     [[nodiscard]] const Value& firstValue(ValueId input) const {

@@ -84,10 +84,8 @@ std::vector<double> settingsOf(const ProbeSpace& space, ValueId id) {
         return {first == 8000 ? 16000.0 : 8000.0};
     }
     std::vector<double> thresholds = thresholdsOf(graph, id);
-    for (const auto& [idA, idB] : space.wiring.inputs) {
-        if (idA == id) {
-            std::ranges::copy(thresholdsOf(space.job.b.model->graph, idB), std::back_inserter(thresholds));
-        }
+    for (auto [next, end] = space.inputsOfB.equal_range(id); next != end; ++next) {
+        std::ranges::copy(thresholdsOf(space.job.b.model->graph, next->second), std::back_inserter(thresholds));
     }
     std::set<double> values;
     for (const double threshold : thresholds) {
@@ -105,6 +103,17 @@ bool isBlankMask(const Tensor& tensor) {
     const Statistics stats = *statistics(tensor);
     return tensor.size() > 1 && stats.min == stats.max &&
            (stats.min == 1 || (stats.min == 0 && !isFloat(tensor.dtype())));
+}
+
+/// Whether two of the probe's sizes belong to one free input.
+bool changesAnInputTwice(const Probe& probe, const ProbeSpace& space) {
+    std::map<ValueId, std::size_t> sizeOf;
+    return std::ranges::any_of(probe, [&](const Change& change) {
+        return std::ranges::any_of(space.sizes.all()[change.size].axes, [&](const auto& place) {
+            return space.free.contains(place.first) &&
+                   sizeOf.emplace(place.first, change.size).first->second != change.size;
+        });
+    });
 }
 
 struct Plan {
@@ -127,7 +136,8 @@ struct Plan {
         } else if (indexBound(graph, input) && kind != InputKind::Beams && isInteger(first.dtype())) {
             together.push_back({Kind::EdgeIds, id});
         } else if (kind != InputKind::Beams) {
-            for (const double value : isSingle ? settingsOf(space, id) : std::vector<double>()) {
+            for (const double value :
+                 isSingle&& alone.size() < mostAlone ? settingsOf(space, id) : std::vector<double>()) {
                 alone.push_back({{Kind::Switch, id, value}});
             }
             if (isBlankMask(first) && (!isInteger(first.dtype()) || isPlainInteger(graph, id))) {
@@ -177,12 +187,7 @@ std::vector<Probe> planProbes(const ProbeSpace& space, Coarseness coarseness, bo
     // Windows, tables and masks that were cut at the traced length show only in a long input. Each more axis would
     // multiply its cost.
     if (const Probe longer = onlySizes(space.sizes, AxisKind::Length, {131, 67, 33});
-        std::ranges::all_of(space.free, [&](ValueId id) {
-            return std::ranges::count_if(longer, [&](const Change& change) {
-                       return std::ranges::count(space.sizes.all()[change.size].axes, id,
-                                                 &std::pair<ValueId, std::size_t>::first) > 0;
-                   }) <= 1;
-        })) {
+        !changesAnInputTwice(longer, space)) {
         probes.push_back(longer);
     }
     plan.alone.resize(std::min(plan.alone.size(), mostAlone));

@@ -99,6 +99,7 @@ private:
 
     /// None if it does not count.
     [[nodiscard]] std::optional<double> errorOn(const Probe& probe) {
+        first_->standBy();
         const std::optional<Stimulus> inputs = inputsOf(probe, space_, screen_);
         const Screen::Result result = inputs ? screen_.run(inputs->feeds) : Screen::Result();
         const auto isHidden = [](const OutputEvidence& output) {
@@ -140,8 +141,12 @@ private:
         brief.ranksSites = false;
         const std::string stage = "Comparing at " + describe(probe, space_);
         const auto progress = [&](std::string_view, double) { job_.progress(stage, 0.9); };
-        return std::make_unique<Examination>(job_, *inputsOf(probe, space_, screen_),
-                                             Examination::Request{brief, progress, first_.get()});
+        const Stimulus inputs = *inputsOf(probe, space_, screen_);
+        screen_.standBy();
+        auto examination =
+            std::make_unique<Examination>(job_, inputs, Examination::Request{brief, progress, first_.get()});
+        examination->standBy();
+        return examination;
     }
 
     [[nodiscard]] bool showsFault(const Examination& examination, const Probe& probe) const {
@@ -228,7 +233,7 @@ private:
     }
 
     [[nodiscard]] Probe withoutNeedless(Probe probe, double least) {
-        for (std::size_t i = probe.size(); i-- > 0 && probe.size() > 1;) {
+        for (std::size_t i = probe.size(); i-- > 0 && probe.size() > 1 && shrinkingRuns_ < mostShrinkingRuns;) {
             Probe less = probe;
             less.erase(less.begin() + std::ptrdiff_t(i));
             probe = stillFails(less, least) ? less : probe;
@@ -237,7 +242,7 @@ private:
     }
 
     [[nodiscard]] Probe withLeastSizes(Probe probe, double least) {
-        for (std::size_t i = 0; i < space_.sizes.all().size(); ++i) {
+        for (std::size_t i = 0; i < space_.sizes.all().size() && shrinkingRuns_ < mostShrinkingRuns; ++i) {
             const auto isOwn = [&](const Change& change) { return change.kind == Kind::Size && change.size == i; };
             const auto own = std::ranges::find_if(probe, isOwn);
             const std::int64_t first = space_.sizes.all()[i].first;

@@ -256,6 +256,7 @@ ExaminationPointer Sampler::examineSet() {
     const std::size_t start = sampling.skipped.size();
     try {
         if (shown->canBeRepeated()) {
+            shown->standBy();
             Screen screen(job_, *shown, false);
             for (std::size_t index = start; index < set_.size(); ++index) {
                 job_.progress(text("Sample {} of {}", index + 1, set_.size()),

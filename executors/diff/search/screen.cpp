@@ -13,7 +13,7 @@ namespace {
 std::int64_t stepAllowance(const Session* session) {
     constexpr std::int64_t times = 32;
     constexpr std::int64_t least = 100'000;
-    return least + (session != nullptr ? times * session->stepCount() : 0);
+    return least + (session != nullptr ? times * session->stepsTaken() : 0);
 }
 
 /// Neither says anything about the inputs or the model.
@@ -33,7 +33,7 @@ bool canBeFedBack(const Value& value, const ValueInfo& input, bool isHidden) {
 
 Screen::Results Screen::Side::run(const BoundInputs& inputs, std::uint64_t seed) {
     if (!engine.isReal()) {
-        return runs.run(inputs, seed, wanted, {}, mostSteps);
+        return (runs ? *runs : runs.emplace(model, budget)).run(inputs, seed, wanted, {}, mostSteps);
     }
     const EngineRun run = runEngine(engine, model, inputs);
     if (!run.isFinished()) {
@@ -48,8 +48,8 @@ Screen::Screen(const Job& job, const Examination& first, bool isGuarded)
     : job_(job),
       wiring_(first.wiring()),
       loans_(loansOf(*job.a, *job.b.model, wiring_, job.brief.map)),
-      a_{*job.a, job.options.engineA, {*job.a, job.options.memoryBudget / 2}},
-      b_{*job.b.model, job.options.engineB, {*job.b.model, job.options.memoryBudget / 2}},
+      a_{*job.a, job.options.engineA, job.brief.memory.side()},
+      b_{*job.b.model, job.options.engineB, job.brief.memory.side()},
       carriedA_(carriedBy(*job.a)),
       ownOfB_(carriedBy(*job.b.model)) {
     const Findings& findings = first.findings;
@@ -154,10 +154,22 @@ Screen::Result Screen::advance(const Feeds& feeds) {
     return runSides(feeds, !ownOfB_.empty());
 }
 
+void Screen::standBy() {
+    for (Side* side : {&a_, &b_}) {
+        if (side->runs) {
+            side->entered.insert(side->runs->entered().begin(), side->runs->entered().end());
+            side->runs.reset();
+        }
+    }
+}
+
 std::vector<std::string> Screen::untakenBranches() const {
     std::vector<std::string> branches;
     for (const auto& [side, label] : {std::pair(&a_, "A"), std::pair(&b_, "B")}) {
-        const std::set<const Graph*>& entered = side->runs.entered();
+        std::set<const Graph*> entered = side->entered;
+        if (side->runs) {
+            entered.insert(side->runs->entered().begin(), side->runs->entered().end());
+        }
         for (const Graph* graph : side->engine.isReal() ? std::vector<const Graph*>() : allGraphs(side->model.graph)) {
             const bool hasRun = graph == &side->model.graph || entered.contains(graph);
             for (const Node& node : graph->nodes) {

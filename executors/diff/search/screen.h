@@ -1,6 +1,8 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -29,6 +31,9 @@ public:
     /// Runs A, and B only if it has state of its own. Gives the refusal and the state.
     [[nodiscard]] Result advance(const Feeds& feeds);
 
+    /// Frees the weights that it keeps between runs.
+    void standBy();
+
     [[nodiscard]] bool hasState() const { return !carriedA_.empty() || !ownOfB_.empty(); }
     /// The branches that no run has entered, of those that a run has come to.
     [[nodiscard]] std::vector<std::string> untakenBranches() const;
@@ -39,7 +44,9 @@ private:
     struct Side {
         const Model& model;
         const Engine& engine;
-        RepeatedRun runs;
+        std::int64_t budget = 0;
+        std::optional<RepeatedRun> runs;
+        std::set<const Graph*> entered;  ///< By the runs that were freed.
         std::set<ValueId> wanted;
         std::int64_t mostSteps = INT64_MAX;
 

@@ -11,6 +11,7 @@
 #include "core/trace/tensor_keys.h"
 #include "executors/diff/evidence/reading.h"
 #include "executors/diff/pairing/anchors.h"
+#include "executors/diff/pairing/statistics_index.h"
 #include "executors/diff/policy/thresholds.h"
 
 namespace graphstep::diff {
@@ -144,13 +145,20 @@ std::vector<std::string> DumpRecording::unplacedKeys() const {
 }
 
 void DumpRecording::placeByValue(const Pass& run) {
-    std::multimap<std::int64_t, ValueId> bySize;
+    // The statistics of codes say nothing of the floats that a dump may hold for them.
+    std::multimap<std::int64_t, ValueId> codesBySize;
+    std::vector<ValueId> results;
     for (ValueId id = 0; id < std::ssize(run.graph->values); ++id) {
         const auto summary = run.roles[id] != Role::Stored && run.producer(id) != nullptr ? run.summary(id) : nullptr;
         if (summary && summary->kind == ValueKind::Tensor) {
-            bySize.emplace(elementCount(summary->shape), id);
+            results.push_back(id);
+            if (run.quantization(id)) {
+                codesBySize.emplace(elementCount(summary->shape), id);
+            }
         }
     }
+    constexpr std::ptrdiff_t reach = 128;
+    const StatisticsIndex index(run, results);
     std::vector<std::tuple<double, ValueId, std::string>> matches;
     for (const std::string& key : unplacedKeys()) {
         throwIfCancelled();
@@ -162,8 +170,13 @@ void DumpRecording::placeByValue(const Pass& run) {
         }
         double least = policy::alikeInDump;
         ValueId nearest = noValue;
-        for (auto [next, end] = bySize.equal_range(dumped.tensor().size()); next != end && least > 0; ++next) {
-            const ValueId id = next->second;
+        const std::vector<ValueId> near = index.near(*statistics(dumped.tensor()), reach);
+        std::set<ValueId> candidates(near.begin(), near.end());
+        for (auto [next, end] = codesBySize.equal_range(dumped.tensor().size()); next != end; ++next) {
+            candidates.insert(next->second);
+        }
+        for (auto next = candidates.begin(); next != candidates.end() && least > 0; ++next) {
+            const ValueId id = *next;
             for (LineUp& lineUp : lineUps(dumped.tensor().shape(), run.summary(id)->shape)) {
                 lineUp.dequantize = isFloat(dumped.tensor().dtype()) ? run.quantization(id) : std::nullopt;
                 if (const double unlikeness = likeness->unlikeness(run.value(id), lineUp);

@@ -64,11 +64,13 @@ Tensor reshapeNoise(const Tensor& noise, const Statistics& wanted) {
 
 Stimulus firstInputs(const Model& a, const Model& b, const Wiring& wiring, const Feeds& feeds) {
     Stimulus stimulus{feeds};
+    const GeneratedShapes shapes(a, feeds);
+    const std::map<std::string, Weight::Pointer> samples = samplesOf(a.graph);
     const auto make = [&](ValueId id, const std::function<Tensor(const Tensor& generated)>& change) {
         const ValueInfo& input = a.graph.value(id);
         if (std::ranges::none_of(input.names, [&](const std::string& name) { return feeds.values.contains(name); }) &&
-            input.type().containers.empty() && !sampleOf(a.graph, input)) {
-            const Value noise = generateInput(a.graph, input, generatedShape(a, input, feeds), feeds.seed);
+            input.type().containers.empty() && !samples.contains(input.name())) {
+            const Value noise = generateInput(a.graph, input, shapes.of(input), feeds.seed);
             stimulus.feeds.values[input.name()] = change(noise.tensor());
             stimulus.madeUp.push_back(input.name());
         }

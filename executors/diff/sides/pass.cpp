@@ -6,6 +6,7 @@
 #include <ranges>
 #include <set>
 
+#include "core/base/parallel.h"
 #include "core/graph/traits.h"
 #include "core/graph/value_meaning.h"
 #include "executors/kernels/quantize.h"
@@ -120,6 +121,7 @@ bool Pass::isCode(ValueId id) const {
 }
 
 Region Pass::region(ValueId root, const ValueTest& isPaired, std::size_t mostNodes) const {
+    throwIfCancelled();
     Region region;
     std::set<NodeId> nodes;
     std::set<ValueId> seen{root};
@@ -165,6 +167,11 @@ std::span<const ValueId> Pass::weightsOf(const Region& region) const {
 bool onlyRounds(const Node& node) {
     const Family family = familyOf(node);
     return family == Family::Quantize || family == Family::Dequantize || family == Family::FakeQuantize;
+}
+
+std::span<const NodeId> firstReaders(const ValueInfo& value) {
+    constexpr std::size_t most = 64;
+    return std::span(value.consumers).first(std::min(value.consumers.size(), most));
 }
 
 std::vector<bool> ancestorsOf(const Graph& graph, std::span<const ValueId> results) {

@@ -75,6 +75,9 @@ struct Pass {
 /// It quantises or dequantises, and does nothing else.
 [[nodiscard]] bool onlyRounds(const Node& node);
 
+/// Enough of a value's consumers to tell what it is for. Each of thousands may ask, as of a shared zero point.
+[[nodiscard]] std::span<const NodeId> firstReaders(const ValueInfo& value);
+
 /// By ValueId, whether any of `results` depends on it.
 [[nodiscard]] std::vector<bool> ancestorsOf(const Graph& graph, std::span<const ValueId> results);
 

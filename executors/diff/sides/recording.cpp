@@ -4,16 +4,30 @@
 #include <map>
 #include <unordered_map>
 
+#include "core/base/parallel.h"
 #include "core/trace/tensor_keys.h"
+#include "executors/diff/sides/body_replay.h"
 
 namespace graphstep::diff {
 namespace {
 
 class LiveRecording : public Recording {
 public:
-    explicit LiveRecording(Session& session) : session_(session) {}
+    explicit LiveRecording(Session& session) : session_(session) {
+        for (const Node& node : session.model().graph.nodes) {
+            if (const Fold* fold = session.foldOf(node)) {
+                folded_[node.name] = &node;
+                unlogged_[fold->step + 1] = fold->after.steps - (fold->step + 1);
+            }
+        }
+    }
 
     Value value(const ValueInfo& info, const Frames& frames) override {
+        throwIfCancelled();
+        if (BodyReplay* replay = replayOf(frames)) {
+            const Value value = replay->value(info, frames);
+            return value.isAbsent() && info.weight ? session_.value(info) : value;
+        }
         const Entry* entry = find(info, frames);
         return entry != nullptr ? session_.value(info, entry->occurrence)
                : info.weight    ? session_.value(info)
@@ -21,25 +35,47 @@ public:
     }
 
     std::shared_ptr<const ValueSummary> summary(const ValueInfo& info, const Frames& frames) override {
+        if (BodyReplay* replay = replayOf(frames)) {
+            return replay->summary(info, frames);
+        }
         const Entry* entry = find(info, frames);
         return entry != nullptr ? entry->summary : nullptr;
     }
 
     std::int64_t step(const ValueInfo& info, const Frames& frames) override {
+        if (const Node* node = foldedAt(frames)) {
+            return session_.foldOf(*node)->step + 1;
+        }
         const Entry* entry = find(info, frames);
         return entry != nullptr ? entry->step : 0;
     }
 
-    std::vector<Frames> passes(const Graph& body, const Frames& outer) override {
-        const auto [known, isNew] = passes_.try_emplace(&body);
-        const auto first = std::ranges::find_if(body.values, [](const ValueInfo& info) { return info.producer == 0; });
-        if (isNew && first != body.values.end()) {
-            for (Occurrence& occurrence : session_.occurrences(*first)) {
-                known->second[qualifiedKey("", {occurrence.frames.begin(), occurrence.frames.end() - 1})].push_back(
-                    std::move(occurrence.frames));
-            }
+    std::int64_t stepsTaken(const ValueInfo& info, const Frames& frames) override {
+        if (BodyReplay* replay = replayOf(frames)) {
+            return replay->stepsTaken(info, frames);
         }
-        return known->second[qualifiedKey("", outer)];
+        const std::int64_t cursor = step(info, frames);
+        return cursor + std::prev(unlogged_.upper_bound(cursor))->second;
+    }
+
+    Passes passes(const Node& owner, const Body& body, const Frames& outer) override {
+        const Graph& graph = *body.graph;
+        const auto first = std::ranges::find_if(graph.values, [](const ValueInfo& info) { return info.producer == 0; });
+        if (first == graph.values.end()) {
+            return {};
+        }
+        Frames frames = outer;
+        frames.push_back({owner.name, body.role});
+        if (BodyReplay* replay = replayOf(frames)) {
+            return replay->passes(graph, frames);
+        }
+        const auto [known, isNew] = passes_.try_emplace(&graph);
+        for (const Occurrence& occurrence : isNew ? session_.occurrences(*first) : std::vector<Occurrence>()) {
+            Frames place = occurrence.frames;
+            place.back().iteration.reset();
+            ++known->second.try_emplace(qualifiedKey("", place), occurrence.frames).first->second.count;
+        }
+        return known->second[qualifiedKey("", frames)];
     }
 
     [[nodiscard]] std::map<std::string, Value, std::less<>> variables() const override {
@@ -52,6 +88,25 @@ private:
         std::int64_t step;
         std::shared_ptr<const ValueSummary> summary;
     };
+
+    [[nodiscard]] const Node* foldedAt(const Frames& frames) const {
+        const auto found = frames.empty() ? folded_.end() : folded_.find(frames.front().node);
+        return found != folded_.end() ? found->second : nullptr;
+    }
+
+    /// Null unless the frames lie in a fold. One is open at a time.
+    BodyReplay* replayOf(const Frames& frames) {
+        const Node* node = foldedAt(frames);
+        if (node != nullptr && (!replay_ || &replay_->node() != node)) {
+            const Graph& graph = session_.model().graph;
+            Values operands;
+            std::ranges::for_each(node->dependencies(),
+                                  [&](ValueId id) { operands.push_back(value(graph.value(id), {})); });
+            const Fold& fold = *session_.foldOf(*node);
+            replay_ = std::make_unique<BodyReplay>(graph, *node, std::move(operands), fold.before, fold.passes);
+        }
+        return node != nullptr ? replay_.get() : nullptr;
+    }
 
     const Entry* find(const ValueInfo& info, const Frames& frames) {
         const auto [known, isNew] = entries_.try_emplace(&info);
@@ -68,10 +123,21 @@ private:
 
     Session& session_;
     std::unordered_map<const ValueInfo*, std::map<std::string, Entry>> entries_;
-    std::unordered_map<const Graph*, std::map<std::string, std::vector<Frames>>> passes_;
+    std::unordered_map<const Graph*, std::map<std::string, Passes>> passes_;
+    std::unordered_map<std::string, const Node*> folded_;
+    std::map<std::int64_t, std::int64_t> unlogged_{{0, 0}};  ///< From each cursor on, the steps that folds have hidden.
+    std::unique_ptr<BodyReplay> replay_;
 };
 
 }  // namespace
+
+Frames Passes::operator[](std::size_t index) const {
+    Frames frames = first;
+    if (frames.back().iteration) {
+        frames.back().iteration = std::int64_t(index);
+    }
+    return frames;
+}
 
 std::unique_ptr<Recording> recordingOf(Session& session) {
     return std::make_unique<LiveRecording>(session);

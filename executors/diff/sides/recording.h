@@ -11,6 +11,14 @@ namespace graphstep::diff {
 
 using Frames = std::vector<FrameRecord>;
 
+/// The passes through one body: the iterations of a loop, or one for a branch or a call.
+struct Passes {
+    Frames first;
+    std::size_t count = 0;
+
+    [[nodiscard]] Frames operator[](std::size_t index) const;
+};
+
 /// The values of a finished run, whether it ran here or elsewhere. A tensor is a value of a graph in some frames.
 class Recording {
 public:
@@ -24,10 +32,14 @@ public:
     [[nodiscard]] virtual std::string label(const ValueInfo& info, const Frames& /*frames*/) { return info.name(); }
     /// How it came to be taken for that value.
     [[nodiscard]] virtual MatchedBy matchedBy(const ValueInfo& /*info*/) const { return MatchedBy::Name; }
-    /// The number of steps after which it has the value.
+    /// The cursor at which its session has the value. A folded loop is one step there.
     [[nodiscard]] virtual std::int64_t step(const ValueInfo& /*info*/, const Frames& /*frames*/) { return 0; }
-    /// The frames of each pass through `body` below `outer`, in order.
-    [[nodiscard]] virtual std::vector<Frames> passes(const Graph& /*body*/, const Frames& /*outer*/) { return {}; }
+    /// The number of steps after which it has the value, whatever was folded.
+    [[nodiscard]] virtual std::int64_t stepsTaken(const ValueInfo& /*info*/, const Frames& /*frames*/) { return 0; }
+    /// Those through a body of a node that ran in the frames `outer`. They cost least when they are read in order.
+    [[nodiscard]] virtual Passes passes(const Node& /*owner*/, const Body& /*body*/, const Frames& /*outer*/) {
+        return {};
+    }
     /// The variables that it was given to start with.
     [[nodiscard]] virtual std::map<std::string, Value, std::less<>> variables() const { return {}; }
     [[nodiscard]] virtual bool hasBodies() const { return true; }

@@ -3,13 +3,16 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <unordered_set>
 
 #include "core/base/error.h"
+#include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "core/graph/value_meaning.h"
 #include "core/graph/variables.h"
 #include "core/report/report.h"
 #include "core/tensor/convert.h"
+#include "executors/diff/pairing/statistics_index.h"
 #include "executors/diff/policy/thresholds.h"
 #include "executors/inputs/input_kinds.h"
 #include "executors/inputs/input_names.h"
@@ -65,14 +68,14 @@ bool couldBeTheSame(const ValueInfo& own, const ValueInfo& other) {
 }
 
 /// Where B fixes or bounds only some of the extents that A leaves open.
-void adoptFixedExtents(const Model& a, const ValueInfo& own, const TypeInfo& other, Feeds& feeds) {
+void adoptFixedExtents(const ValueInfo& own, const TypeInfo& other, GeneratedShapes& shapes, Feeds& feeds) {
     const std::optional<std::vector<Dimension>>& dims = own.type().dims;
     const bool isSettled = std::ranges::any_of(
         own.names, [&](const std::string& name) { return feeds.values.contains(name) || feeds.shapes.contains(name); });
     if (isSettled || !dims || !other.dims || dims->size() != other.dims->size()) {
         return;
     }
-    Shape shape = generatedShape(a, own, feeds);
+    Shape shape = shapes.of(own);
     if (wayInto(other, shape)) {
         return;
     }
@@ -87,6 +90,7 @@ void adoptFixedExtents(const Model& a, const ValueInfo& own, const TypeInfo& oth
     }
     if (own.type().admits(shape)) {
         feeds.shapes[own.name()] = shape;
+        shapes.note(own, shape);
     }
 }
 
@@ -113,7 +117,7 @@ void addPairings(const Model& a, const Model& b, const Ends& ends, InputPairings
             return;
         }
         Ends rest = ends;
-        rest.take(id, ends.leftB[0]);
+        rest.take({{id, ends.leftB[0]}});
         addPairings(a, b, rest, pairings, budget);
     }
 }
@@ -134,6 +138,7 @@ InputPairings pairInputs(const Model& a, const Model& b, const TensorMap& map, c
     }
     InputPairings pairings{.named = ends.pairs.size()};
     const auto fitting = [&](ValueId idB) {
+        throwIfCancelled();
         return std::ranges::count_if(
             ends.leftA, [&](ValueId idA) { return couldBeTheSame(a.graph.value(idA), b.graph.value(idB)); });
     };
@@ -163,23 +168,26 @@ InputPairings pairInputs(const Model& a, const Model& b, const TensorMap& map, c
 }
 
 double strangeness(const Pass& a, const Pass& b) {
-    const auto statisticsOf = [](const Pass& pass) {
-        std::multimap<std::int64_t, Statistics> all;
+    const auto resultsOf = [](const Pass& pass) {
+        std::vector<ValueId> ids;
         for (ValueId id = 0; id < std::ssize(pass.graph->values); ++id) {
             const auto summary =
                 pass.roles[id] == Role::Data && pass.producer(id) != nullptr ? pass.summary(id) : nullptr;
             if (summary && summary->stats) {
-                all.emplace(summary->stats->count, *summary->stats);
+                ids.push_back(id);
             }
         }
-        return all;
+        return ids;
     };
-    const std::multimap<std::int64_t, Statistics> own = statisticsOf(a);
+    constexpr std::ptrdiff_t reach = 16;
+    const StatisticsIndex own(a, resultsOf(a));
     double sum = 0;
-    for (const auto& [count, other] : statisticsOf(b)) {
+    for (const ValueId id : resultsOf(b)) {
+        throwIfCancelled();
+        const Statistics other = *b.summary(id)->stats;
         double least = 1;
-        for (auto [next, end] = own.equal_range(count); next != end; ++next) {
-            const Statistics& one = next->second;
+        for (const ValueId near : own.near(other, reach)) {
+            const Statistics one = *a.summary(near)->stats;
             const double gap = std::abs(one.mean - other.mean) + std::abs(one.deviation - other.deviation) +
                                std::abs(one.min - other.min) + std::abs(one.max - other.max);
             least = gap == 0 ? 0 : std::min(least, gap / one.absMax());
@@ -235,13 +243,15 @@ std::string describeFeeding(const ValueInfo& target, const ValueInfo& source, co
 
 Feeds feedsForA(const Model& a, const Model& b, const ValuePairs& inputs, const Feeds& given) {
     Feeds feeds = given;
+    std::unordered_set<std::string_view> namesInA;
+    std::ranges::for_each(a.graph.values,
+                          [&](const ValueInfo& info) { namesInA.insert(info.names.begin(), info.names.end()); });
     for (const auto& [idA, idB] : inputs) {
         const ValueInfo& own = a.graph.value(idA);
         const ValueInfo& other = b.graph.value(idB);
         for (const std::string& name : other.names) {
-            if (auto entry = std::ranges::count(own.names, name) == 0 && a.graph.findValue(name) == noValue
-                                 ? feeds.values.extract(name)
-                                 : decltype(feeds.values)::node_type()) {
+            if (auto entry =
+                    !namesInA.contains(name) ? feeds.values.extract(name) : decltype(feeds.values)::node_type()) {
                 feeds.values.emplace(own.name(), inFormOf(own, other, entry.mapped()));
             }
         }
@@ -249,18 +259,19 @@ Feeds feedsForA(const Model& a, const Model& b, const ValuePairs& inputs, const 
             feeds.shapes.emplace(own.name(), *fixed);
         }
     }
+    GeneratedShapes shapes(a, feeds);
     for (const auto& [idA, idB] : inputs) {
-        adoptFixedExtents(a, a.graph.value(idA), b.graph.value(idB).type(), feeds);
+        adoptFixedExtents(a.graph.value(idA), b.graph.value(idB).type(), shapes, feeds);
     }
     const std::vector<StateVariable> variables = variablesOf(a);
     for (const StateVariable& variable : variablesOf(b)) {
         if (std::ranges::count(variables, variable.name, &StateVariable::name) == 0 &&
-            a.graph.findValue(variable.name) == noValue) {
+            !namesInA.contains(variable.name)) {
             feeds.values.erase(variable.name);
         }
     }
     for (const ValueInfo& info : b.graph.values) {
-        if (isElided(info) && a.graph.findValue(info.name()) == noValue) {
+        if (isElided(info) && !namesInA.contains(info.name())) {
             feeds.values.erase(info.name());
         }
     }
