@@ -6,6 +6,7 @@
 #include <map>
 
 #include "core/base/error.h"
+#include "core/formats/onnx/opset_upgrade.h"
 #include "core/formats/onnx/tensor_proto.h"
 
 namespace graphstep::onnxformat {
@@ -83,6 +84,12 @@ void setKeyType(const Graph& graph, ValueId id, onnx::TypeProto& type) {
 
 class GraphWriter {
 public:
+    explicit GraphWriter(WriteOptions options = {}) : options_(std::move(options)) {
+        if (options_.opset > 0) {
+            opsets_[""] = options_.opset;
+        }
+    }
+
     void write(const Graph& graph, onnx::GraphProto& proto) {
         proto.set_name(graph.name.empty() ? "graph" : graph.name);
         const auto declare = [&](ValueId id, onnx::ValueInfoProto& info) {
@@ -104,10 +111,13 @@ public:
                 onnx::TensorProto& tensor = *proto.add_initializer();
                 tensor.set_name(value.name());
                 tensorToProto(value.weight->load(), tensor);
+                if (options_.onInitializer) {
+                    options_.onInitializer(tensor);
+                }
             }
         }
         for (const Node& node : graph.nodes) {
-            write(graph, node, *proto.add_node());
+            write(graph, node, *proto.mutable_node());
         }
     }
 
@@ -156,13 +166,17 @@ public:
     }
 
 private:
-    void write(const Graph& graph, const Node& node, onnx::NodeProto& proto) {
+    void write(const Graph& graph, const Node& node, google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodes) {
+        onnx::NodeProto proto;
         writeOperator(node, proto);
         for (const ValueId id : node.inputs) {
             proto.add_input(nameOf(graph, id));
         }
         for (const ValueId id : node.outputs) {
             proto.add_output(nameOf(graph, id));
+        }
+        for (onnx::NodeProto& each : upgraded(graph, node, std::move(proto), options_.opset)) {
+            nodes.Add(std::move(each));
         }
     }
 
@@ -182,11 +196,12 @@ private:
             function.add_output(nameOf(graph, id));
         }
         for (const Node& node : graph.nodes) {
-            write(graph, node, *function.add_node());
+            write(graph, node, *function.mutable_node());
         }
         functions_.push_back(std::move(function));
     }
 
+    WriteOptions options_;
     std::map<std::string, std::int64_t> opsets_;
     std::map<std::string, int> calls_;
     std::vector<onnx::FunctionProto> functions_;
@@ -198,15 +213,23 @@ void operatorToProto(const Node& node, onnx::NodeProto& proto) {
     GraphWriter().writeOperator(node, proto);
 }
 
-std::string serializeModel(const Graph& graph) {
-    onnx::ModelProto model;
-    GraphWriter writer;
+void modelToProto(const Graph& graph, const WriteOptions& options, onnx::ModelProto& model) {
+    GraphWriter writer(options);
     writer.write(graph, *model.mutable_graph());
     writer.finish(model);
+}
+
+std::string serialized(const onnx::ModelProto& model) {
     if (model.ByteSizeLong() > std::size_t(INT32_MAX)) {
         fail(ErrorKind::Limit, "the model would be above protobuf's limit of 2 GB");
     }
     return model.SerializeAsString();
+}
+
+std::string serializeModel(const Graph& graph) {
+    onnx::ModelProto model;
+    modelToProto(graph, {}, model);
+    return serialized(model);
 }
 
 std::string moreOutputs(const Graph& graph, const std::vector<ValueId>& tensors) {
