@@ -196,10 +196,26 @@ void addInterface(Message& request, const Model& model, const std::vector<ValueI
     }
 }
 
-EngineRun interpret(const Engine& engine, const ChildResult& child, const std::vector<ValueId>& fetched) {
+Message encode(const Engine& engine, const Model& model, const BoundInputs& inputs) {
+    if (!inputs.variables.empty()) {
+        fail(ErrorKind::InvalidInput, "{} cannot be given a value for the variable '{}'; use the reference executor",
+             title(engine.kind), inputs.variables.begin()->first);
+    }
+    Message message = Message::object();
+    for (const auto& [info, value] : inputs.values) {
+        const Value given =
+            value.kind() == ValueKind::Optional ? value.items().empty() ? Value() : value.items()[0] : value;
+        if (!given.isAbsent()) {
+            message[labelOf(model, ValueId(info - model.graph.values.data()))] = encode(given);
+        }
+    }
+    return message;
+}
+
+/// All but the values.
+EngineRun interpret(const Engine& engine, const ChildResult& child, const Message* reply) {
     using enum EngineRun::Ending;
     EngineRun run{.engine = std::string(title(engine.kind))};
-    const std::shared_ptr<const Message> reply = child.output ? replyIn(*child.output) : nullptr;
     if (child.ending == ChildResult::Ending::Stopped) {
         run.ending = Hung;
         run.message = text("{} gives no answer within {} s", run.engine, engine.limit.count());
@@ -208,7 +224,7 @@ EngineRun interpret(const Engine& engine, const ChildResult& child, const std::v
     if (child.ending == ChildResult::Ending::NotStarted) {
         throw Error(ErrorKind::Io, child.cause);
     }
-    if (!reply) {
+    if (reply == nullptr) {
         const std::vector<std::string_view> lines = split(trim(child.lastWords), '\n');
         run.ending = Crashed;
         run.message = text("{} crashes ({}){}", run.engine, child.cause.empty() ? "it ends its process" : child.cause,
@@ -231,9 +247,6 @@ EngineRun interpret(const Engine& engine, const ChildResult& child, const std::v
         return run;
     }
     run.durationUs = reply->at("duration_us");
-    for (std::size_t i = 0; i < fetched.size(); ++i) {
-        run.values[fetched[i]] = [reply, i, file = child.output] { return decode(reply->at("values").at(i), file); };
-    }
     return run;
 }
 
@@ -245,11 +258,12 @@ Value EngineRun::value(ValueId id) const {
 }
 
 EngineRun runEngine(const Engine& engine, const Model& model, const BoundInputs& inputs, const Exposure& exposure) {
+    return runEngineOnEach(engine, model, {&inputs, 1}, exposure).front();
+}
+
+std::vector<EngineRun> runEngineOnEach(const Engine& engine, const Model& model, std::span<const BoundInputs> inputs,
+                                       const Exposure& exposure) {
     requireRunnable(engine, model);
-    if (!inputs.variables.empty()) {
-        fail(ErrorKind::InvalidInput, "{} cannot be given a value for the variable '{}'; use the reference executor",
-             title(engine.kind), inputs.variables.begin()->first);
-    }
     const Graph& graph = model.graph;
     std::vector<ValueId> fetched = graph.outputs;
     std::erase(fetched, noValue);
@@ -265,22 +279,27 @@ EngineRun runEngine(const Engine& engine, const Model& model, const BoundInputs&
     const std::string library = engine.library.empty() ? rememberedLibrary(engine.kind) : engine.library;
     Message request{{"engine", name(engine.kind)}, {"library", library.empty() ? "" : fs::absolute(library).string()},
                     {"threads", engine.threads},   {"precision", name(engine.precision)},
-                    {"options", engine.options},   {"inputs", Message::object()},
+                    {"options", engine.options},   {"later_inputs", Message::array()},
                     {"fetch", Message::array()}};
+    request["inputs"] = encode(engine, model, inputs.front());
+    for (const BoundInputs& later : inputs.subspan(1)) {
+        request["later_inputs"].push_back(encode(engine, model, later));
+    }
     addModel(request, model, exposed);
     addInterface(request, model, exposed);
-    for (const auto& [info, value] : inputs.values) {
-        const Value given =
-            value.kind() == ValueKind::Optional ? value.items().empty() ? Value() : value.items()[0] : value;
-        if (!given.isAbsent()) {
-            request["inputs"][labelOf(model, ValueId(info - graph.values.data()))] = encode(given);
-        }
-    }
     std::ranges::for_each(fetched, [&](ValueId id) { request["fetch"].push_back(labelOf(model, id)); });
     std::string bytes;
     Message::to_cbor(std::exchange(request, {}), bytes);
 
-    return interpret(engine, ChildProcess(siblingProgram("graphstep-engine"), bytes).finish(engine.limit), fetched);
+    const ChildResult child = ChildProcess(siblingProgram("graphstep-engine"), bytes).finish(engine.limit);
+    const std::shared_ptr<const Message> reply = child.output ? replyIn(*child.output) : nullptr;
+    std::vector<EngineRun> runs(inputs.size(), interpret(engine, child, reply.get()));
+    for (std::size_t i = 0; runs.front().isFinished() && i < runs.size() * fetched.size(); ++i) {
+        runs[i / fetched.size()].values[fetched[i % fetched.size()]] = [reply, i, file = child.output] {
+            return decode(reply->at("values").at(i), file);
+        };
+    }
+    return runs;
 }
 
 double outputDistance(const Graph& graph, const EngineRun& reference, const EngineRun& other) {

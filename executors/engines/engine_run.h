@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,10 @@ struct Exposure {
 /// installed, is not for this format, or cannot be given what it needs. Honours a CancellationScope.
 [[nodiscard]] EngineRun runEngine(const Engine& engine, const Model& model, const BoundInputs& inputs,
                                   const Exposure& exposure = {});
+/// The same for each of one or more sets of inputs, in one process. If any run does not finish, all end as it does.
+[[nodiscard]] std::vector<EngineRun> runEngineOnEach(const Engine& engine, const Model& model,
+                                                     std::span<const BoundInputs> inputs,
+                                                     const Exposure& exposure = {});
 
 /// The largest relative distance between the outputs of two runs, but for those that depend on random numbers.
 /// Infinite unless both finished.

@@ -1,4 +1,4 @@
-// Runs one model once in a real engine; protocol.h says how it is asked. It is a program of its own because the engine
+// Runs one model in a real engine; protocol.h says how it is asked. It is a program of its own because the engine
 // is the suspect and may crash or hang, and because engines bring copies of protobuf and ONNX that clash with ours.
 
 #include <algorithm>
@@ -39,6 +39,16 @@ SharedLibrary openLibrary(const std::string& place, const std::string& stem) {
 
 bool isListed(const Message& list, const std::string& name) {
     return std::find(list.begin(), list.end(), name) != list.end();
+}
+
+bool takeNextInputs(Message& request) {
+    Message& later = request.at("later_inputs");
+    if (later.empty()) {
+        return false;
+    }
+    request["inputs"] = std::move(later.front());
+    later.erase(0);
+    return true;
 }
 
 std::string readFile(const std::string& path) {
@@ -90,7 +100,9 @@ int main() {  // NOLINT(bugprone-exception-escape): the parent reports an abort 
     try {
         Message request = Message::from_cbor(stdin);
         std::filesystem::current_path(request.at("folder").get<std::string>());
-        (request.at("engine") == "openvino" ? runOpenVino : runOnnxRuntime)(request, reply);
+        do {
+            (request.at("engine") == "openvino" ? runOpenVino : runOnnxRuntime)(request, reply);
+        } while (takeNextInputs(request));
         reply.fields["stage"] = "done";
     } catch (const std::exception& exception) {
         reply.fields["error"] = exception.what();

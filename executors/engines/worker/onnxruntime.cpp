@@ -210,7 +210,9 @@ void runOnnxRuntime(Message& request, Reply& reply) {
     Runtime runtime(*api);
     runtime.load(request);
     reply.fields["stage"] = "run";
-    runtime.run(request, reply);
+    do {  // One session serves inputs of any size.
+        runtime.run(request, reply);
+    } while (takeNextInputs(request));
 }
 
 }  // namespace graphstep::engines

@@ -19,6 +19,7 @@
 //   model    bytes: the whole model, or what is to be appended to "file"
 //   weights  optional; the .bin of an IR
 //   inputs   {name: value}
+//   later_inputs  a list of more such; each is run in turn, and its results are appended to "values"
 //   fetch    the names of the outputs to give back
 //   input_order, output_order   names as the model lists them; own_outputs and unused_inputs are among them
 // A value is {kind: "tensor", dtype, shape, and "strings" or "bytes"} or {kind: "sequence" or "map", items}.
@@ -37,6 +38,8 @@ struct OurLimit : std::runtime_error {
 };
 
 [[nodiscard]] bool isListed(const Message& list, const std::string& name);
+/// Puts the first of the later inputs in the place of the inputs. False if none is left.
+[[nodiscard]] bool takeNextInputs(Message& request);
 
 class Reply {
 public:
