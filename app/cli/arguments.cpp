@@ -208,6 +208,29 @@ void addDiff(Commands& commands, Arguments& arguments) {
     addFeeds(command, arguments.feeds);
 }
 
+void addRepair(Commands& commands, Arguments& arguments) {
+    CLI::App& command =
+        commands.add("repair", repair, "Take as little as possible from A, so that B's outputs are right again",
+                     "model.onnx int8.onnx --samples photos/ -o fixed.onnx");
+    command.add_option("A", arguments.model, "The model that is right")->required()->option_text(" ");
+    command.add_option("B", arguments.other, "Its quantised, float16 or converted copy")->required()->option_text(" ");
+    command.add_option("-o,--output", arguments.output, "Write the repaired model; A and B must be ONNX")
+        ->option_text("F.onnx");
+    command.add_option("--target", arguments.target, "match (default), cosine=0.999, top1=0.9 or db=30")
+        ->option_text("TARGET");
+    command
+        .add_option("--max-widened", arguments.mostWidened,
+                    "The share of B's narrow weights that rounding may cost (default 90%)")
+        ->option_text("SHARE");
+    addSamples(command, arguments);
+    commands.addJson(command);
+    command.add_flag("-v,--verbose", arguments.verbose, "List every region");
+    command.add_option("--map", arguments.map, "Pairs to trust first, as for diff")->option_text("F.json");
+    command.add_option("--weights-b", arguments.otherWeights, "B's weights file, when --weights names A's")
+        ->option_text("FILE");
+    addFeeds(command, arguments.feeds);
+}
+
 void addCommands(CLI::App& app, Arguments& arguments) {
     Commands commands(app, arguments);
 
@@ -225,6 +248,7 @@ void addCommands(CLI::App& app, Arguments& arguments) {
 
     addRun(commands, arguments);
     addDiff(commands, arguments);
+    addRepair(commands, arguments);
 
     CLI::App& debugCommand =
         commands.addForModel("debug", debug, "Step through a model at a prompt like gdb's; 'help' lists its commands",

@@ -57,6 +57,9 @@ struct Arguments {
     std::optional<double> atol;
     bool verbose = false;
 
+    std::string target = "match";
+    std::string mostWidened;
+
     bool expandAll = false;
     std::string theme;
     std::string node;

@@ -12,6 +12,7 @@ ExitCode ops(const Arguments& arguments);
 ExitCode run(const Arguments& arguments);
 ExitCode debug(const Arguments& arguments);
 ExitCode diff(const Arguments& arguments);
+ExitCode repair(const Arguments& arguments);
 ExitCode extract(const Arguments& arguments);
 ExitCode render(const Arguments& arguments);
 ExitCode openWindow(const Arguments& arguments);

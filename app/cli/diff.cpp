@@ -11,25 +11,6 @@
 #include "executors/opening.h"
 
 namespace graphstep::cli {
-namespace {
-
-/// Inputs may go by the names of either side.
-Feeds feedsOf(const Model& a, const Counterpart& b, const FeedArguments& arguments) {
-    try {
-        return loadFeeds(a, arguments);
-    } catch (const Error& error) {
-        if (!b.model || error.kind() != ErrorKind::InvalidInput) {
-            throw;
-        }
-        try {
-            return loadFeeds(*b.model, arguments);
-        } catch (const Error&) {
-            throw Error(error.kind(), error.message(), error.place());
-        }
-    }
-}
-
-}  // namespace
 
 ExitCode diff(const Arguments& arguments) {
     const OpenedSides sides = openSides(arguments.model, arguments.other, arguments.feeds.weights,
@@ -50,7 +31,7 @@ ExitCode diff(const Arguments& arguments) {
     if (arguments.rtol || arguments.atol) {
         options.tolerance = {arguments.rtol.value_or(0), arguments.atol.value_or(0)};
     }
-    const Feeds feeds = feedsOf(*a, b, arguments.feeds);
+    const Feeds feeds = loadFeeds(*a, b.model.get(), arguments.feeds);
     requireSeparateOutputs({arguments.html, arguments.saveInputs});
     std::vector<NamedValue> inputs;
     const std::shared_ptr<const DiffReport> report = [&] {

@@ -71,6 +71,21 @@ Feeds loadFeeds(const Model& model, const FeedArguments& arguments) {
     return choices.load(model, std::move(weights));
 }
 
+Feeds loadFeeds(const Model& a, const Model* b, const FeedArguments& arguments) {
+    try {
+        return loadFeeds(a, arguments);
+    } catch (const Error& error) {
+        if (b == nullptr || error.kind() != ErrorKind::InvalidInput) {
+            throw;
+        }
+        try {
+            return loadFeeds(*b, arguments);
+        } catch (const Error&) {
+            throw Error(error.kind(), error.message(), error.place());
+        }
+    }
+}
+
 Engine engineOf(const std::string& choice, const Arguments& arguments) {
     Engine engine = parseEngine(choice);
     engine.limit = arguments.engineTimeout ? std::chrono::seconds(*arguments.engineTimeout) : engine.limit;

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "core/report/report.h"
@@ -24,8 +25,9 @@ struct CompareOptions {
     Engine engineA;
     Engine engineB;
     std::string samples;  ///< A set of inputs, as SampleSet takes it. The feeds then hold what its samples share.
-    ImageOptions image;   ///< For the samples that are pictures.
-    bool probesGivenInputs = false;  ///< Otherwise only what is not fed is varied.
+    std::set<std::string> leftOutSamples;  ///< By name.
+    ImageOptions image;                    ///< For the samples that are pictures.
+    bool probesGivenInputs = false;        ///< Otherwise only what is not fed is varied.
     /// Generated inputs that show a fault at once are shrunk too. Those of a probe always are.
     bool shrinksFirstInputs = false;
     /// Called on the working thread with what is being done and the share of the whole that is finished.

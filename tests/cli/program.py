@@ -50,6 +50,34 @@ def save(folder, model, name="model.onnx"):
     return folder / name
 
 
+def save_ir(folder, layers, shape, **constants):
+    """OpenVINO's b.xml. A layer is (name, type, opset, attributes, names of its inputs), and gives floats of `shape`."""
+    weights = b""
+    for name, value in constants.items():
+        place = f'offset="{len(weights)}" size="{value.nbytes}"'
+        layers = [
+            (name, "Const", 1, f'element_type="f32" shape="{",".join(map(str, value.shape))}" {place}', []),
+            *layers,
+        ]
+        weights += value.tobytes()
+
+    def port(number, source, names=""):
+        dims = "".join(f"<dim>{extent}</dim>" for extent in (constants[source].shape if source in constants else shape))
+        return f'<port id="{number}" precision="FP32" {names}>{dims}</port>'
+
+    ids = {layer[0]: index for index, layer in enumerate(layers)}
+    text, edges = "", ""
+    for name, kind, opset, data, inputs in layers:
+        output = "" if kind == "Result" else f"<output>{port(9, name, f'names={chr(34)}{name}{chr(34)}')}</output>"
+        text += f'<layer id="{ids[name]}" name="{name}" type="{kind}" version="opset{opset}"><data {data}/>'
+        text += f"<input>{''.join(port(i, source) for i, source in enumerate(inputs))}</input>{output}</layer>"
+        for i, source in enumerate(inputs):
+            edges += f'<edge from-layer="{ids[source]}" from-port="9" to-layer="{ids[name]}" to-port="{i}"/>'
+    (folder / "b.xml").write_text(f'<net name="n" version="11"><layers>{text}</layers><edges>{edges}</edges></net>')
+    (folder / "b.bin").write_bytes(weights)
+    return folder / "b.xml"
+
+
 def feed(folder, **arrays):
     np.savez(folder / "inputs.npz", **arrays)
     return ["--inputs", folder / "inputs.npz"]

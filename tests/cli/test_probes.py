@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import numpy_helper
-from program import feed, graphstep, onnxruntime_tensors, parse, report, save
+from program import feed, graphstep, onnxruntime_tensors, parse, report, save, save_ir
 
 CENTRED = (
     "g (float[batch,length,4] x) => (float[batch,length,4] y) { [mean] m = ReduceMean<axes = %s>(x) y = Sub(x, m) }"
@@ -182,18 +182,7 @@ def stateful_ir(folder, h, c, stores=("sub", "add"), reads=("read_h", "read_c"))
         ("store_c", "Assign", 6, f'variable_id="{c}"', [stores[1]]),
         ("result", "Result", 1, "", ["y"]),
     ]
-    ids = {layer[0]: index for index, layer in enumerate(layers)}
-    port = '<port id="{}" precision="FP32" {}><dim>1</dim><dim>2</dim></port>'.format
-    text, edges = "", ""
-    for name, kind, opset, data, inputs in layers:
-        output = "" if kind == "Result" else f"<output>{port(9, f'names={chr(34)}{name}{chr(34)}')}</output>"
-        text += f'<layer id="{ids[name]}" name="{name}" type="{kind}" version="opset{opset}"><data {data}/>'
-        text += f"<input>{''.join(port(i, '') for i in range(len(inputs)))}</input>{output}</layer>"
-        for i, source in enumerate(inputs):
-            edges += f'<edge from-layer="{ids[source]}" from-port="9" to-layer="{ids[name]}" to-port="{i}"/>'
-    (folder / "b.xml").write_text(f'<net name="n" version="11"><layers>{text}</layers><edges>{edges}</edges></net>')
-    (folder / "b.bin").write_bytes(b"")
-    return folder / "b.xml"
+    return save_ir(folder, layers, (1, 2))
 
 
 @pytest.mark.parametrize(

@@ -167,13 +167,15 @@ private:
     std::map<std::string, Output> outputs_;
 };
 
-/// A sample may go by the names of either side.
-Feeds Sampler::load(std::size_t index) {
+Feeds loadSample(const Job& job, SampleSet& set, std::size_t index, const Feeds& shared) {
+    if (job.options.leftOutSamples.contains(set.name(index))) {
+        fail(ErrorKind::InvalidInput, "it is left out");
+    }
     try {
-        return set_.load(index, *job_.a, shared_);
+        return set.load(index, *job.a, shared);
     } catch (const Error& error) {
         try {
-            return set_.load(index, *job_.b.model, shared_);
+            return set.load(index, *job.b.model, shared);
         } catch (const Error&) {
             throw Error(error.kind() == ErrorKind::Cancelled ? error.kind() : ErrorKind::InvalidInput, error.message(),
                         error.place());

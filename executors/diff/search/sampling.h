@@ -5,6 +5,10 @@
 
 namespace graphstep::diff {
 
+/// `shared` with a sample's inputs, which may go by the names of either side. Fails with ErrorKind::InvalidInput if it
+/// is of no use.
+[[nodiscard]] Feeds loadSample(const Job& job, SampleSet& set, std::size_t index, const Feeds& shared);
+
 /// Compares two models on the samples of CompareOptions::samples.
 class Sampler {
 public:
@@ -22,7 +26,7 @@ public:
 private:
     class Survey;
 
-    [[nodiscard]] Feeds load(std::size_t index);
+    [[nodiscard]] Feeds load(std::size_t index) { return loadSample(job_, set_, index, shared_); }
     [[nodiscard]] ExaminationPointer examine(std::size_t index, const Brief& brief, const Examination* earlier,
                                              double share);
     [[nodiscard]] ExaminationPointer examineFirst(std::vector<SkippedSample>& skipped);

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/graph/model.h"
+
+namespace graphstep {
+
+/// Nodes that a converter is to leave alone, in the form that it takes.
+struct ExclusionList {
+    std::string keyword;  ///< The converter's own: "nodes_to_exclude".
+    std::string tool;
+    std::vector<std::string> names;
+    std::string python;  ///< The argument as one line of Python.
+};
+
+/// Nodes that are to stay wide.
+struct WideNodes {
+    std::vector<const Node*> original;   ///< Of the model that was converted.
+    std::vector<const Node*> converted;  ///< Of the result.
+    /// Of the result too: the nodes on both sides of a quantiser that is to go.
+    std::vector<const Node*> aroundQuantizers;
+    bool areQuantized = false;  ///< Rather than narrow floats.
+};
+
+struct Exclusions {
+    std::vector<ExclusionList> lists;
+    std::int64_t unnamed = 0;  ///< Nodes that no list can hold, since their file gives them no name.
+};
+
+/// A list for each converter that could have made `converted`.
+[[nodiscard]] Exclusions exclusionsFor(const Model& converted, const WideNodes& nodes);
+
+}  // namespace graphstep
