@@ -55,11 +55,11 @@ def preprocessed(model: Model) -> Path:
     return cached(model.folder / "preprocessed.onnx", lambda path: quant_pre_process(modern(model), path))
 
 
-def float16(model: Model, path: Path) -> None:
+def float16(model: Model, path: Path, **options: Any) -> None:
     from onnxruntime.transformers.onnx_model import OnnxModel
 
     converted = OnnxModel(onnx.load(modern(model)))
-    converted.convert_float_to_float16(use_symbolic_shape_infer=False, keep_io_types=True)
+    converted.convert_float_to_float16(use_symbolic_shape_infer=False, keep_io_types=True, **options)
     converted.save_model_to_file(str(path))
 
 
@@ -71,11 +71,11 @@ def static_int8(model: Model, path: Path, form: str = "QDQ", **options: Any) -> 
     quantize_static(preprocessed(model), path, reader, QuantFormat[form], activation_type=activations, **options)
 
 
-def dynamic_int8(model: Model, path: Path, per_channel: bool = False) -> None:
+def dynamic_int8(model: Model, path: Path, per_channel: bool = False, **options: Any) -> None:
     from onnxruntime.quantization import QuantType, quantize_dynamic
 
     weights = QuantType.QInt8 if model.is_transformer else QuantType.QUInt8
-    quantize_dynamic(preprocessed(model), path, per_channel=per_channel, weight_type=weights)
+    quantize_dynamic(preprocessed(model), path, per_channel=per_channel, weight_type=weights, **options)
 
 
 def int4(model: Model, path: Path) -> None:

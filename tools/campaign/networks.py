@@ -34,6 +34,21 @@ class LanguageModel(torch.nn.Module):
         return self.decoder(input_ids=input_ids, attention_mask=mask, use_cache=False).logits
 
 
+class TextEncoder(torch.nn.Module):
+    def __init__(self, encoder: Any) -> None:
+        super().__init__()
+        self.encoder = encoder
+
+    def forward(self, input_ids: Any, attention_mask: Any) -> Any:
+        return self.encoder(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
+
+
+def t5_encoder(hub_name: str) -> Any:
+    from transformers import T5EncoderModel
+
+    return TextEncoder(T5EncoderModel.from_pretrained(hub_name, dtype=torch.float32)).eval()
+
+
 def load(task: Task, hub_name: str) -> Any:
     if task == "classify":
         import timm

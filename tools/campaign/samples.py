@@ -6,11 +6,13 @@ from typing import Literal
 
 import numpy as np
 
-Use = Literal["diff", "calibration"]
+Use = Literal["diff", "calibration", "unseen"]
 CALIBRATION_COUNT = 16
 
 
 def texts(use: Use) -> list[str]:
+    if use == "unseen":
+        return Path(__file__).with_name("unseen_texts.txt").read_text().splitlines()
     lines = Path(__file__).with_name("texts.txt").read_text().splitlines()
     return lines[-CALIBRATION_COUNT:] if use == "calibration" else lines[:-CALIBRATION_COUNT]
 
