@@ -51,7 +51,7 @@ def save(folder, model, name="model.onnx"):
 
 
 def save_ir(folder, layers, shape, **constants):
-    """OpenVINO's b.xml. A layer is (name, type, opset, attributes, names of its inputs), and gives floats of `shape`."""
+    """OpenVINO's b.xml. A layer is (name, type, opset, attributes, inputs), and gives floats of `shape`."""
     weights = b""
     for name, value in constants.items():
         place = f'offset="{len(weights)}" size="{value.nbytes}"'
