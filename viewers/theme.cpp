@@ -27,7 +27,7 @@ public:
     }
 
     QPixmap pixmap(const QSize& size, QIcon::Mode mode, QIcon::State /*state*/) override {
-        QColor color = Theme::colors().*tint_;
+        QColor color = mode == QIcon::Selected ? ThemeColors::textOn(Theme::colors().accent) : Theme::colors().*tint_;
         if (mode == QIcon::Disabled) {
             color = Theme::colors().text;
             color.setAlphaF(0.3F);
@@ -61,6 +61,12 @@ private:
 class OutlinedFusion : public QProxyStyle {
 public:
     OutlinedFusion() : QProxyStyle(QStringLiteral("Fusion")) {}
+
+    int styleHint(StyleHint hint, const QStyleOption* option, const QWidget* widget,
+                  QStyleHintReturn* details) const override {
+        // Qt's own icons belong to no theme.
+        return hint == SH_DialogButtonBox_ButtonsHaveIcons ? 0 : QProxyStyle::styleHint(hint, option, widget, details);
+    }
 
     void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
                        const QWidget* widget) const override {

@@ -47,7 +47,6 @@ DifferenceViewer::DifferenceViewer()
         tabs_->addTab(title);
     }
     readout_->setObjectName("differenceReadout");
-
     readout_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     readout_->setTextInteractionFlags(Qt::TextSelectableByMouse);
     worst_->setToolTip("Show the element that differs most among the values");
@@ -60,6 +59,7 @@ DifferenceViewer::DifferenceViewer()
     auto* footer = new QHBoxLayout;
     footer->setContentsMargins(8, 1, 8, 2);
     footer->addWidget(readout_, 1);
+    footer->addWidget(distributions_->hiddenSliceButton());
     footer->addWidget(worst_);
     auto* sideBySide = new QWidget;
     views_->addWidget(sideBySide);
@@ -89,6 +89,7 @@ DifferenceViewer::DifferenceViewer()
     connect(&Theme::instance(), &Theme::changed, this, &DifferenceViewer::showTitles);
     connect(&Theme::instance(), &Theme::changed, this, showAgain);
     connect(sliceBar_, &SliceBar::sliceChosen, this, &DifferenceViewer::showSlice);
+    connect(distributions_->hiddenSliceButton(), &QPushButton::clicked, this, &DifferenceViewer::showHistogram);
     connect(worst_, &QPushButton::clicked, this, [this] { goToElement(tensors_.worst); });
 }
 
@@ -150,6 +151,10 @@ void DifferenceViewer::setMessage(const QString& message) {
     showSlice({});
     message_->setText(message);
     pages_->setCurrentWidget(message_);
+}
+
+void DifferenceViewer::showHistogram() {
+    tabs_->setCurrentIndex(Histograms);
 }
 
 bool DifferenceViewer::isIdle() const {

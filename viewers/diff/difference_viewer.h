@@ -31,8 +31,9 @@ public:
     void setMessage(const QString& message);
     void goToElement(std::int64_t index);
 
-    [[nodiscard]] const PairTensors& tensors() const { return tensors_; }
+    void showHistogram();
 
+    [[nodiscard]] const PairTensors& tensors() const { return tensors_; }
     [[nodiscard]] bool isIdle() const;
 
 protected:

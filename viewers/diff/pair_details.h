@@ -27,6 +27,7 @@ struct PairDetails {
         std::array<Tensor, 2> tensors;            ///< Real values, with B's in the form of A's.
         std::string note;                         ///< How B's got that form.
         std::optional<double> error;              ///< Relative, if both sides have it.
+        bool isBlamed = false;
     };
 
     /// A node, and the one of the other side that does its job, if there is one.

@@ -1,6 +1,7 @@
 #include "viewers/diff/pair_distributions.h"
 
 #include <QComboBox>
+#include <QPushButton>
 
 #include "core/report/report.h"
 #include "viewers/diff/pair_scatter.h"
@@ -10,7 +11,7 @@
 namespace graphstep {
 
 PairDistributions::PairDistributions()
-    : chooser_(new QComboBox), scatter_(new ScatterView), histogram_(new HistogramView) {
+    : chooser_(new QComboBox), hiddenSlice_(new QPushButton), scatter_(new ScatterView), histogram_(new HistogramView) {
     addWidget(scatter_);
     addWidget(histogram_);
     scatter_->setObjectName("scatter");
@@ -19,6 +20,12 @@ PairDistributions::PairDistributions()
     chooser_->setToolTip("Look at one slice alone. Those that differ most come first.");
     chooser_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     connect(chooser_, &QComboBox::currentIndexChanged, this, &PairDistributions::plot);
+    hiddenSlice_->setObjectName("hiddenSlice");
+    hiddenSlice_->setIcon(Theme::icon("warning", &ThemeColors::warning));
+    hiddenSlice_->setToolTip("Larger values elsewhere hide this slice's error. Show its histogram.");
+    connect(hiddenSlice_, &QPushButton::clicked, this, [this] {
+        chooser_->setCurrentIndex(1 + int(std::ranges::find_if(slices_, &SliceError::isHidden) - slices_.begin()));
+    });
 }
 
 void PairDistributions::setTensors(Tensor a, Tensor b, std::optional<QuantizerSteps> steps) {
@@ -26,26 +33,32 @@ void PairDistributions::setTensors(Tensor a, Tensor b, std::optional<QuantizerSt
     a_ = std::move(a);
     b_ = a_.size() > 0 ? b.reshaped(a_.shape()) : Tensor();
     steps_ = std::move(steps);
-    slices_.reset();
+    slices_.clear();
+    hiddenSlice_->hide();
     const QSignalBlocker quiet(chooser_);
     chooser_->clear();
     chooser_->addItem("All elements");
+    if (a_.size() > 0) {
+        listSlices();
+    }
 }
 
 void PairDistributions::present(Kind kind) {
     setCurrentIndex(kind);
     plot();
-    if (!slices_ && a_.size() > 0) {
-        listSlices();
-    }
 }
 
 void PairDistributions::listSlices() {
     queue_.post("slices", [this, a = a_, b = b_] {
         return [this, slices = sliceErrors(a, b)] {
             slices_ = slices;
-            for (const auto& [axis, index, relative] : slices) {
-                chooser_->addItem(QString("Axis %1 at %2: error %3").arg(axis).arg(index).arg(qs(errorText(relative))));
+            for (const auto& [axis, index, relative, isHidden] : slices) {
+                const QString place = QString("Axis %1 at %2").arg(axis).arg(index);
+                chooser_->addItem(place + ": error " + qs(errorText(relative)));
+                if (isHidden && hiddenSlice_->isHidden()) {
+                    hiddenSlice_->setText(place + " Is " + qs(percentText(relative)) + " Off");
+                    hiddenSlice_->show();
+                }
             }
         };
     });
@@ -58,7 +71,7 @@ void PairDistributions::plot() {
         return;
     }
     const std::optional<SliceError> slice =
-        chooser_->currentIndex() > 0 ? std::optional(slices_->at(chooser_->currentIndex() - 1)) : std::nullopt;
+        chooser_->currentIndex() > 0 ? std::optional(slices_.at(chooser_->currentIndex() - 1)) : std::nullopt;
     queue_.post(
         "plot", [this, wholeA = a_, wholeB = b_, steps = steps_, slice, kind = currentIndex()]() -> WorkQueue::Reply {
             const Tensor a = slice ? elementsAt(wholeA, slice->axis, slice->index) : wholeA;

@@ -7,6 +7,7 @@
 #include "viewers/work_queue.h"
 
 class QComboBox;
+class QPushButton;
 
 namespace graphstep {
 
@@ -20,11 +21,13 @@ public:
 
     PairDistributions();
 
-    /// They are numeric and of one size, or else empty. Nothing is computed before present().
+    /// They are numeric and of one size, or else empty. Nothing is plotted before present().
     void setTensors(Tensor a, Tensor b, std::optional<QuantizerSteps> steps);
     void present(Kind kind);
     /// Lists the slices, the worst first. The caller gives it a place.
     [[nodiscard]] QComboBox* sliceChooser() const { return chooser_; }
+    /// Shows itself if a slice is far worse than the whole, and chooses that one. The caller gives it a place too.
+    [[nodiscard]] QPushButton* hiddenSliceButton() const { return hiddenSlice_; }
     [[nodiscard]] bool isIdle() const { return queue_.isIdle(); }
 
 private:
@@ -34,8 +37,9 @@ private:
     Tensor a_;
     Tensor b_;
     std::optional<QuantizerSteps> steps_;
-    std::optional<std::vector<SliceError>> slices_;
+    std::vector<SliceError> slices_;
     QComboBox* chooser_;
+    QPushButton* hiddenSlice_;
     ScatterView* scatter_;
     HistogramView* histogram_;
     WorkQueue queue_;

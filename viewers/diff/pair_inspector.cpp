@@ -1,13 +1,13 @@
 #include "viewers/diff/pair_inspector.h"
 
 #include <QBoxLayout>
-#include <QLabel>
 #include <QPushButton>
 #include <QScrollBar>
 #include <QTextBrowser>
 
 #include "core/base/text.h"
 #include "core/graph/python_source.h"
+#include "core/graph/traits.h"
 #include "core/layout/labels.h"
 #include "viewers/graph/diagram_style.h"
 #include "viewers/inspector_markup.h"
@@ -27,8 +27,8 @@ QString tinted(const QColor& tint, double amount) {
 }
 
 QString sideBySide(const QString& label, const std::array<QString, 2>& cells, const QString& tint = {}) {
-    return "<tr" + tint + "><td width='24%'>" + label + "</td><td width='38%'>" + cells[SideA] +
-           "</td><td width='38%'>" + cells[SideB] + "</td></tr>";
+    return "<tr" + tint + "><td width='26%' style='padding-right:8px'>" + label + "</td><td width='37%'>" +
+           cells[SideA] + "</td><td width='37%'>" + cells[SideB] + "</td></tr>";
 }
 
 QString settingRow(const PairDetails::SettingRow& setting) {
@@ -45,6 +45,36 @@ QString settingRow(const PairDetails::SettingRow& setting) {
                             tinted(setting.state == State::Different ? colors.error : colors.warning, 0.2));
 }
 
+/// The pair that holds what a quantiser of B gives, or else what it reads.
+std::optional<std::size_t> pairAt(const DiffReport& report, const Node* quantizer) {
+    if (quantizer == nullptr ||
+        (familyOf(*quantizer) != Family::Quantize && familyOf(*quantizer) != Family::FakeQuantize)) {
+        return std::nullopt;
+    }
+    std::optional<std::size_t> read;
+    for (std::size_t index = 0; index < report.pairs.size(); ++index) {
+        const Graph& graph = *report.pairs[index].b.graph;
+        const ValueId value = report.pairs[index].b.value;
+        const auto makerOf = [&](ValueId id) {
+            return id != noValue && graph.value(id).producer != noNode ? &graph.nodes[graph.value(id).producer]
+                                                                       : nullptr;
+        };
+        const Node* maker = makerOf(value);
+        if (maker == quantizer ||
+            (maker != nullptr && familyOf(*maker) == Family::Dequantize && makerOf(maker->input(0)) == quantizer)) {
+            return index;
+        }
+        const auto isIt = [&](NodeId consumer) { return &graph.nodes[consumer] == quantizer; };
+        read = quantizer->input(0) == value && std::ranges::any_of(graph.value(value).consumers, isIt) ? index : read;
+    }
+    return read;
+}
+
+QString anchor(const char* scheme, std::size_t index, const QString& content) {
+    return QString("<a style='text-decoration:none' href='%1:%2'>").arg(scheme).arg(index) +
+           coloured(content, Theme::colors().accent) + "</a>";
+}
+
 }  // namespace
 
 PairInspector::PairInspector() : showOutput_(new QPushButton("Show the Output")), page_(new QTextBrowser) {
@@ -55,6 +85,7 @@ PairInspector::PairInspector() : showOutput_(new QPushButton("Show the Output"))
     showOutput_->hide();
     auto* bar = new QHBoxLayout;
     bar->setContentsMargins(6, 2, 4, 2);
+    bar->setSpacing(4);
     bar->addWidget(showOutput_);
     bar->addStretch();
     for (const Side side : bothSides) {
@@ -75,7 +106,9 @@ PairInspector::PairInspector() : showOutput_(new QPushButton("Show the Output"))
 
     connect(showOutput_, &QPushButton::clicked, this, [this] { emit weightChosen(nullptr); });
     connect(page_, &QTextBrowser::anchorClicked, this, [this](const QUrl& url) {
-        if (const std::size_t index = url.path().toUInt(); index < links_.size()) {
+        if (const std::size_t index = url.path().toUInt(); url.scheme() == "steps") {
+            emit stepsRequested(index);
+        } else if (index < links_.size()) {
             emit weightChosen(links_[index]);
         }
     });
@@ -140,13 +173,16 @@ QString PairInspector::blockRows(const PairDetails::Block& block) {
     for (const Side side : bothSides) {
         const Node* node = block.nodes[side];
         const QString name =
-            node != nullptr ? elidedName(qs(printable(node->name)), fontMetrics(), width() * 38 / 100 - 20) : QString();
+            node != nullptr ? elidedName(qs(printable(node->name)), fontMetrics(), width() * 37 / 100 - 20) : QString();
         titles[side] = node == nullptr
                            ? muted("–")
                            : muted(side == SideA ? "A " : "B ") + "<b>" + escaped(layout::shortened(node->op, 40)) +
                                  "</b><br>" + coloured(name, Theme::colors().mutedText);
     }
     QString rows = sideBySide({}, titles, " bgcolor='" + Theme::colors().window.name() + "'");
+    if (const std::optional<std::size_t> pair = pairAt(*report_, block.nodes[SideB])) {
+        rows += sideBySide(muted("steps"), {muted("–"), anchor("steps", *pair, "Show the histogram")});
+    }
     // What differs comes first, then where it came from, then the rest.
     for (const State state : {State::Different, State::OneSided}) {
         for (const PairDetails::SettingRow& setting : block.settings) {
@@ -174,14 +210,12 @@ QString PairInspector::blockRows(const PairDetails::Block& block) {
 
 QString PairInspector::weightRow(const PairDetails::WeightRow& weight) {
     const ThemeColors& colors = Theme::colors();
-    const QString anchor = QString("<a style='text-decoration:none' href='weight:%1'>").arg(links_.size());
-    links_.push_back(&weight);
     std::array<QString, 2> cells;
     for (const Side side : bothSides) {
-        cells[side] = weight.infos[side] == nullptr
-                          ? muted("–")
-                          : anchor + coloured(qs(weight.descriptions[side]), colors.accent) + "</a>";
+        cells[side] =
+            weight.infos[side] == nullptr ? muted("–") : anchor("weight", links_.size(), qs(weight.descriptions[side]));
     }
+    links_.push_back(&weight);
     const bool differs = weight.error.value_or(0) != 0;
     if (weight.error) {
         cells[SideB] += " " + (differs ? "<b>error&nbsp;" + qs(errorText(*weight.error)) + "</b>" : muted("equal")) +
@@ -189,6 +223,7 @@ QString PairInspector::weightRow(const PairDetails::WeightRow& weight) {
     }
     return sideBySide((differs ? "<b>≠</b>&nbsp;" : "") + breakable(weight.role), cells,
                       &weight == shown_ ? tinted(colors.accent, 0.2)
+                      : weight.isBlamed ? tinted(colors.error, 0.2)
                       : differs         ? tinted(colors.warning, 0.2)
                                         : QString());
 }

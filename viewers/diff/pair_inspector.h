@@ -5,7 +5,6 @@
 #include "viewers/diff/pair_details.h"
 #include "viewers/diff/pair_index.h"
 
-class QLabel;
 class QPushButton;
 class QTextBrowser;
 
@@ -30,6 +29,8 @@ public:
 signals:
     /// Null for the pair's own tensors. It is valid until the details change.
     void weightChosen(const graphstep::PairDetails::WeightRow* weight);
+    /// The histogram of this pair shows the steps of the quantiser that was clicked.
+    void stepsRequested(std::size_t pair);
     void debugRequested(graphstep::Side side);
 
 private:

@@ -58,7 +58,7 @@ QString cellText(const TensorPair& pair, int row, int column) {
                    : pair.local->relative == 0 ? "∞"
                                                : QString::number(decibels(pair.local->relative), 'f', 1);
         case ReportTabs::Effect:
-            return pair.effect ? qs(percentText(*pair.effect)) : "–";
+            return !pair.effect ? "–" : *pair.effect < 1e-4 ? "< 0.01%" : qs(percentText(*pair.effect));
         case ReportTabs::Precision:
             return qs(pair.precision);
         case ReportTabs::PairedBy:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "viewers/tensor/tensor_analysis.h"
 
@@ -26,10 +27,14 @@ std::vector<SliceError> errorsAlong(const Tensor& a, const Tensor& b, int axis) 
         }
         return true;
     });
+    constexpr double largeError = 0.25;
+    const double whole =
+        std::sqrt(std::reduce(errors.begin(), errors.end()) / std::reduce(energies.begin(), energies.end()));
     std::vector<SliceError> slices;
     for (std::int64_t index = 0; index < extent; ++index) {
         const double relative = errors[index] == 0 ? 0 : std::sqrt(errors[index] / energies[index]);
-        slices.push_back({axis, index, std::isnan(relative) ? HUGE_VAL : relative});
+        slices.push_back({axis, index, std::isnan(relative) ? HUGE_VAL : relative,
+                          std::isfinite(relative) && relative >= std::max(largeError, 10 * whole)});
     }
     return slices;
 }

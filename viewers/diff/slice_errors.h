@@ -11,6 +11,7 @@ struct SliceError {
     int axis = 0;
     std::int64_t index = 0;
     double relative = 0;
+    bool isHidden = false;  ///< It is large, and the error of the whole tensor gives no hint of that.
 };
 
 /// Every index of the short axes and the worst few of the others, the worst first. Slices too small to have a

@@ -14,6 +14,7 @@ namespace {
 constexpr int mapWidth = 76;
 constexpr int mapMargin = 8;
 constexpr int legendPadding = 10;
+constexpr int scaleWidth = 180;
 constexpr int legendLine = 18;
 
 QString whyNoFigures(Coloring coloring) {
@@ -190,11 +191,13 @@ void Legend::refresh() {
         hasScale_ = true;
         title_ += marks.coloring == Coloring::Flops ? tr(" (estimated, log scale)") : tr(" (log scale)");
     }
-    int widest = std::max(hasScale_ ? 170 : 0, fontMetrics().horizontalAdvance(title_));
+    // A scale takes one line, so that it hides little of a small view.
+    int widest = fontMetrics().horizontalAdvance(title_) + (hasScale_ ? scaleWidth : 0);
     for (const auto& [color, label] : entries_) {
         widest = std::max(widest, legendLine + fontMetrics().horizontalAdvance(label));
     }
-    resize(widest + 2 * legendPadding, legendLine * int(entries_.size() + (hasScale_ ? 3 : 1)) + legendPadding + 4);
+    resize(std::min(widest + 2 * legendPadding, canvas_.width() - 2 * legendPadding),
+           legendLine * int(entries_.size() + 1) + legendPadding + 4);
     move(legendPadding, canvas_.height() - height() - legendPadding);
     update();
 }
@@ -208,7 +211,8 @@ void Legend::paintEvent(QPaintEvent* /*event*/) {
     painter.drawRoundedRect(QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6);
     QRect line(legendPadding, 7, width() - 2 * legendPadding, legendLine);
     painter.setPen(colors.mutedText);
-    painter.drawText(line, Qt::AlignVCenter, title_);
+    painter.drawText(line, Qt::AlignVCenter,
+                     fontMetrics().elidedText(title_, Qt::ElideRight, line.width() - (hasScale_ ? scaleWidth : 0) + 1));
     painter.setPen(colors.text);
     for (const auto& [color, label] : entries_) {
         line.translate(0, legendLine);
@@ -218,16 +222,18 @@ void Legend::paintEvent(QPaintEvent* /*event*/) {
         painter.drawText(line.adjusted(color.isValid() ? legendLine : 0, 0, 0, 0), Qt::AlignVCenter, label);
     }
     if (hasScale_) {
-        line.translate(0, legendLine);
+        const DiagramMarks& marks = canvas_.marks();
+        const QString low = toQt(figureText(marks.coloring, marks.lowest)) + ' ';
+        const QString high = ' ' + toQt(figureText(marks.coloring, marks.highest));
+        line.setLeft(line.right() - scaleWidth + legendPadding);
+        painter.drawText(line, Qt::AlignVCenter, low);
+        painter.drawText(line, Qt::AlignVCenter | Qt::AlignRight, high);
+        line.adjust(fontMetrics().horizontalAdvance(low), 4, -fontMetrics().horizontalAdvance(high), -3);
         QLinearGradient scale(line.left(), 0, line.right(), 0);
         for (const double stop : {0.0, 0.25, 0.5, 0.75, 1.0}) {
             scale.setColorAt(stop, ThemeColors::heat(stop));
         }
-        painter.fillRect(line.adjusted(0, 4, 0, -3), scale);
-        line.translate(0, legendLine);
-        const DiagramMarks& marks = canvas_.marks();
-        painter.drawText(line, Qt::AlignVCenter, toQt(figureText(marks.coloring, marks.lowest)));
-        painter.drawText(line, Qt::AlignVCenter | Qt::AlignRight, toQt(figureText(marks.coloring, marks.highest)));
+        painter.fillRect(line, scale);
     }
 }
 

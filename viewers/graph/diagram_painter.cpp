@@ -15,6 +15,7 @@ namespace {
 using namespace layout;
 
 constexpr double cornerRadius = 5;
+constexpr double smallestZoomForLabels = 0.6;
 constexpr double smallestZoomForRows = 0.45;
 constexpr double smallestZoomForTitles = 0.3;
 constexpr double smallestZoomForCurves = 0.12;
@@ -48,7 +49,7 @@ public:
             forEach(&Band::frames, &DiagramPainter::paintFrame);
             forEach(&Band::boxes, &DiagramPainter::paintSearchGlow);
             forEach(&Band::wires, &DiagramPainter::paintWire);
-            if (zoom_ >= smallestZoomForRows) {
+            if (zoom_ >= smallestZoomForLabels) {
                 forEach(&Band::wires, &DiagramPainter::paintWireLabel);
             }
             if (zoom_ >= smallestZoomForTitles) {

@@ -373,7 +373,8 @@ void GraphNavigator::pickAndShow(BoxId box) {
 }
 
 GraphNavigator::Effort GraphNavigator::effortToRead() const {
-    return canvas_.camera().zoom < smallestReadableZoom ? Effort::Center : Effort::KeepInView;
+    // A graph that is still being laid out may open from afar.
+    return !diagram() || canvas_.camera().zoom < smallestReadableZoom ? Effort::Center : Effort::KeepInView;
 }
 
 void GraphNavigator::select(const GraphSelection& selection) {

@@ -100,8 +100,8 @@ InputsDialog::InputsDialog(Debugger& debugger, QWidget* parent)
     auto* layout = new QVBoxLayout(this);
     layout->setSpacing(10);
     layout->addWidget(tintedLabel(
-        "Choose a file for an input, or type its values: 101 7592 102 0... repeats the last until the input is full. "
-        "Any other input gets generated values. Changing the inputs restarts the run."));
+        "Choose a file for an input, or type its values, such as 101 7592 102. Three dots at the end repeat the last "
+        "value until the input is full. Any other input gets generated values. Changing the inputs restarts the run."));
     layout->addLayout(sources);
     layout->addWidget(scroller, 1);
     layout->addWidget(error_);
@@ -117,7 +117,7 @@ QWidget* InputsDialog::makeInputRows(const InputChoices& now) {
     grid->setHorizontalSpacing(12);
     grid->setColumnStretch(2, 1);
     int column = 0;
-    for (const char* title : {"Name", "Type", "File or values", "Shape to generate"}) {
+    for (const char* title : {"Name", "Type", "File or values", "Shape"}) {
         QLabel* header = tintedLabel(title);
         header->setWordWrap(false);
         grid->addWidget(header, 0, column++);
@@ -174,44 +174,59 @@ QWidget* InputsDialog::makeGeneration(const InputChoices& now) {
 void InputsDialog::refresh() {
     error_->hide();
     Feeds feeds;
-    for (const auto& [symbol, extent] : dims_) {
-        if (extent->value() >= 0) {
-            feeds.dims[symbol] = extent->value();
-        }
+    try {
+        feeds = typedChoices().load(*model_);
+    } catch (const Error&) {
+        feeds = {};  // They are half typed, or accepting the dialog gives the reason.
     }
     InputChoices pictures{.dims = feeds.dims};
+    bool hasFiles = !archive_->text().isEmpty();
     for (const InputRow& row : rows_) {
         pictures.files[row.info->name()] = pathIn(row.file);
+        hasFiles = hasFiles || (!row.file->text().isEmpty() && !feeds.values.contains(row.info->name()));
     }
     pictureOptions_->preview(model_, pictures);
     for (const InputRow& row : rows_) {
         row.file->setPlaceholderText(archive_->text().isEmpty() ? "generated" : "from the file above, or generated");
         row.shape->setEnabled(row.file->text().isEmpty() && !row.info->type().fixedShape());
         try {
-            row.shape->setPlaceholderText(qs(describe(generatedShape(*model_, *row.info, feeds))));
+            // A file may settle the open dimensions, and is not read until the dialog is accepted.
+            const auto typed = feeds.values.find(row.info->name());
+            row.shape->setPlaceholderText(
+                typed != feeds.values.end() && typed->second.isTensor() ? qs(describe(typed->second.tensor().shape()))
+                : hasFiles && !row.info->type().fixedShape()            ? "automatic"
+                                                             : qs(describe(generatedShape(*model_, *row.info, feeds))));
         } catch (const Error&) {
             row.shape->setPlaceholderText("?");  // Accepting the dialog gives the reason.
         }
     }
 }
 
-InputChoices InputsDialog::choices() const {
-    InputChoices result{.archive = pathIn(archive_),
-                        .weightsArchive = pathIn(weights_),
-                        .seed = std::uint64_t(seed_->value()),
-                        .image = pictureOptions_->options()};
-    for (const InputRow& row : rows_) {
-        if (std::optional<std::string> typed = typedValue(row.file->text(), *row.info)) {
-            result.files[row.info->name()] = *std::move(typed);
-        } else if (std::string path = pathIn(row.file); !path.empty()) {
-            result.files[row.info->name()] = std::move(path);
-        } else if (!row.shape->text().trimmed().isEmpty()) {
-            result.shapes[row.info->name()] = parseShape(row.shape->text().toStdString(), row.info->name());
-        }
-    }
+InputChoices InputsDialog::typedChoices() const {
+    InputChoices result;
     for (const auto& [symbol, extent] : dims_) {
         if (extent->value() >= 0) {
             result.dims[symbol] = extent->value();
+        }
+    }
+    std::map<const ValueInfo*, QString> fields;
+    for (const InputRow& row : rows_) {
+        fields[row.info] = row.file->text();
+    }
+    return withTypedValues(result, *model_, fields);
+}
+
+InputChoices InputsDialog::choices() const {
+    InputChoices result = typedChoices();
+    result.archive = pathIn(archive_);
+    result.weightsArchive = pathIn(weights_);
+    result.seed = std::uint64_t(seed_->value());
+    result.image = pictureOptions_->options();
+    for (const InputRow& row : rows_) {
+        if (const std::string path = pathIn(row.file); !path.empty()) {
+            result.files.try_emplace(row.info->name(), path);
+        } else if (!row.shape->text().trimmed().isEmpty()) {
+            result.shapes[row.info->name()] = parseShape(row.shape->text().toStdString(), row.info->name());
         }
     }
     return result;

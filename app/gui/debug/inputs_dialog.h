@@ -35,7 +35,9 @@ private:
     [[nodiscard]] QWidget* makeInputRows(const InputChoices& now);
     [[nodiscard]] QWidget* makeGeneration(const InputChoices& now);
 
-    /// Fails on a shape that cannot be read.
+    /// The dimensions and the typed values alone. Fails on values that cannot be read.
+    [[nodiscard]] InputChoices typedChoices() const;
+    /// Fails on a shape or values that cannot be read.
     [[nodiscard]] InputChoices choices() const;
     /// Follows any change to the fields.
     void refresh();

@@ -30,8 +30,6 @@ std::optional<QuantizerSteps> stepsOf(const Graph& graph, const Node& node, cons
     return isSound ? std::optional(result) : std::nullopt;
 }
 
-}  // namespace
-
 std::optional<QuantizerSteps> stepsBehind(const Graph& graph, ValueId value, const ValueReader& read) {
     for (NodeId id = graph.value(value).producer; id != noNode;) {
         const Node& node = graph.nodes[id];
@@ -46,7 +44,12 @@ std::optional<QuantizerSteps> stepsBehind(const Graph& graph, ValueId value, con
     return std::nullopt;
 }
 
+}  // namespace
+
 std::optional<QuantizerSteps> stepsAround(const Graph& graph, ValueId value, const ValueReader& read) {
+    if (std::optional<QuantizerSteps> behind = stepsBehind(graph, value, read)) {
+        return behind;
+    }
     for (const NodeId consumer : graph.value(value).consumers) {
         const Node& node = graph.nodes[consumer];
         const Family family = familyOf(node);
@@ -54,7 +57,7 @@ std::optional<QuantizerSteps> stepsAround(const Graph& graph, ValueId value, con
             return stepsOf(graph, node, read);
         }
     }
-    return stepsBehind(graph, value, read);
+    return std::nullopt;
 }
 
 }  // namespace graphstep

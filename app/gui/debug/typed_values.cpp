@@ -26,7 +26,7 @@ std::string nested(std::span<const std::string> numbers, std::span<const std::in
 }
 
 /// The last open extent takes what the fixed ones leave, and the other open ones are 1.
-std::string filled(std::vector<std::string> numbers, bool repeatsLast, const ValueInfo& input) {
+std::string filled(const std::vector<std::string>& numbers, const ValueInfo& input) {
     Shape shape;
     std::optional<std::size_t> open;
     for (const Dimension& dimension : input.type().dims.value_or(std::vector<Dimension>(1))) {
@@ -34,14 +34,11 @@ std::string filled(std::vector<std::string> numbers, bool repeatsLast, const Val
         shape.push_back(dimension.isFixed() ? dimension.extent : 1);
     }
     const std::int64_t unit = elementCount(shape);
-    if (repeatsLast && unit > 0 && unit <= mostRepeated) {
-        numbers.resize((std::ssize(numbers) + unit - 1) / unit * unit, std::string(numbers.back()));
-    }
     const std::int64_t count = std::ssize(numbers);
     if (unit == 0 || count % unit != 0 || (!open && count != unit)) {
         fail(ErrorKind::InvalidInput, "the input '{}' is {}, and takes {}{}, not {}{}", input.name(),
              describe(input.type()), open ? "a multiple of " : "", counted(unit, "value"), count,
-             !repeatsLast && count < unit && unit <= mostRepeated ? ". End with ... to repeat the last" : "");
+             count < unit && unit <= mostRepeated ? ". End with ... to repeat the last" : "");
     }
     if (open) {
         shape[*open] = count / unit;
@@ -49,9 +46,13 @@ std::string filled(std::vector<std::string> numbers, bool repeatsLast, const Val
     return nested(numbers, shape);
 }
 
-}  // namespace
+bool endsInDots(const QString& written) {
+    return written.contains(QRegularExpression(R"((\.\.\.|…)[\s\]]*$)"));
+}
 
-std::optional<std::string> typedValue(const QString& written, const ValueInfo& input) {
+/// None if it is a path. `fullShape` is asked only for a closing "...".
+std::optional<std::string> typedValue(const QString& written, const ValueInfo& input,
+                                      const std::function<Shape()>& fullShape) {
     QString rest = written.trimmed();
     if (rest.isEmpty() || QFileInfo::exists(rest)) {
         return std::nullopt;
@@ -61,7 +62,7 @@ std::optional<std::string> typedValue(const QString& written, const ValueInfo& i
         return rest.startsWith('[') || rest.startsWith('"') ? std::optional(rest.toStdString()) : std::nullopt;
     }
     rest.remove('[').remove(']').replace(u'…', "...");
-    const bool repeatsLast = rest.trimmed().endsWith("...");
+    const bool repeatsLast = endsInDots(rest);
     std::vector<std::string> numbers;
     for (const QString& word :
          rest.trimmed().chopped(repeatsLast ? 3 : 0).split(QRegularExpression(R"([\s,;]+)"), Qt::SkipEmptyParts)) {
@@ -82,7 +83,31 @@ std::optional<std::string> typedValue(const QString& written, const ValueInfo& i
                           : std::isinf(*real) ? (*real < 0 ? "-Infinity" : "Infinity")
                                               : text("{}", *real));
     }
-    return numbers.empty() ? std::nullopt : std::optional(filled(std::move(numbers), repeatsLast, input));
+    if (numbers.empty()) {
+        return std::nullopt;
+    }
+    if (const Shape full = repeatsLast ? fullShape() : Shape();
+        std::ssize(numbers) <= elementCount(full) && elementCount(full) <= mostRepeated && !full.empty()) {
+        numbers.resize(elementCount(full), std::string(numbers.back()));
+        return nested(numbers, full);
+    }
+    return filled(numbers, input);
+}
+
+}  // namespace
+
+InputChoices withTypedValues(InputChoices choices, const Model& model,
+                             const std::map<const ValueInfo*, QString>& fields) {
+    for (const bool repeats : {false, true}) {
+        for (const auto& [input, written] : fields) {
+            const auto fullShape = [&] { return generatedShape(model, *input, choices.load(model)); };
+            if (const auto json =
+                    endsInDots(written) == repeats ? typedValue(written, *input, fullShape) : std::nullopt) {
+                choices.files[input->name()] = *json;
+            }
+        }
+    }
+    return choices;
 }
 
 }  // namespace graphstep

@@ -1,15 +1,16 @@
 #pragma once
 
 #include <QString>
-#include <optional>
-#include <string>
+#include <map>
 
-#include "core/graph/graph.h"
+#include "executors/inputs/input_choices.h"
 
 namespace graphstep {
 
-/// What the user has typed for an input, as the JSON that feedOne() takes; none if it is a path. Bare numbers fill the
-/// input's shape in order, and a closing "..." repeats the last until it is full. Fails if they cannot fill it.
-[[nodiscard]] std::optional<std::string> typedValue(const QString& written, const ValueInfo& input);
+/// Adds what the user has typed for the inputs to the files of `choices`, as the JSON that feedOne() takes. Paths are
+/// left out. Bare numbers fill an input's shape in order. A closing "..." repeats the last until the input has the size
+/// that the dimensions and the other typed inputs give it. Fails if they cannot fill it.
+[[nodiscard]] InputChoices withTypedValues(InputChoices choices, const Model& model,
+                                           const std::map<const ValueInfo*, QString>& fields);
 
 }  // namespace graphstep

@@ -166,6 +166,10 @@ void ComparePage::connectParts() {
             });
     connect(banner_, &VerdictBanner::pairChosen, this, [this](std::size_t pair) { showPair(pair, Cause::List); });
     connect(inspector_, &PairInspector::weightChosen, this, &ComparePage::showWeight);
+    connect(inspector_, &PairInspector::stepsRequested, this, [this](std::size_t pair) {
+        showPair(pair, Cause::List);
+        tensors_->showHistogram();
+    });
     connect(inspector_, &PairInspector::debugRequested, this, &ComparePage::debug);
     connect(plot_, &ErrorPlot::pairChosen, this, [this](std::size_t pair) { showPair(pair, Cause::List); });
     connect(tabs_, &ReportTabs::pairChosen, this, [this](std::size_t pair) { showPair(pair, Cause::List); });
@@ -358,9 +362,10 @@ void ComparePage::showDetails(const GraphSelection& chosen) {
         }
     };
     inspector_->clear();
-    comparer_.describe(sides, present, [this](const Error& error) {
-        notices_->post("details", {Severity::Warning, sentence(error.what())});
-    });
+    const auto culprit = std::ranges::find(report->culprits, current_, &Culprit::pair);
+    comparer_.describe(
+        sides, current_ && culprit != report->culprits.end() ? culprit->reason : "", present,
+        [this](const Error& error) { notices_->post("details", {Severity::Warning, sentence(error.what())}); });
 }
 
 void ComparePage::showWeight(const PairDetails::WeightRow* weight) {

@@ -140,22 +140,23 @@ void Comparer::visit(std::size_t pair, const std::function<void(const PairView&)
         const TensorPair& shown = report->pairs[pair];
         view.tensors.layout = layoutOf(*shown.a.graph, shown.a.value);
         if (report->b.model) {
-            view.tensors.steps = stepsBehind(*shown.b.graph, shown.b.value, engine->reader(SideB, shown.b.graph));
+            view.tensors.steps = stepsAround(*shown.b.graph, shown.b.value, engine->reader(SideB, shown.b.graph));
         }
         return [present, view] { present(view); };
     };
     queue_.post("visit", read, std::move(failure));
 }
 
-void Comparer::describe(const std::array<SideNodes, 2>& sides, const std::function<void(const PairDetails&)>& present,
-                        WorkQueue::Failure failure) {
-    const auto read = [engine = engine_, report = report_, sides, present]() -> WorkQueue::Reply {
+void Comparer::describe(const std::array<SideNodes, 2>& sides, const std::string& reason,
+                        const std::function<void(const PairDetails&)>& present, WorkQueue::Failure failure) {
+    const auto read = [engine = engine_, report = report_, sides, reason, present]() -> WorkQueue::Reply {
         if (engine->comparison->report() != report) {
             return {};
         }
         return
-            [present, details = readDetails(sides, {engine->reader(SideA, sides[SideA].graph),
-                                                    engine->reader(SideB, sides[SideB].graph)})] { present(details); };
+            [present, details = readDetails(
+                          sides, {engine->reader(SideA, sides[SideA].graph), engine->reader(SideB, sides[SideB].graph)},
+                          reason)] { present(details); };
     };
     queue_.post("details", read, std::move(failure));
 }

@@ -51,8 +51,8 @@ public:
     /// Moves both runs to just after a pair, and reads its tensors. A newer call drops this one.
     void visit(std::size_t pair, const std::function<void(const PairView&)>& present, WorkQueue::Failure failure);
     /// Lines up nodes of the two sides, with the weights that the latest visit() finds. A newer call drops this one.
-    void describe(const std::array<SideNodes, 2>& sides, const std::function<void(const PairDetails&)>& present,
-                  WorkQueue::Failure failure);
+    void describe(const std::array<SideNodes, 2>& sides, const std::string& reason,
+                  const std::function<void(const PairDetails&)>& present, WorkQueue::Failure failure);
     /// Like visit(), for two tensors that are at hand.
     void subtract(const Value& a, const Value& b, const std::function<void(const PairTensors&)>& present,
                   WorkQueue::Failure failure);

@@ -68,11 +68,14 @@ Settings allSettings(const NodeView& view) {
 std::vector<PairDetails::SettingRow> compareSettings(const std::array<std::optional<NodeView>, 2>& views) {
     std::map<std::string, PairDetails::SettingRow> rows;
     const bool areTwins = views[SideA] && views[SideB] && familyOf(views[SideA]->node) == familyOf(views[SideB]->node);
+    const bool areSameDialect = areTwins && views[SideA]->node.dialect == views[SideB]->node.dialect;
     for (const Side side : bothSides) {
         for (const auto& [name, setting] : views[side] ? allSettings(*views[side]) : Settings()) {
             const auto [entry, isNew] = rows.try_emplace(name, PairDetails::SettingRow{name});
             entry->second.values[side] = setting.value;
-            entry->second.state = isNew && areTwins && !setting.isDefault ? State::OneSided : State::Alike;
+            // Another operator has no need to write down a switch that is off.
+            const bool goesUnsaid = setting.isDefault || (!areSameDialect && setting.value == "false");
+            entry->second.state = isNew && areTwins && !goesUnsaid ? State::OneSided : State::Alike;
         }
     }
     for (const SettingDifference& difference :
@@ -186,10 +189,26 @@ Match findMatch(const Operand& own, const std::vector<Operand>& others, const Bl
     return best;
 }
 
-void pairWeights(std::array<std::vector<Operand>, 2> operands, std::vector<Block>& blocks) {
+/// A weight that is blamed for its orientation fits best in the form that B's node does not use.
+Match worstForm(const Operand& own, Match match) {
+    for (const diff::LineUp& form : diff::weightLineUps(own.real.shape(), match.other->real.shape())) {
+        const Tensor linedUp = form.rearranged(match.other->real);
+        if (const Difference difference = measure(own.real, linedUp); difference.relative > match.difference.relative) {
+            match = {match.other, linedUp, !form.permutation.empty(), difference};
+        }
+    }
+    return match;
+}
+
+void pairWeights(std::array<std::vector<Operand>, 2> operands, std::vector<Block>& blocks, const std::string& reason) {
+    const auto says = [&](const std::string& words) { return reason.find(words) != std::string::npos; };
     for (const Operand& own : operands[SideA]) {
         PairDetails::WeightRow row{own.role, {own.info}, {own.description}, {own.real}};
-        if (const Match match = findMatch(own, operands[SideB], blocks[own.block]); match.other != nullptr) {
+        row.isBlamed = says('\'' + own.info->name() + '\'');
+        if (Match match = findMatch(own, operands[SideB], blocks[own.block]); match.other != nullptr) {
+            if (row.isBlamed && says("is transposed")) {
+                match = worstForm(own, match);
+            }
             row.infos[SideB] = match.other->info;
             row.descriptions[SideB] = match.other->description;
             row.tensors[SideB] = match.linedUp;
@@ -209,7 +228,8 @@ void pairWeights(std::array<std::vector<Operand>, 2> operands, std::vector<Block
 
 }  // namespace
 
-PairDetails readDetails(const std::array<SideNodes, 2>& sides, const std::array<ValueReader, 2>& readers) {
+PairDetails readDetails(const std::array<SideNodes, 2>& sides, const std::array<ValueReader, 2>& readers,
+                        const std::string& reason) {
     PairDetails details{lineUpNodes(sides)};
     std::array<std::vector<Role>, 2> roles;
     for (const Side side : bothSides) {
@@ -227,7 +247,7 @@ PairDetails readDetails(const std::array<SideNodes, 2>& sides, const std::array<
         }
         block.settings = compareSettings(views);
     }
-    pairWeights(std::move(operands), details.blocks);
+    pairWeights(std::move(operands), details.blocks, reason);
     return details;
 }
 

@@ -14,7 +14,8 @@ struct SideNodes {
 };
 
 /// Lines up the nodes of A and B, and compares their settings and weights. It loads the weights, so it is for a working
-/// thread. Honours a CancellationScope.
-[[nodiscard]] PairDetails readDetails(const std::array<SideNodes, 2>& sides, const std::array<ValueReader, 2>& readers);
+/// thread. `reason` is why they are blamed, if they are. Honours a CancellationScope.
+[[nodiscard]] PairDetails readDetails(const std::array<SideNodes, 2>& sides, const std::array<ValueReader, 2>& readers,
+                                      const std::string& reason);
 
 }  // namespace graphstep

@@ -80,6 +80,17 @@ private slots:
         VERIFY_HOLDS(outcome, expected);
     }
 
+    void typedValuesSizeTheOtherInputs() {
+        WindowDriver ui;
+        ui.openGraph("g (int64[b,n] mask, int64[b,n] ids, int64[b,n] types) => (int64[b,n] y) { y = Mul (ids, mask) }");
+        ui.press("Ctrl+I");
+        ui.find<QLineEdit>("file:ids").setText("101 7592 102");
+        ui.find<QLineEdit>("file:mask").setText("1...");
+        QCOMPARE(ui.find<QLineEdit>("shape:types").placeholderText(), "[1,3]");
+        ui.click("Use These Inputs");
+        QCOMPARE(valueOf(ui, "mask"), "i64[1,3] {1, 1, 1}");
+    }
+
     void anErrorGoesOnceItIsMended() {
         WindowDriver ui;
         ui.openGraph(leak("x", "0.5"));
