@@ -35,7 +35,12 @@ void multiplyDense(GemmSize size, Matrix<T> a, Matrix<T> b, Sums<T> c) {
             return packColumns(panel, b.data, b.stride * sizeof(T), size.depth * sizeof(T));
         }
         packRows(panel, nullptr, [b, columns = size.columns](std::int64_t k) {
-            return readerOf(b.data + k * b.stride, b.data + k * b.stride + columns);
+            const T* row = b.data + k * b.stride;
+            return [=, read = readerOf(row, row + columns)](std::int64_t offset) {
+                // Rows lie too far apart for the processor to foresee the next panel.
+                __builtin_prefetch(row + std::min(offset + Panel<T>::capacity, columns - 1), 0, 2);
+                return read(offset);
+            };
         });
     });
 }
