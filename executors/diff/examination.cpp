@@ -7,6 +7,7 @@
 #include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "core/graph/unread.h"
+#include "executors/diff/dumped_outputs.h"
 #include "executors/diff/explain/diagnosis.h"
 #include "executors/diff/judge.h"
 #include "executors/diff/sides/dump_recording.h"
@@ -401,6 +402,7 @@ void Examination::compareWithDump(Feeds feeds) {
         judgeBySummaries(a.pass(), other, findings);
     }
     mergeEngineCheck(report(), check, true);
+    checkDumpedOutputs(dump, model.graph, brief_, job_.options.isReversed, findings);
 
     std::set<std::string> unused;
     std::ranges::for_each(dump.dump().entries, [&](const auto& entry) { unused.insert(entry.first); });

@@ -44,6 +44,23 @@ def test_a_sound_int8_model_matches_a_float_dump(tmp_path, form):
         assert "lossy" in report("diff", a, b, *feed(tmp_path, x=X))["summary"]
 
 
+def test_a_numbered_output_of_a_dump_as_a_must_be_an_output_of_b(tmp_path):
+    path = dump(tmp_path, network(), {"y": "output_0", "r": "output_1"})
+    sides = path, save(tmp_path, network()), *feed(tmp_path, x=X)
+    result = report("diff", *sides, code=1)
+    assert (result["cause"], result["culprit"]["a"]) == ("interface", ["output_1"])
+    assert report("diff", *sides, "--outputs", "y")["verdict"] == "match"
+
+
+def test_an_output_that_a_dump_lacks_is_named(tmp_path):
+    model = save(tmp_path, "g (float[3] x) => (float[3] y, float[3] z) { y = Relu(x) z = Neg(x) }")
+    x = np.float32([1, -2, 3])
+    np.savez(tmp_path / "named.npz", x=x, y=np.maximum(x, 0))
+    assert "does not hold these outputs: z" in report("diff", model, tmp_path / "named.npz")["summary"]
+    np.savez(tmp_path / "numbered.npz", input_0=x, output_0=np.maximum(x, 0))
+    assert "B lacks the output 'z'" in report("diff", model, tmp_path / "numbered.npz", code=1)["summary"]
+
+
 def test_a_dump_pairs_by_value_and_by_module_path(tmp_path):
     scoped = network(("[conv2]", '["/block/block.0/conv/Conv"]'))
     faulty = network(w2=np.ones((8, 8, 3, 3), np.float32))
