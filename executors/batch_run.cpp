@@ -5,6 +5,7 @@
 
 #include "core/base/parallel.h"
 #include "core/base/text.h"
+#include "core/platform/strings.h"
 #include "core/trace/tensor_keys.h"
 #include "executors/debugger/machine.h"
 #include "executors/debugger/stop_rules.h"
@@ -15,17 +16,40 @@
 namespace graphstep {
 namespace {
 
+bool isChosen(const std::vector<std::string>& filter, const Graph& graph, const ValueInfo& info) {
+    return std::ranges::any_of(info.names, [&](const std::string& name) { return passesFilter(filter, name); }) ||
+           (info.producer != noNode && passesFilter(filter, graph.nodes[info.producer].name));
+}
+
+void requireChosenTensor(const Model& model, const std::string& pattern) {
+    std::vector<std::string> names;
+    for (const Graph* graph : allGraphs(model.graph)) {
+        for (const ValueInfo& info : graph->values) {
+            if (info.producer != noNode || !info.weight) {
+                if (isChosen({pattern}, *graph, info)) {
+                    return;
+                }
+                names.push_back(info.name());
+            }
+        }
+    }
+    fail(ErrorKind::InvalidInput, "no input, computed tensor or node matches '{}'{}", pattern,
+         suggestion(pattern, names));
+}
+
 /// The files that a run writes as it goes.
 class Recorder {
 public:
-    Recorder(const Model& model, const BoundInputs& inputs, const BatchOptions& options) {
+    Recorder(const Model& model, const BoundInputs& inputs, const BatchOptions& options)
+        : filter_(options.tensorFilter) {
+        std::ranges::for_each(filter_, [&](const std::string& pattern) { requireChosenTensor(model, pattern); });
         if (!options.tracePath.empty()) {
             trace_.emplace(options.tracePath, options.trace, model, namedInputs(model, inputs), inputs.synthetic);
         }
         if (!options.tensorsPath.empty()) {
             tensors_.emplace(options.tensorsPath);
             for (const auto& [info, value] : inputs.values) {
-                save(*info, {}, value);
+                save(model.graph, *info, {}, value);
             }
         }
         for (const ValueInfo& info : model.graph.values) {
@@ -41,7 +65,7 @@ public:
         }
         for (std::size_t i = 0; tensors_ && i < step.outputs.size(); ++i) {
             if (step.outputs[i]) {
-                save(step.graph().value(step.node().outputs[i]), step.position.activation->frames(),
+                save(step.graph(), step.graph().value(step.node().outputs[i]), step.position.activation->frames(),
                      cache.get(step.outputs[i].get()));
             }
         }
@@ -57,7 +81,10 @@ public:
     }
 
 private:
-    void save(const ValueInfo& info, const std::vector<FrameRecord>& frames, const Value& value) {
+    void save(const Graph& graph, const ValueInfo& info, const std::vector<FrameRecord>& frames, const Value& value) {
+        if (!isChosen(filter_, graph, info)) {
+            return;
+        }
         for (const std::string& name : info.names) {
             // A plain name always means the main graph's tensor, even if a body computes a namesake first.
             if (!frames.empty() && mainNames_.contains(name)) {
@@ -68,6 +95,7 @@ private:
         }
     }
 
+    std::vector<std::string> filter_;
     std::optional<TraceWriter> trace_;
     std::optional<arrays::NpzWriter> tensors_;
     std::set<std::string> mainNames_;

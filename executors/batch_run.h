@@ -14,7 +14,8 @@ struct BatchOptions {
     std::vector<Breakpoint> breakpoints;  ///< The run ends at the first that is hit.
     std::string tracePath;
     TraceOptions trace;
-    std::string tensorsPath;  ///< A .npz for the inputs and every node's outputs.
+    std::string tensorsPath;                ///< A .npz for the inputs and every node's outputs.
+    std::vector<std::string> tensorFilter;  ///< Patterns for the names of those tensors, or of their nodes.
     /// Outputs of unsupported operators, by tensor name.
     std::map<std::string, Value> supplied;
     std::uint64_t seed = 0;

@@ -119,6 +119,10 @@ public:
     }
 
     void addJson(CLI::App& command) { command.add_flag("--json", arguments_.json, "Print one JSON value"); }
+    void addProgress(CLI::App& command) {
+        command.add_flag("--progress-lines", arguments_.hasProgressLines,
+                         "Report to a program: 'progress: 0.25 STAGE' on standard error");
+    }
     void addLenient(CLI::App& command) {
         command.add_flag("--lenient", arguments_.lenient,
                          "Run as if what graphstep does not read were not there. Numbers may then be wrong");
@@ -133,14 +137,20 @@ void addRun(Commands& commands, Arguments& arguments) {
     CLI::App& command = commands.addForModel("run", run, "Execute a model, on the reference executor or a real engine",
                                              "model.onnx --inputs in.npz --trace trace.json --break-on nan");
     commands.addJson(command);
+    commands.addProgress(command);
     addEngine(command, "--engine", arguments.engine, "the model");
     addEngineSettings(command, arguments);
     command
         .add_option("--save-outputs", arguments.saveOutputs,
                     "Write the outputs to a .npz, or to DIR/ as ONNX output_N.pb")
         ->option_text("F.npz|DIR/");
-    command.add_option("--save-tensors", arguments.saveTensors, "Write the inputs and every node's outputs")
-        ->option_text("F.npz");
+    CLI::Option* tensors =
+        command.add_option("--save-tensors", arguments.saveTensors, "Write the inputs and every node's outputs")
+            ->option_text("F.npz");
+    addRepeated(command, "--only", arguments.tensorFilter,
+                "Save only tensors that match, or whose node does, such as '*/Softmax*'")
+        ->option_text("PATTERN")
+        ->needs(tensors);
     addRepeated(command, "--break-on", arguments.breakOn,
                 "End with code 1 at nan, inf, or any breakpoint such as 'absmax > 65504'")
         ->option_text("WHAT");
@@ -179,6 +189,7 @@ void addDiff(Commands& commands, Arguments& arguments) {
         ->required()
         ->option_text(" ");
     commands.addJson(command);
+    commands.addProgress(command);
     command.add_flag("-v,--verbose", arguments.verbose, "List every pair, unchecked tensor and changed node");
     command.add_option("--html", arguments.html, "Write a self-contained report")->option_text("F.html");
     command.add_option("--map", arguments.map, "Pairs to trust first: {\"tensor of A\": \"tensor of B\"}")
@@ -328,6 +339,9 @@ std::optional<ExitCode> parseArguments(int argc, char** argv, Arguments& argumen
     requirePlainNumbers(app);
     app.add_option("FILE", arguments.model, "A model or a trace to open in the window")->option_text(" ");
     app.add_option("FILE_B", arguments.other, "A second one, to compare with the first")->option_text(" ");
+    app.add_option("--inputs", arguments.feeds.inputs, "Inputs for the window, as for run")->option_text("PATH");
+    addSamples(app, arguments);
+    app.add_option("--map", arguments.map, "Pairs for the window's comparison, as for diff")->option_text("F.json");
     app.footer("Exit codes: 0 done, 1 a finding, 2 could not do the job, 3 diff is inconclusive.");
     arguments.command = openWindow;
     try {

@@ -32,6 +32,7 @@ struct Arguments {
     std::string other;  ///< The second file of diff, or of check --against.
     FeedArguments feeds;
     bool json = false;
+    bool hasProgressLines = false;
     std::string output;
 
     std::string engine = "reference";
@@ -40,6 +41,7 @@ struct Arguments {
     std::vector<std::string> engineOptions;
     std::string saveOutputs;
     std::string saveTensors;
+    std::vector<std::string> tensorFilter;
     std::string tracePath;
     TraceOptions trace;
     std::vector<std::string> breakOn;

@@ -14,6 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 
 bool isOutputTaken = false;
+bool isProgressInLines = false;
 
 void write(std::FILE* stream, const std::string& bytes) {
     std::fwrite(bytes.data(), 1, bytes.size(), stream);
@@ -109,9 +110,10 @@ std::string figuresOf(const ValueSummary& summary) {
     return join(figures, "  ");
 }
 
-Progress::Progress() : nextDraw_(std::chrono::steady_clock::now() + 300ms), isTerminal_(isTerminal(stderr)) {
+Progress::Progress()
+    : nextDraw_(std::chrono::steady_clock::now() + 300ms), isShown_(isProgressInLines || isTerminal(stderr)) {
     pauseOnInterrupt(&control_.pause);
-    if (isTerminal_) {
+    if (isShown_) {
         control_.onStep = [this](const Node& node, double fraction) { show(node.name, fraction); };
     }
 }
@@ -123,12 +125,20 @@ Progress::~Progress() {
     }
 }
 
+void Progress::useLines() {
+    isProgressInLines = true;
+}
+
 void Progress::show(std::string_view label, double fraction) {
     const auto now = std::chrono::steady_clock::now();
-    if (!isTerminal_ || now < nextDraw_) {
+    if (!isShown_ || now < nextDraw_) {
         return;
     }
     nextDraw_ = now + 80ms;
+    if (isProgressInLines) {
+        write(stderr, text("progress: {:.3f} {}\n", fraction, printable(label)));
+        return;
+    }
     isDrawn_ = true;
     constexpr int cells = 24;
     const std::string line = text("[{:-<{}}] {:3.0f}% {}", std::string(std::size_t(fraction * cells), '#'), cells,

@@ -41,13 +41,16 @@ public:
     Progress& operator=(const Progress&) = delete;
     ~Progress();
 
+    /// From now on progress is written as lines for another program to read, whatever standard error is.
+    static void useLines();
+
     [[nodiscard]] RunControl* control() { return &control_; }
     void show(std::string_view label, double fraction);
 
 private:
     RunControl control_;
     std::chrono::steady_clock::time_point nextDraw_;
-    bool isTerminal_;
+    bool isShown_;
     bool isDrawn_ = false;
 };
 

@@ -17,6 +17,12 @@ std::string asOperand(const std::string& path) {
     return path.starts_with('-') && path != "-" ? "./" + path : path;
 }
 
+void addPath(std::vector<std::string>& words, const std::string& flag, const std::string& path) {
+    if (!path.empty()) {
+        words.insert(words.end(), {flag, asOperand(path)});
+    }
+}
+
 }  // namespace
 
 ExitCode render(const Arguments& arguments) {
@@ -27,9 +33,7 @@ ExitCode render(const Arguments& arguments) {
     if (!arguments.theme.empty()) {
         words.insert(words.end(), {"--theme", arguments.theme});
     }
-    if (!arguments.feeds.weights.empty()) {
-        words.insert(words.end(), {"--weights", asOperand(arguments.feeds.weights)});
-    }
+    addPath(words, "--weights", arguments.feeds.weights);
     if (!arguments.feeds.signature.empty()) {
         words.push_back("--signature=" + arguments.feeds.signature);
     }
@@ -43,9 +47,12 @@ ExitCode openWindow(const Arguments& arguments) {
         fail(ErrorKind::InvalidInput,
              "there is no display for the window; 'graphstep --help' lists the commands that need none");
     }
-    std::vector<std::string> files{asOperand(arguments.model), asOperand(arguments.other)};
-    std::erase(files, "");
-    becomeWindowProgram(std::move(files));
+    std::vector<std::string> words{asOperand(arguments.model), asOperand(arguments.other)};
+    std::erase(words, "");
+    addPath(words, "--inputs", arguments.feeds.inputs);
+    addPath(words, "--samples", arguments.samples);
+    addPath(words, "--map", arguments.map);
+    becomeWindowProgram(std::move(words));
 }
 
 }  // namespace graphstep::cli

@@ -21,6 +21,9 @@ int main(int argc, char** argv) {
         setThreadCount(arguments.feeds.threads);
         keepFreedMemory();
         surviveFileQuota();
+        if (arguments.hasProgressLines) {
+            cli::Progress::useLines();
+        }
         if (std::ranges::any_of(std::array{arguments.saveOutputs, arguments.saveTensors, arguments.tracePath,
                                            arguments.html, arguments.saveInputs},
                                 isStandardOutput)) {

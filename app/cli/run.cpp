@@ -70,6 +70,7 @@ BatchOptions optionsOf(const Model& model, const Arguments& arguments) {
     BatchOptions options{.tracePath = arguments.tracePath,
                          .trace = arguments.trace,
                          .tensorsPath = arguments.saveTensors,
+                         .tensorFilter = arguments.tensorFilter,
                          .seed = arguments.feeds.seed};
     for (const std::string& rule : arguments.breakOn) {
         const Breakpoint& breakpoint = options.breakpoints.emplace_back(parseBreakpoint(rule));

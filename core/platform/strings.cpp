@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <iconv.h>
 
+#include <algorithm>
 #include <clocale>
 #include <cstdlib>
 #include <cwctype>
@@ -70,8 +71,10 @@ std::string unicodeUpperCase(std::string_view word) {
     return withEachCharacter(word, std::towupper);
 }
 
-bool matchesWildcards(const std::string& pattern, const std::string& name) {
-    return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+bool passesFilter(const std::vector<std::string>& patterns, const std::string& name) {
+    return patterns.empty() || std::ranges::any_of(patterns, [&](const std::string& pattern) {
+               return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+           });
 }
 
 }  // namespace graphstep

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace graphstep {
 
@@ -12,7 +13,7 @@ namespace graphstep {
 [[nodiscard]] std::string unicodeLowerCase(std::string_view word);
 [[nodiscard]] std::string unicodeUpperCase(std::string_view word);
 
-/// `pattern` has a shell's wildcards: *, ? and [...].
-[[nodiscard]] bool matchesWildcards(const std::string& pattern, const std::string& name);
+/// Whether `name` is one of `patterns`, or matches one with a shell's wildcards. With no patterns, every name passes.
+[[nodiscard]] bool passesFilter(const std::vector<std::string>& patterns, const std::string& name);
 
 }  // namespace graphstep

@@ -13,12 +13,6 @@
 namespace graphstep {
 namespace {
 
-bool matchesAny(const std::vector<std::string>& patterns, const std::string& name) {
-    return patterns.empty() || std::ranges::any_of(patterns, [&](const std::string& pattern) {
-               return pattern == name || matchesWildcards(pattern, name);
-           });
-}
-
 Json stepToJson(const StepRecord& step) {
     Json json;
     json["node"] = step.node;
@@ -98,7 +92,7 @@ TraceWriter::TraceWriter(const std::string& path, TraceOptions options, const Mo
 }
 
 bool TraceWriter::keeps(const Node& node) const {
-    return matchesAny(options_.nodes, node.name) && matchesAny(options_.ops, node.op);
+    return passesFilter(options_.nodes, node.name) && passesFilter(options_.ops, node.op);
 }
 
 void TraceWriter::add(const StepRecord& step, const Values& values) {

@@ -122,6 +122,13 @@ std::string rememberedLibrary(EngineKind kind) {
     return readSettings().value(name(kind), "");
 }
 
+std::string libraryOf(const Engine& engine) {
+    const std::string named = engine.library.empty() ? rememberedLibrary(engine.kind) : engine.library;
+    const char* const beside =
+        std::getenv(engine.kind == EngineKind::OpenVino ? "GRAPHSTEP_OPENVINO" : "GRAPHSTEP_ONNXRUNTIME");
+    return named.empty() && beside != nullptr ? beside : named;
+}
+
 void rememberLibrary(EngineKind kind, const std::string& library) {
     Json settings = readSettings();
     settings[name(kind)] = library;

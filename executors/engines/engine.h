@@ -24,7 +24,7 @@ inline constexpr std::array allEngines{EngineKind::Reference, EngineKind::OnnxRu
 /// What executes a model.
 struct Engine {
     EngineKind kind = EngineKind::Reference;
-    std::string library;              ///< A shared library or its folder. Empty for rememberedLibrary().
+    std::string library;              ///< A shared library or its folder. See libraryOf().
     std::chrono::seconds limit{300};  ///< One run that takes longer counts as a hang.
     int threads = 0;                  ///< 0 leaves it to the engine.
     DType precision = DType::F32;     ///< In which it is to compute what the model declares as f32.
@@ -40,7 +40,9 @@ struct Engine {
 /// allowed.
 bool applyOption(Engine& engine, std::string_view option);
 
-/// The user's own build of an engine. Empty if they have named none; then the loader's search path is used.
+/// The engine's own library, else the remembered one, else the environment's. Empty for the loader's search path.
+[[nodiscard]] std::string libraryOf(const Engine& engine);
+/// The user's own build of an engine. Empty if they have named none.
 [[nodiscard]] std::string rememberedLibrary(EngineKind kind);
 void rememberLibrary(EngineKind kind, const std::string& library);
 /// The file that holds that setting, for the window and the command line alike.

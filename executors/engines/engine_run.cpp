@@ -276,7 +276,7 @@ std::vector<EngineRun> runEngineOnEach(const Engine& engine, const Model& model,
         fetched.insert(fetched.end(), exposed.begin(), exposed.end());
     }
 
-    const std::string library = engine.library.empty() ? rememberedLibrary(engine.kind) : engine.library;
+    const std::string library = libraryOf(engine);
     Message request{{"engine", name(engine.kind)}, {"library", library.empty() ? "" : fs::absolute(library).string()},
                     {"threads", engine.threads},   {"precision", name(engine.precision)},
                     {"options", engine.options},   {"later_inputs", Message::array()},
