@@ -61,28 +61,6 @@ def encoder(layers=6, width=768, heads=12, tokens=128):
     return op.finish([1, tokens, width], [1, tokens, width])
 
 
-def resnet50():
-    op = Builder()
-
-    def conv(x, inputs, outputs, size, stride=1, gain=1.0):
-        weight = op.random(outputs, inputs, size, size, scale=(2 / (inputs * size * size)) ** 0.5)
-        x = op("Conv", x, weight, pads=[size // 2] * 4, strides=[stride] * 2)
-        statistics = op.random(outputs), op.random(outputs), op.random(outputs, mean=1)
-        return op("BatchNormalization", x, op.random(outputs, scale=gain / 10, mean=gain), *statistics)
-
-    x = op("MaxPool", op("Relu", conv("x", 3, 64, 7, 2)), kernel_shape=[3, 3], pads=[1] * 4, strides=[2, 2])
-    channels = 64
-    for narrow, blocks in ((64, 3), (128, 4), (256, 6), (512, 3)):
-        for block in range(blocks):
-            stride = 2 if block == 0 and narrow > 64 else 1
-            h = op("Relu", conv(op("Relu", conv(x, channels, narrow, 1)), narrow, narrow, 3, stride))
-            h = conv(h, narrow, 4 * narrow, 1, gain=0.2)
-            x = op("Relu", op("Add", h, conv(x, channels, 4 * narrow, 1, stride) if block == 0 else x))
-            channels = 4 * narrow
-    op("Gemm", op("Flatten", op("GlobalAveragePool", x)), op.random(1000, 2048, scale=0.02), op.random(1000), transB=1)
-    return op.finish([1, 3, 224, 224], [1, 1000])
-
-
 def oversized(folder, layers=36, width=4096):
     """2.4 GB of matrices in one external file, which is written a matrix at a time."""
     op, x = Builder(), "x"

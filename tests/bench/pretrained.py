@@ -7,6 +7,7 @@ from io import StringIO
 from pathlib import Path
 
 import numpy as np
+
 from campaign.conversions import CONVERSIONS
 from campaign.models import Model, models
 

@@ -13,14 +13,13 @@ from pathlib import Path
 
 import networks
 import numpy as np
-import onnx
 import onnxruntime
-from onnxruntime.quantization import CalibrationDataReader, QuantFormat, quantize_static
-from onnxruntime.transformers.float16 import convert_float_to_float16
+import pretrained
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 HERE = Path(__file__).parent
 PROGRAM = HERE.parents[1] / "build/release/bin/graphstep"
-CORPUS = HERE.parents[2] / "shared/corpus/onnx"
+TFLITE = HERE.parents[2] / "shared/corpus/tflite"
 THREADS = 2
 
 
@@ -44,7 +43,7 @@ def median(*command, stdin=""):
 
 def show(label, ours, peer, unit, bar=None):
     verdict = "" if bar is None else f"bar {bar:<4} {'met' if ours / peer <= bar else 'MISSED'}"
-    print(f"{label:<60}{ours:9.4g} /{peer:9.4g} {unit:<3}= {ours / peer:6.3f}  {verdict}", flush=True)
+    print(f"{label:<66}{ours:9.4g} /{peer:9.4g} {unit:<3}= {ours / peer:6.3f}  {verdict}", flush=True)
 
 
 def saved(folder, name, model, inputs):
@@ -53,69 +52,102 @@ def saved(folder, name, model, inputs):
     return [folder / f"{name}.onnx", "--inputs", folder / f"{name}.npz"]
 
 
-def traced_steps(folder, files, threads):
+def traced_steps(folder, files, threads=THREADS):
     once(PROGRAM, "run", *files, "--threads", threads, "--trace", folder / "trace.json")
     return json.loads((folder / "trace.json").read_text())["steps"]
 
 
-def operator_time(folder, name, files, bar=None):
-    runs = [traced_steps(folder, files, threads) for threads in (1, THREADS, THREADS, THREADS)]
+def operator_time(folder, files):
+    runs = [traced_steps(folder, files, threads) for threads in (1, *[THREADS] * 5)]
     hashes = [[output["hash"] for step in steps for output in step["outputs"]] for steps in runs]
-    assert hashes[0] == hashes[1], f"{name} depends on the number of threads"
-    ours = statistics.median(sum(step["duration_us"] for step in steps) for steps in runs[1:]) / 1e3
+    assert hashes[0] == hashes[1], f"{files[0]} depends on the number of threads"
+    return statistics.median(sum(step["duration_us"] for step in steps) for steps in runs[1:]) / 1e3
+
+
+def milliseconds(run):
+    return statistics.median(timeit.repeat(run, number=1, repeat=9)) * 1e3
+
+
+def onnxruntime_time(files):
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads, options.log_severity_level = THREADS, 3
     session, inputs = onnxruntime.InferenceSession(files[0], options), dict(np.load(files[2]))
-    peer = statistics.median(timeit.repeat(lambda: session.run(None, inputs), number=1, repeat=7)) * 1e3
-    show(f"{name}: operators / ONNX Runtime unoptimised", ours, peer, "ms", bar)
+    return milliseconds(lambda: session.run(None, inputs))
+
+
+def litert_time(files, kernels):
+    interpreter = Interpreter(str(files[0]), num_threads=THREADS, experimental_op_resolver_type=kernels)
+    interpreter.allocate_tensors()
+    inputs = np.load(files[2])
+    for detail in interpreter.get_input_details():
+        interpreter.set_tensor(detail["index"], inputs[detail["name"]])
+    return milliseconds(interpreter.invoke)
+
+
+def operators(folder):
+    def against_onnxruntime(name, bar=None):
+        files = pretrained.files(name)
+        ours, peer = operator_time(folder, files), onnxruntime_time(files)
+        show(f"{name}: operators / ONNX Runtime unoptimised", ours, peer, "ms", bar)
+        return ours / peer
+
+    for name in ("smollm2-ort-int4", "resnet18-ort-qoperator", "minilm-ort-dynamic", "minilm-ort-int4"):
+        against_onnxruntime(name, 1.5)
+    against_onnxruntime("resnet18-ort-qdq-channel", 1)
+    against_onnxruntime("whisper", 1.1)
+    ratios = [against_onnxruntime(name) for name in ("resnet18", "mobilenetv3", "efficientnet", "minilm", "smollm2")]
+    show("The last five: geometric mean", statistics.geometric_mean(ratios), 1, "", 1)
+    for case in (TFLITE / name for name in ("deeplab-uint8", "resnet8-int8") if TFLITE.exists()):
+        files = [case / "model.tflite", "--inputs", case / "inputs.npz"]
+        ours, optimised = operator_time(folder, files), OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+        show(f"{case.name}: operators / LiteRT optimised", ours, litert_time(files, optimised), "ms", 2)
+        show(f"{case.name}: operators / XNNPACK", ours, litert_time(files, OpResolverType.AUTO), "ms")
 
 
 def tracing(folder):
-    for name, make, bar in (("encoder", networks.encoder, 1.5), ("ResNet-50", networks.resnet50, 2)):
-        files = saved(folder, name, *make())
-        operator_time(folder, name, files, bar)
+    for name in ("resnet18", "minilm"):
+        files = pretrained.files(name)
         ours = median(PROGRAM, "run", *files, "--threads", THREADS, "--trace", folder / "trace.json")
         peer = median(sys.executable, HERE / "summarise_tensors.py", files[0], files[2], THREADS)
         show(f"{name}: traced run / script, time", ours.seconds, peer.seconds, "s", 0.4)
         show(f"{name}: traced run / script, memory", ours.megabytes, peer.megabytes, "MB", 0.5)
 
 
-class Calibration(CalibrationDataReader):
-    def __init__(self, inputs):
-        self.left = [inputs]
-
-    def get_next(self):
-        return self.left.pop() if self.left else None
-
-
-def types(folder):
-    model, inputs = networks.resnet50()
-    files = saved(folder, "float", model, inputs)
-    half = convert_float_to_float16(model, keep_io_types=True)
-    operator_time(folder, "ResNet-50 float16", saved(folder, "half", half, inputs))
-    for form in (QuantFormat.QOperator, QuantFormat.QDQ):
-        quantize_static(files[0], folder / "int8.onnx", Calibration(inputs), quant_format=form)
-        operator_time(folder, f"ResNet-50 int8 {form}", [folder / "int8.onnx", *files[1:]])
-    for case in sorted([*CORPUS.glob("*int8"), *CORPUS.glob("*fp16")]):
-        operator_time(folder, case.name, [case / "model.onnx", "--inputs", case / "inputs.npz"])
+def samples(folder):
+    few, more = 8, 100
+    for name in ("resnet18-ort-qdq-channel", "minilm-ort-dynamic"):
+        a, b = pretrained.files(name.partition("-")[0]), pretrained.files(name)
+        seconds = []
+        for count in (few, few + more):
+            np.savez(folder / "stack.npz", **{key: np.stack([one] * count) for key, one in np.load(a[2]).items()})
+            stack = ["--samples", folder / "stack.npz", "--threads", THREADS]
+            seconds.append(median(PROGRAM, "diff", a[0], b[0], *stack).seconds)
+        both = operator_time(folder, a) + operator_time(folder, b)
+        show(f"{name}: a further sample / operators", (seconds[1] - seconds[0]) / more * 1e3, both, "ms", 1.3)
 
 
 def diff(folder):
-    model, inputs = networks.resnet50()
-    files = saved(folder, "float", model, inputs)
-    half = folder / "half.onnx"
-    onnx.save(convert_float_to_float16(model, keep_io_types=True), half)
-    ours = median(PROGRAM, "diff", files[0], half, *files[1:], "--threads", THREADS)
+    a, b = pretrained.files("resnet18"), pretrained.files("resnet18-ort-float16")
+    ours = median(PROGRAM, "diff", a[0], *b, "--threads", THREADS)
     assert ours.output.startswith("match"), ours.output
+    polygraphy = [Path(sys.executable).with_name("polygraphy"), "run"]
     every_tensor = ["--onnxrt", "--onnx-outputs", "mark", "all"]
     fed, results = folder / "inputs.json", folder / "outputs.json"
-    first = median("polygraphy", "run", files[0], *every_tensor, "--save-inputs", fed, "--save-outputs", results)
-    second = median("polygraphy", "run", half, *every_tensor, "--load-inputs", fed, "--load-outputs", results)
+    shape = ["--input-shapes", "x:[2,3,224,224]"]
+    first = median(*polygraphy, a[0], *every_tensor, *shape, "--save-inputs", fed, "--save-outputs", results)
+    second = median(*polygraphy, b[0], *every_tensor, "--load-inputs", fed, "--load-outputs", results)
     assert "Comparing Output" in second.output, second.output
-    label = "ResNet-50 against float16: diff / Polygraphy"
+    label = "resnet18-ort-float16: diff / Polygraphy"
     show(f"{label}, time", ours.seconds, first.seconds + second.seconds, "s", 0.2)
     show(f"{label}, memory", ours.megabytes, max(first.megabytes, second.megabytes), "MB", 0.5)
+
+    a, b = pretrained.files("smollm2"), pretrained.files("smollm2-openvino-f32")
+    ours = median(PROGRAM, "diff", a[0], *b, "--threads", THREADS)
+    assert ours.output.startswith("match"), ours.output
+    plain = sum(median(PROGRAM, "run", *files, "--threads", THREADS).seconds for files in (a, b))
+    show("smollm2-openvino-f32: diff / two plain runs", ours.seconds, plain, "s", 2.5)
+    show("smollm2-openvino-f32: memory of the diff / 1 GB", ours.megabytes, 1024, "MB", 1)
 
 
 def large(folder):
@@ -144,7 +176,7 @@ def scaling(folder):
 
 
 def main():
-    known = {measure.__name__: measure for measure in (tracing, types, diff, large, scaling)}
+    known = {measure.__name__: measure for measure in (operators, tracing, samples, diff, large, scaling)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(known)}; all by default")
     for name in parser.parse_args().names or known:
