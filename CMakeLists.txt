@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.28)
-project(graphstep VERSION 0.1.0 DESCRIPTION "A debugger for neural-network graphs" LANGUAGES CXX)
+project(graphstep VERSION 0.2.0 DESCRIPTION "A debugger for neural-network graphs" LANGUAGES CXX)
 
 option(GRAPHSTEP_WARNINGS_AS_ERRORS "Fail the build on a warning in the product's sources" OFF)
 set(GRAPHSTEP_SANITIZER "" CACHE STRING "address or thread, as the presets sanitize and tsan set it")

@@ -25,7 +25,10 @@ foreach(library IN LISTS libraries)
     if(NOT is_from_environment)
         message(FATAL_ERROR "${library} is needed, but is no part of ${environment}")
     endif()
-    file(INSTALL "${library}" DESTINATION "${bundle}" FOLLOW_SYMLINK_CHAIN)
+    # A wheel cannot hold links, so each library takes the name that the loader asks for.
+    file(REAL_PATH "${library}" content)
+    cmake_path(GET library FILENAME name)
+    file(INSTALL "${content}" DESTINATION "${bundle}" RENAME "${name}")
 endforeach()
 
 # core/platform/process.cpp points the libraries at these.

@@ -13,5 +13,6 @@ dependencies:
   - pytest
   - ruff
   - mypy
+  - hatchling>=1.27
   - graphviz
   - time
