@@ -1,20 +1,18 @@
 """Rewrites the operator table at the end of docs/operators.md from `graphstep ops --json`."""
 
-import argparse
 import json
-import os
 import subprocess
 import textwrap
 from collections import defaultdict
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from checkout import PROGRAM, ROOT
+
 PAGE = ROOT / "docs/operators.md"
 MARKER = "<!-- tools/operator_table.py writes the rest of this page. -->"
 
 
-def table(program: str) -> str:
-    formats = json.loads(subprocess.run([program, "ops", "--json"], check=True, capture_output=True).stdout)
+def table() -> str:
+    formats = json.loads(subprocess.run([PROGRAM, "ops", "--json"], check=True, capture_output=True).stdout)
     lines = []
     for format_name, operators in formats.items():
         domains = defaultdict(list)
@@ -31,11 +29,8 @@ def table(program: str) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--program", default=os.environ.get("GRAPHSTEP", ROOT / "build/release/bin/graphstep"))
-    arguments = parser.parse_args()
     text = PAGE.read_text()
-    PAGE.write_text(text[: text.index(MARKER)] + MARKER + "\n" + table(arguments.program))
+    PAGE.write_text(text[: text.index(MARKER)] + MARKER + "\n" + table())
 
 
 if __name__ == "__main__":

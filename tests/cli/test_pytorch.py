@@ -71,7 +71,7 @@ def test_an_archive_that_was_compressed_again_still_runs(tmp_path: Path, name: s
 
 
 def test_every_operator_gives_what_pytorch_gives(tmp_path: Path) -> None:
-    """`./dev agree-pytorch --write-sample` writes the program, whose saved sample is the input."""
+    """`./dev measure pytorch --write-sample` writes the program, whose saved sample is the input."""
     got = outputs_of(tmp_path, FIXTURES / "operators.pt2")
     wanted = np.load(FIXTURES / "operators.npz")
     assert len(wanted) > 500

@@ -1,4 +1,4 @@
-"""Reading and running TFLite. Expected values are LiteRT's, from tools/tflite_agreement.py, or are worked out here."""
+"""Reading and running TFLite. Expected values are LiteRT's, from tools/agreement/tflite.py, or are worked out here."""
 
 import json
 import random

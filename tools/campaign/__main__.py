@@ -24,7 +24,7 @@ from .scoring import PROGRAM, Report, Score, command
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="./dev campaign", description=__doc__)
+    parser = argparse.ArgumentParser(prog="./dev measure campaign", description=__doc__)
     parser.add_argument("work", type=Path, help="a folder outside the project for what is made, some 7 GB")
     parser.add_argument("--ultraface", type=Path, metavar="FILE", help="version-RFB-320.onnx; needed on the first run")
     parser.add_argument("--seed", type=int, default=0, help="picks the faults")

@@ -1,18 +1,18 @@
 """Runs the diff on a case and holds its answer against the truth."""
 
 import json
-import os
 import subprocess
 from collections import Counter
 from pathlib import Path
 from typing import Any
+
+from checkout import PROGRAM
 
 from .faults import Fault
 from .pairs import Pair, describe
 
 Report = dict[str, Any]
 
-PROGRAM = os.environ.get("GRAPHSTEP", str(Path(__file__).resolve().parents[2] / "build/release/bin/graphstep"))
 PATIENCE_SECONDS = 900
 MOST_BLAMED = 6
 RIGHT_NODE_GOAL = 0.98

@@ -1,13 +1,12 @@
 """Exports pretrained models, and measures graphstep on them: against eager PyTorch's result and time, and in a diff
 with their ONNX and OpenVINO conversions.
 
-`./dev bench-pytorch` runs it. The models come from Hugging Face, and their files are kept under build/.
+`./dev measure pytorch-models` runs it. The models come from Hugging Face, and their files are kept under build/.
 """
 
 import argparse
 import json
 import logging
-import os
 import statistics
 import subprocess
 import timeit
@@ -16,18 +15,18 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import campaign  # noqa: F401 (turns the converters' telemetry off)
 import numpy as np
 import torch
 from transformers import AutoTokenizer, masking_utils
 from transformers.integrations.executorch import sdpa_mask_without_vmap
 
+import campaign  # noqa: F401 (turns the converters' telemetry off)
+from checkout import PROGRAM, ROOT
+
 # The library's usual masks go through vmap, and PyTorch cannot save a program that has it.
 masking_utils.ALL_MASK_ATTENTION_FUNCTIONS.register("sdpa", sdpa_mask_without_vmap)
 
-ROOT = Path(__file__).resolve().parent.parent
 WORK = ROOT / "build/pytorch-models"
-PROGRAM = os.environ.get("GRAPHSTEP", str(ROOT / "build/release/bin/graphstep"))
 TIME_BAR = 1.5
 ERROR_BAR = 1e-4
 TOKENS = 128

@@ -1,10 +1,11 @@
-"""Random single-operator cases for tflite_agreement.py: elementwise operators, reductions and movements."""
+"""Random single-operator cases for tflite.py: elementwise operators, reductions and movements."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from tflite_writer import Coding, Net, Operand, Shape, schema, table
+
+from agreement.tflite_writer import Coding, Net, Operand, Shape, schema, table
 
 Maker = Callable[[Net, str], object]
 # Each operator and type that graphstep claims.

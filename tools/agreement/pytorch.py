@@ -1,6 +1,6 @@
 """Measures how often graphstep agrees with eager PyTorch, on cases from PyTorch's OpInfo database.
 
-`./dev agree-pytorch` runs it. Cases are exported once, many to a program, and kept under build/. A case counts if all
+`./dev measure pytorch` runs it. Cases are exported once, many to a program, and kept under build/. A case counts if all
 its nodes are operators that `graphstep ops` lists.
 """
 
@@ -9,7 +9,6 @@ import contextlib
 import io
 import json
 import logging
-import os
 import re
 import subprocess
 import warnings
@@ -21,14 +20,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pytorch_cases
 import torch
-from pytorch_cases import Case
 
-ROOT = Path(__file__).resolve().parent.parent
+from agreement import pytorch_cases
+from agreement.pytorch_cases import Case
+from checkout import PROGRAM, ROOT
+
 WORK = ROOT / "build/pytorch-agreement"
 SAMPLE = ROOT / "tests/fixtures/pytorch/operators"
-PROGRAM = os.environ.get("GRAPHSTEP", str(ROOT / "build/release/bin/graphstep"))
 # How many samples of each entry are taken in each type.
 COUNTS = {torch.float32: 16, torch.int64: 4, torch.bfloat16: 4, torch.uint8: 1, torch.bool: 1}
 # Relative to each element, plus the same share of the largest one where terms cancel. Integers must be equal.

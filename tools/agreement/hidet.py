@@ -2,11 +2,10 @@
 
 Each ONNX conformance case that Hidet imports is exported as netron JSON, plainly and after operator fusion, and run in
 graphstep. The results must be the case's expected outputs or, where Hidet's importer changes the meaning, what Hidet
-itself computes. Needs the `hidet` package, and `onnx` 1.22 for its cases.
+itself computes.
 """
 
 import argparse
-import os
 import subprocess
 import sys
 from collections import Counter
@@ -17,8 +16,8 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
-ROOT = Path(__file__).resolve().parents[1]
-PROGRAM = os.environ.get("GRAPHSTEP", ROOT / "build/release/bin/graphstep")
+from checkout import PROGRAM, ROOT
+
 WORK = ROOT / "build/hidet-agreement"
 
 
@@ -78,7 +77,15 @@ def export(case: Path) -> None:
 
 def disagreement(model: Path, expected: list[np.ndarray]) -> str | None:
     results = model.with_name("outputs.npz")
-    command = [PROGRAM, "run", model, "--inputs", model.with_suffix(".npz"), "--save-outputs", results]
+    command: list[str | Path] = [
+        PROGRAM,
+        "run",
+        model,
+        "--inputs",
+        model.with_suffix(".npz"),
+        "--save-outputs",
+        results,
+    ]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode != 0:
         return done.stderr.strip().splitlines()[-1][:200]

@@ -1,4 +1,4 @@
-"""Calls of PyTorch's operators, for tools/pytorch_agreement.py: from its OpInfo database, and written here for the
+"""Calls of PyTorch's operators, for pytorch.py: from its OpInfo database, and written here for the
 operators that the database lacks."""
 
 import math

@@ -3,7 +3,6 @@
 import argparse
 import json
 import multiprocessing
-import os
 import shutil
 import signal
 import subprocess
@@ -18,7 +17,8 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
-ROOT = Path(__file__).resolve().parent.parent
+from checkout import PROGRAM, ROOT
+
 CAUSES = ROOT / "tests/openvino-known-differences.txt"
 DATA = Path(onnx.__file__).parent / "backend/test/data"
 SUITES = ("node", "pytorch-converted", "pytorch-operator", "simple")
@@ -75,7 +75,7 @@ def folder_case(folder: Path) -> Case:
 
 def all_cases(folders: list[Path]) -> Cases:
     openvino()
-    import openvino_cases
+    from agreement import openvino_cases
 
     cases: Cases = {}
     for suite in SUITES:
@@ -174,11 +174,11 @@ def first_difference(got: Path, want: Path) -> str:
         return next(filter(None, found), "")
 
 
-def compare(program: str, place: Path) -> str:
+def compare(place: Path) -> str:
     """Empty if graphstep agrees with OpenVINO; otherwise how it differs, and whom the source's outputs side with."""
     ours, theirs, source = (place / f"{stem}.npz" for stem in ("graphstep", "openvino", "source"))
     feeds = ["--inputs", str(place / "inputs.npz")] if np.load(place / "inputs.npz").files else []
-    command = [program, "run", str(place / "model.xml"), *feeds, "--threads", "1", "--save-outputs", str(ours)]
+    command = [PROGRAM, "run", str(place / "model.xml"), *feeds, "--threads", "1", "--save-outputs", str(ours)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=SECONDS_PER_CASE)
     if done.returncode != 0:
         return f"exit {done.returncode}: {done.stderr.strip()[-200:]}"
@@ -225,7 +225,6 @@ def main() -> int:
     parser.add_argument("--quick", action="store_true", help="a few cases for each operator")
     parser.add_argument("--failed", action="store_true", help="keep the verdict of cases that agreed last time")
     parser.add_argument("--fresh", action="store_true", help="convert and run in OpenVINO again")
-    parser.add_argument("--program", default=os.environ.get("GRAPHSTEP", str(ROOT / "build/release/bin/graphstep")))
     arguments = parser.parse_args()
     cases = {name: build for name, build in all_cases(arguments.folders).items() if arguments.only in name}
     cases = sample(cases) if arguments.quick else cases
@@ -243,7 +242,7 @@ def main() -> int:
         verdict = cache / name / "verdict.json"
         if (cache / name / "openvino.npz").exists():
             if not (arguments.failed and verdict.exists() and not json.loads(verdict.read_text())):
-                verdict.write_text(json.dumps(compare(arguments.program, cache / name)))
+                verdict.write_text(json.dumps(compare(cache / name)))
             results[name] = json.loads(verdict.read_text())
     return 0 if report(cases, results) else 1
 

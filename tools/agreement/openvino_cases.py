@@ -1,4 +1,4 @@
-"""Cases for tools/openvino_agreement.py: operators and attributes that no converted ONNX case produces."""
+"""Cases for openvino.py: operators and attributes that no converted ONNX case produces."""
 
 from collections.abc import Callable, Iterator
 from functools import partial

@@ -1,13 +1,12 @@
 """Measures how often graphstep agrees with the TOSA reference model, on cases from that model's own generator.
 
-`./dev agree` runs it with `tosa-tools` from PyPI. Cases and verdicts are kept under build/, and a later run
+`./dev measure tosa` runs it with `tosa-tools` from PyPI. Cases and verdicts are kept under build/, and a later run
 repeats only the cases that disagreed, unless --all is given.
 """
 
 import argparse
 import json
 import logging
-import os
 import random
 import re
 import shutil
@@ -22,7 +21,8 @@ import tosa_tools
 from tosa_tools.generator import tosa_verif_build_tests
 from tosa_tools.generator.tosa_test_gen import TosaTestGen
 
-ROOT = Path(__file__).resolve().parent.parent
+from checkout import PROGRAM, ROOT
+
 PACKAGE = Path(list(tosa_tools.__path__)[0])
 FLOATS = {
     "FP32": np.float32,
@@ -127,12 +127,12 @@ def difference(got: np.ndarray, want: np.ndarray, type_name: str, operator: str)
     return f"{kind}: {wrong.sum()} of {wrong.size}, such as {got[wrong][0]} for {want[wrong][0]}"
 
 
-def disagreement(program: str, desc: Path) -> str:
+def disagreement(desc: Path) -> str:
     """Empty if graphstep agrees with the reference model; otherwise "cause: details"."""
     case = json.loads(desc.read_text())
     outputs = desc.with_name("graphstep.npz")
-    checked = run(program, "check", desc)
-    ran = checked if checked.returncode else run(program, "run", desc, "--save-outputs", outputs)
+    checked = run(PROGRAM, "check", desc)
+    ran = checked if checked.returncode else run(PROGRAM, "run", desc, "--save-outputs", outputs)
     said = " ".join(line for line in (ran.stdout + ran.stderr).splitlines() if "test expects" not in line)[:300]
     if ran.returncode not in (0, 1, 2):
         return f"crash: {said}"
@@ -152,7 +152,6 @@ def disagreement(program: str, desc: Path) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--program", default=os.environ.get("GRAPHSTEP", ROOT / "build/release/bin/graphstep"))
     parser.add_argument("--folder", type=Path, help="where the cases are kept")
     parser.add_argument("--quick", action="store_true", help="a few cases for each operator, which must all agree")
     parser.add_argument("--only", default="", help="a regular expression for operator names, in lower case")
@@ -182,7 +181,7 @@ def main() -> None:
             continue
         record = desc.with_name("disagreement.txt")
         if arguments.all or arguments.quick or not record.exists() or record.read_text():
-            record.write_text(disagreement(arguments.program, desc))
+            record.write_text(disagreement(desc))
         if found := record.read_text():
             print(f"{desc.parent.name}: {found}")
             causes[found.split(":")[0]]["microscaling" if MICROSCALING.search(desc.parent.name) else operator] += 1

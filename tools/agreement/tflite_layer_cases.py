@@ -1,12 +1,13 @@
-"""Random cases for tflite_agreement.py: layers, recurrent layers, detection and control flow."""
+"""Random cases for tflite.py: layers, recurrent layers, detection and control flow."""
 
 import struct
 from typing import Any
 
 import numpy as np
 from flatbuffers import flexbuffers
-from tflite_cases import CODED, cases, fixed_coding, fused, narrower
-from tflite_writer import Net, Operand, Shape
+
+from agreement.tflite_cases import CODED, cases, fixed_coding, fused, narrower
+from agreement.tflite_writer import Net, Operand, Shape
 
 
 def weights(net: Net, shape: Shape, axis: int | None = None, stored: str = "INT8") -> Operand:

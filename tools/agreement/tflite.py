@@ -1,6 +1,6 @@
 """Measures how often graphstep agrees with LiteRT's reference kernels, on random cases for each operator and type.
 
-`./dev agree` runs it with `ai-edge-litert` from PyPI. Integers must be equal. Cases that disagree stay under build/.
+`./dev measure tflite` runs it. Integers must be equal. Cases that disagree stay under build/.
 """
 
 import argparse
@@ -15,12 +15,13 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-import tflite_layer_cases  # noqa: F401  It registers its cases.
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
-from tflite_cases import MAKERS
-from tflite_writer import Net
 
-ROOT = Path(__file__).resolve().parent.parent
+from agreement import tflite_layer_cases  # noqa: F401  It registers its cases.
+from agreement.tflite_cases import MAKERS
+from agreement.tflite_writer import Net
+from checkout import PROGRAM, ROOT
+
 SAMPLE = ROOT / "tests/fixtures/tflite/litert-sample.npz"
 TOLERANCE = 2e-5  # For floats, as a share of the largest result.
 Arrays = dict[str, np.ndarray]
@@ -56,8 +57,8 @@ def difference(got: np.ndarray, want: np.ndarray) -> str:
     return f"{wrong.sum()} of {wrong.size}, such as {got[wrong][0]} for {want[wrong][0]}" if wrong.any() else ""
 
 
-def disagreement(program: str, folder: Path, expected: Arrays) -> str:
-    command = [program, "run", "model.tflite", "--inputs", "inputs.npz", "--save-outputs", "got.npz", "--threads", "1"]
+def disagreement(folder: Path, expected: Arrays) -> str:
+    command = [PROGRAM, "run", "model.tflite", "--inputs", "inputs.npz", "--save-outputs", "got.npz", "--threads", "1"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     if done.returncode:
         return f"exit {done.returncode}: {(done.stdout + done.stderr).strip()[-300:]}"
@@ -78,7 +79,6 @@ def write_case(op: str, kind: str, number: int, folder: Path) -> Net:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--program", default=os.environ.get("GRAPHSTEP", str(ROOT / "build/release/bin/graphstep")))
     parser.add_argument("--folder", type=Path, default=ROOT / "build/tflite-agreement")
     parser.add_argument("--only", default="", help="a regular expression for names such as CONV_2D-qi8")
     parser.add_argument("--cases", type=int, default=10, help="for each operator and type")
@@ -106,7 +106,7 @@ def main() -> None:
                 sample |= {f"{folder.name}/expected/{name}": array for name, array in expected.items()}
             judged.add((op, kind))
             counts["judged"] += 1
-            if found := disagreement(arguments.program, folder, expected):
+            if found := disagreement(folder, expected):
                 print(f"{folder.name}: {found}")
             else:
                 counts["agreed"] += 1
@@ -114,7 +114,7 @@ def main() -> None:
 
     if arguments.write_sample:
         np.savez_compressed(SAMPLE, allow_pickle=False, **sample)
-    listed = json.loads(subprocess.run([arguments.program, "ops", "--json"], check=True, capture_output=True).stdout)
+    listed = json.loads(subprocess.run([PROGRAM, "ops", "--json"], check=True, capture_output=True).stdout)
     claimed = {entry["name"] for entry in listed["tflite"] if not arguments.only}
     untried = ["-".join(key) for key in chosen if key not in judged] + sorted(claimed - {op for op, _ in judged})
     if untried:

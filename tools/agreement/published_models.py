@@ -1,12 +1,10 @@
 """Compares every intermediate tensor of published full-size models with ONNX Runtime's, and prints a table.
 
 Each model runs twice: whole, and cut so that every node takes ONNX Runtime's values as its inputs. The second run
-shows each node's own error, without what it inherits. Needs onnx, onnxruntime and huggingface_hub, and for the models
-that it exports, torch and transformers 4.
+shows each node's own error, without what it inherits. `./dev measure published-models` runs it.
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
@@ -20,10 +18,11 @@ import onnx
 import onnxruntime
 from huggingface_hub import hf_hub_download
 
+from checkout import PROGRAM
+
 Tensors = dict[str, np.ndarray]
 Source = Callable[[Path], tuple[Path, Tensors]]
 
-ROOT = Path(__file__).resolve().parent.parent
 OWN = "#own"
 TOLERANCE = 1e-3
 
@@ -116,25 +115,25 @@ def relative_error(got: np.ndarray, want: np.ndarray) -> float:
     return np.inf if np.isnan(error) else float(error)
 
 
-def errors(program: str, model: Path, inputs: Tensors, wanted: Tensors, folder: Path, suffix: str) -> dict[str, float]:
+def errors(model: Path, inputs: Tensors, wanted: Tensors, folder: Path, suffix: str) -> dict[str, float]:
     np.savez(folder / "inputs.npz", allow_pickle=False, **inputs)
-    command = [program, "run", str(model), "--inputs", f"{folder}/inputs.npz", "--save-tensors", f"{folder}/ours.npz"]
+    command = [PROGRAM, "run", str(model), "--inputs", f"{folder}/inputs.npz", "--save-tensors", f"{folder}/ours.npz"]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     with np.load(folder / "ours.npz") as ours:
         return {name: relative_error(ours[name + suffix], value) for name, value in wanted.items()}
 
 
-def compare(program: str, label: str, source: Source, folder: Path) -> bool:
+def compare(label: str, source: Source, folder: Path) -> bool:
     path, inputs = source(folder)
     reference = onnxruntime_tensors(path, inputs)
     model = onnx.load(path)
     operators = {name: node.op_type for node in model.graph.node for name in node.output}
     outputs = [output.name for output in model.graph.output]
     wanted = {name: value for name, value in reference.items() if not operators[name].startswith("Random")}
-    whole = errors(program, path, inputs, wanted, folder, "")
+    whole = errors(path, inputs, wanted, folder, "")
     cut_at(model, reference)
     onnx.save(model, folder / "cut.onnx")
-    own = errors(program, folder / "cut.onnx", inputs | reference, wanted, folder, OWN)
+    own = errors(folder / "cut.onnx", inputs | reference, wanted, folder, OWN)
 
     worst = max(own, key=lambda name: own[name])
     close = sum(error <= TOLERANCE for error in whole.values())
@@ -152,14 +151,13 @@ def main() -> int:
     known = sources()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=known, default=list(known))
-    parser.add_argument("--program", default=os.environ.get("GRAPHSTEP", str(ROOT / "build/release/bin/graphstep")))
     arguments = parser.parse_args()
     print(f"| Model | Tensors | Worst node on the same inputs | Whole run: within {TOLERANCE} | Whole run: outputs |")
     print("|---|---|---|---|---|")
     agreed = True
     for label in arguments.only:
         with tempfile.TemporaryDirectory() as folder:
-            agreed &= compare(arguments.program, label, known[label], Path(folder))
+            agreed &= compare(label, known[label], Path(folder))
     return 0 if agreed else 1
 
 
