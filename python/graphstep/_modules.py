@@ -3,7 +3,9 @@
 import dataclasses
 import inspect
 import io
+import keyword
 import logging
+import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr
@@ -119,6 +121,19 @@ def open_axes(example: tuple[Any, ...], samples: Sequence[Sample]) -> Any:
     return shapes
 
 
+def name_outputs(program: Any) -> None:
+    """After the keys of the dict that the module returns: "logits" says more than "linear_37"."""
+    nodes = {node.name: node for node in program.graph.nodes}
+    result = torch.utils._pytree.tree_unflatten(program.graph_signature.user_outputs, program.call_spec.out_spec)
+    for key, name in result.items() if isinstance(result, Mapping) else ():
+        node = nodes.get(name) if isinstance(name, str) else None
+        is_free = isinstance(key, str) and key.isidentifier() and not keyword.iskeyword(key) and key not in nodes
+        if node and node.op == "call_function" and node.name == name and is_free:
+            node.name = key
+            program.graph_signature.replace_all_uses(name, key)
+    program.graph_module.recompile()
+
+
 def are_close(eager: Any, exported: Any) -> bool:
     if eager.shape != exported.shape or not eager.is_floating_point():
         return bool(torch.equal(eager, exported))
@@ -141,10 +156,12 @@ def export(module: Any, samples: Sequence[Sample], path: Path) -> None:
             call = split(example)
             with undisturbed(module):
                 program = torch.export.export(module, *call, dynamic_shapes=open_axes(call, samples), strict=False)
+            name_outputs(program)
             torch.export.save(program, path)
             actual = outputs_of(program.module(), example)
     except Exception as error:
-        raise NotExportable(f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}") from error
+        first_sentence = re.split(r"\n|\. ", str(error).strip())[0]
+        raise NotExportable(f"{type(error).__name__}: {first_sentence}") from error
     # A converter starts from the same export, so B would match it and not the module.
     if len(expected) != len(actual) or not all(map(are_close, expected, actual)):
         raise NotExportable("torch.export makes a program whose outputs are not the module's")

@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import numpy_helper
-from onnxruntime.quantization import CalibrationDataReader, QuantFormat, quantize_static
+from onnxruntime.quantization import CalibrationDataReader, QuantFormat, quantize_dynamic, quantize_static
 from program import feed, graphstep, onnxruntime_tensors, parse, report, save
 from test_diff import X, diff, network
 
@@ -42,6 +42,24 @@ def test_a_sound_int8_model_matches_a_float_dump(tmp_path, form):
     sides = dump(tmp_path, network()), quantised(tmp_path, form)
     for a, b in (sides, sides[::-1]):
         assert "lossy" in report("diff", a, b, *feed(tmp_path, x=X))["summary"]
+
+
+def test_a_dynamically_quantised_model_matches_a_float_dump(tmp_path):
+    """Its input is rounded, so its second quantiser has other steps than it would have on the dump's values."""
+    model = parse("""g (float[16,64] x) => (float[16,64] y) {
+        h = MatMul(x, w)
+        bent = Elu(h)
+        e = Mul(bent, bent)
+        y = MatMul(e, w)
+    }""")
+    random = np.random.default_rng(0)
+    model.graph.initializer.append(onnx.numpy_helper.from_array(random.standard_normal((64, 64), np.float32) / 8, "w"))
+    x = random.standard_normal((16, 64), np.float32)
+    x[0, 0] = 30
+    np.savez(tmp_path / "dump.npz", x=x, **onnxruntime_tensors(model, {"x": x}))
+    quantize_dynamic(save(tmp_path, model), tmp_path / "int8.onnx")
+    result = report("diff", tmp_path / "dump.npz", tmp_path / "int8.onnx")
+    assert {pair["a"]: pair["b"] for pair in result["pairs"]}["e"] == "e"
 
 
 def test_a_numbered_output_of_a_dump_as_a_must_be_an_output_of_b(tmp_path):

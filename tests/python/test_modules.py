@@ -80,7 +80,7 @@ def test_run_takes_a_module():
 def test_keywords_reach_the_right_inputs_in_any_order():
     values, mask = photo(1), photo(2)
     for inputs in ({"mask": mask, "scale": 5, "Values": values}, (values, mask, 5)):
-        (output,) = graphstep.run(Masked(), inputs).outputs.values()
+        output = graphstep.run(Masked(), inputs).outputs["difference"]
         np.testing.assert_allclose(output, (values - 3 * mask) * 5, rtol=1e-6)
     with pytest.raises(TypeError, match="has no 'msk'"):
         graphstep.run(Masked(), {"Values": values, "msk": mask})

@@ -50,6 +50,18 @@ std::vector<std::string> modulesOf(const Node& node) {
     return modules;
 }
 
+/// A dynamic quantiser takes its steps from its input, so its codes in one run say nothing about another's floats.
+bool areDynamicCodes(const Graph& graph, ValueId id) {
+    const NodeId maker = graph.value(id).producer;
+    return maker != noNode && traitsOf(graph.nodes[maker]).family == Family::Quantize &&
+           graph.nodes[maker].outputs.size() > 1;
+}
+
+ValueId calibratedCopy(const Graph& graph, ValueId id) {
+    const ValueId copy = quantizedCopy(graph, id);
+    return copy != noValue && areDynamicCodes(graph, copy) ? noValue : copy;
+}
+
 }  // namespace
 
 DumpRecording::DumpRecording(Dump dump, const Model& model, const std::map<std::string, std::string>& map)
@@ -118,7 +130,7 @@ void DumpRecording::moveBehindQuantizers(const Pass& run) {
         const ValueInfo& info = graph.value(id);
         const auto place = places_.find(&info);
         const ValueId copy =
-            run.roles[id] == Role::Data && info.producer != noNode ? quantizedCopy(graph, id) : noValue;
+            run.roles[id] == Role::Data && info.producer != noNode ? calibratedCopy(graph, id) : noValue;
         if (place != places_.end() && place->second.how == MatchedBy::Name && copy != noValue &&
             !places_.contains(&graph.value(copy)) && std::ranges::count(graph.outputs, id) == 0 &&
             !places_.contains(&graph.value(graph.nodes[info.consumers[0]].outputs[0]))) {
@@ -177,6 +189,9 @@ void DumpRecording::placeByValue(const Pass& run) {
         }
         for (auto next = candidates.begin(); next != candidates.end() && least > 0; ++next) {
             const ValueId id = *next;
+            if (isFloat(dumped.tensor().dtype()) && areDynamicCodes(*run.graph, id)) {
+                continue;
+            }
             for (LineUp& lineUp : lineUps(dumped.tensor().shape(), run.summary(id)->shape)) {
                 lineUp.dequantize = isFloat(dumped.tensor().dtype()) ? run.quantization(id) : std::nullopt;
                 if (const double unlikeness = likeness->unlikeness(run.value(id), lineUp);
@@ -203,7 +218,7 @@ void DumpRecording::placeByModule(const Pass& run) {
     std::map<std::string, std::vector<ValueId>> results;
     for (const Node& node : run.graph->nodes) {
         const ValueId id = node.output(0);
-        if (id != noValue && run.roles[id] == Role::Data && run.summary(id)) {
+        if (id != noValue && run.roles[id] == Role::Data && run.summary(id) && !areDynamicCodes(*run.graph, id)) {
             std::ranges::for_each(modulesOf(node), [&](const std::string& module) { results[module].push_back(id); });
         }
     }
@@ -212,7 +227,7 @@ void DumpRecording::placeByModule(const Pass& run) {
         if (module == results.end() || copies_.contains(key)) {
             continue;
         }
-        const ValueId copy = quantizedCopy(*run.graph, module->second.back());
+        const ValueId copy = calibratedCopy(*run.graph, module->second.back());
         const ValueId id = copy != noValue && run.summary(copy) ? copy : module->second.back();
         if (const Value dumped = dump_.entries.at(key).load();
             dumped.isTensor() && dumped.tensor().size() == elementCount(run.summary(id)->shape) &&
