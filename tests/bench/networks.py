@@ -61,8 +61,8 @@ def encoder(layers=6, width=768, heads=12, tokens=128):
     return op.finish([1, tokens, width], [1, tokens, width])
 
 
-def oversized(folder, layers=36, width=4096):
-    """2.4 GB of matrices in one external file, which is written a matrix at a time."""
+def oversized(folder, layers=64, width=4096):
+    """4 GB of matrices in one external file, which is written a matrix at a time."""
     op, x = Builder(), "x"
     matrix = RNG.standard_normal((width, width), np.float32) * np.float32(width**-0.5)
     with (folder / "oversized.data").open("wb") as data:

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import shutil
 import statistics
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from pathlib import Path
 
 import networks
 import numpy as np
+import onnx
 import onnxruntime
 import pretrained
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
@@ -153,11 +155,20 @@ def diff(folder):
 def large(folder):
     files = saved(folder, "oversized", *networks.oversized(folder))
     size, largest_operator = (folder / "oversized.data").stat().st_size / 2**20, 65
-    show("2.4 GB model: memory of info / its size", once(PROGRAM, "info", files[0]).megabytes, size, "MB", 0.05)
+    show("4 GB model: memory of info / its size", once(PROGRAM, "info", files[0]).megabytes, size, "MB", 0.05)
     for command, stdin in ((["run", "--trace", folder / "trace.json"], ""), (["debug"], "continue\nback 60\n")):
         cost = once(PROGRAM, command[0], *files, *command[1:], "--memory", "1G", stdin=stdin)
-        label = f"2.4 GB model: memory of {command[0]} / 1G and an operator"
+        label = f"4 GB model: memory of {command[0]} / 1G and an operator"
         show(label, cost.megabytes, 1024 + largest_operator, "MB", 1)
+    other = folder / "other"
+    other.mkdir()
+    shutil.copy(folder / "oversized.data", other)
+    model = onnx.load(files[0], load_external_data=False)
+    model.graph.node[-3].op_type = "Sigmoid"
+    onnx.save(model, other / "b.onnx")
+    cost = once(PROGRAM, "diff", files[0], other / "b.onnx", *files[1:], "--memory", "2G")
+    assert cost.output.startswith("diverge") and "Sigmoid" in cost.output, cost.output
+    show("Two 4 GB models: memory of diff / 2G and an operator", cost.megabytes, 2048 + largest_operator, "MB", 1)
 
 
 def scaling(folder):
