@@ -235,6 +235,7 @@ void addRepair(Commands& commands, Arguments& arguments) {
         ->option_text("SHARE");
     addSamples(command, arguments);
     commands.addJson(command);
+    commands.addProgress(command);
     command.add_flag("-v,--verbose", arguments.verbose, "List every region");
     command.add_option("--map", arguments.map, "Pairs to trust first, as for diff")->option_text("F.json");
     command.add_option("--weights-b", arguments.otherWeights, "B's weights file, when --weights names A's")

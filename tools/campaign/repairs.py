@@ -142,7 +142,7 @@ def run_case(case: Case, model: Model, makes_only: bool) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="./dev repairs", description=__doc__)
+    parser = argparse.ArgumentParser(prog="./dev measure repairs", description=__doc__)
     parser.add_argument("work", type=Path, help="a folder outside the project for what is made, some 2 GB")
     parser.add_argument("--ultraface", type=Path, metavar="FILE", help="version-RFB-320.onnx; needed on the first run")
     parser.add_argument("--only", choices=[case.model for case in CASES], action="append", help="may repeat")
