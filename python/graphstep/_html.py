@@ -43,7 +43,7 @@ def table(columns: Sequence[str], items: Iterable[Sequence[object]]) -> str:
 
 def plot_in(page: str) -> str:
     found = re.search(r"<svg .*</svg>", page, re.DOTALL)
-    return found[0] if found else ""
+    return f'<div style="margin-top:12px">{found[0]}</div>' if found else ""
 
 
 def card(verdict: str, summary: str, notes: Sequence[str], *parts: str) -> str:
@@ -55,5 +55,5 @@ def card(verdict: str, summary: str, notes: Sequence[str], *parts: str) -> str:
 
 
 def scrolling(caption: str, svg: str) -> str:
-    picture = f'<div style="max-height:560px;overflow:auto">{svg[svg.index("<svg") :]}</div>'
+    picture = f'<div style="max-height:680px;overflow:auto">{svg[svg.index("<svg") :]}</div>'
     return f'<div class="{NO_MATH}" style="{PAPER}"><div>{escape(caption)}</div>{picture}</div>'

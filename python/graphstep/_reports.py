@@ -153,7 +153,8 @@ class DiffReport:
         return "\n".join([f"{self.verdict}: {self.summary}", *(f"note: {remark}" for remark in self.remarks())])
 
     def _repr_html_(self) -> str:
-        blamed = [(one.b, one.a, one.source, one.reason) for one in self.culprits]
+        # The summary has the reason of a single culprit.
+        blamed = [(one.b, one.a, one.source, one.reason if self.culprits[1:] else None) for one in self.culprits]
         return _html.card(
             self.verdict,
             self.summary,

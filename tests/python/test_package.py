@@ -170,6 +170,7 @@ def test_a_notebook_shows_names_as_text():
     model.graph.input[0].name = model.graph.node[0].input[0] = model.graph.node[2].input[1] = name
     graph = graphstep.graph(model)
     assert (graph.node_count, graph.inputs) == (3, {name: "f32[batch,4,6]"})
+    assert "sans-serif" in graph.svg
     picture = Page(graph._repr_html_())
     assert "Softmax" in picture.text and name in picture.text and "b1" not in picture.tags
 

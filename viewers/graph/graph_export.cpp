@@ -2,6 +2,7 @@
 
 #include <QBuffer>
 #include <QFileDialog>
+#include <QFontInfo>
 #include <QImage>
 #include <QPainter>
 #include <QPdfWriter>
@@ -22,7 +23,7 @@ class PictureWriter {
 public:
     explicit PictureWriter(const Picture& picture) : picture_(picture), bounds_(picture.bounds) {}
 
-    void writeSvg(QIODevice& device) const {
+    void writeSvg(QBuffer& device) const {
         QSvgGenerator generator;
         generator.setOutputDevice(&device);
         generator.setResolution(96);
@@ -31,6 +32,11 @@ public:
         generator.setTitle(QStringLiteral("Graph"));
         generator.setDescription(QStringLiteral("Drawn by graphstep"));
         paint(QPainter(&generator), bounds_, 1);
+        // Browsers do not know Qt's alias "Sans Serif", and would fall back on a serif.
+        const QFont& font = diagramFont({});
+        const auto attribute = [](const QString& families) { return ("font-family=\"" + families + '"').toUtf8(); };
+        device.buffer().replace(attribute(font.family()),
+                                attribute("'" + QFontInfo(font).family().toHtmlEscaped() + "', sans-serif"));
     }
 
     /// Returns the scale: 2 for a small graph, and less where image viewers would refuse the size.
