@@ -17,7 +17,7 @@ Timeline::Timeline(QWidget* parent) : QWidget(parent) {
     setAccessibleName("Timeline");
     setMouseTracking(true);
     setFocusPolicy(Qt::StrongFocus);
-    setMinimumSize(200, fontMetrics().height() + 20);
+    setMinimumSize(110, fontMetrics().height() + 20);
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
 }
 

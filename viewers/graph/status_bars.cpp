@@ -83,10 +83,21 @@ void Breadcrumbs::refresh() {
     for (const Crumb& crumb : crumbs) {
         excess += fontMetrics().horizontalAdvance(crumb.label + separator);
     }
-    // Where room is short, the outer crumbs shrink first and stay clickable.
+    // Where room is short, the outer crumbs shrink and stay clickable, and then go. A layer's number stays longest.
+    const auto isLayer = [&](qsizetype i) {
+        return crumbs[i].link.startsWith("scope") && !crumbs[i].label.isEmpty() && crumbs[i].label.back().isDigit();
+    };
     for (qsizetype i = 0; i + 1 < crumbs.size() && excess > 0; ++i) {
-        excess -= fontMetrics().horizontalAdvance(crumbs[i].label) - fontMetrics().horizontalAdvance(u'…');
-        crumbs[i].label = QStringLiteral("…");
+        if (!isLayer(i)) {
+            excess -= fontMetrics().horizontalAdvance(crumbs[i].label) - fontMetrics().horizontalAdvance(u'…');
+            crumbs[i].label = QStringLiteral("…");
+        }
+    }
+    while (crumbs.size() > 1 && excess > fontMetrics().horizontalAdvance(separator)) {
+        excess -= fontMetrics().horizontalAdvance(crumbs.takeFirst().label + separator);
+        if (isLayer(0) && (crumbs.size() == 1 || !isLayer(1))) {
+            break;
+        }
     }
     QStringList parts;
     for (const Crumb& crumb : crumbs) {

@@ -150,6 +150,7 @@ void Debugger::take(RunHandover run) {
     startTask("Preparing the model", [this, run = std::move(run)](Task& task) -> Reply {
         ModelFacts facts = factsOf(*run.model, QFileInfo(qs(run.model->path)).absoluteFilePath());
         facts.handedSynthetic = run.synthetic;
+        facts.handedTypes = run.types;
         return [this, &task, run, facts, remembered = settings::forModel(facts.path)] {
             if (task.interrupted) {
                 return;

@@ -27,6 +27,7 @@ struct ModelFacts {
     /// Of a run that a comparison has handed over, until other inputs are chosen: those of its inputs that were
     /// generated.
     std::optional<std::vector<std::string>> handedSynthetic;
+    KnownTypesPointer handedTypes;
 };
 
 /// The open model and its run, as the GUI thread sees them. The Session lives on the engine thread and starts with

@@ -74,6 +74,7 @@ InputsDialog::InputsDialog(Debugger& debugger, QWidget* parent)
     column->addWidget(makeGeneration(now));
     column->addStretch();
     auto* scroller = new QScrollArea;
+    scroller->setFocusPolicy(Qt::NoFocus);
     scroller->setWidget(content);
     scroller->setWidgetResizable(true);
     scroller->setFrameShape(QFrame::NoFrame);

@@ -24,7 +24,7 @@ std::span<const ValueId> listedOutputs(const Graph& graph) {
 
 QString placeOfLargest(const Value& value, const ValueSummary* summary, const LabelsPointer& labels) {
     if (!value.isTensor() || value.tensor().size() < 2 || summary == nullptr || !summary->stats ||
-        summary->stats->inf > 0) {
+        summary->stats->inf > 0 || summary->stats->min == summary->stats->max) {
         return {};
     }
     const std::optional<std::int64_t> element = findElement(value.tensor(), summary->stats->max);

@@ -50,9 +50,9 @@ std::array<float, 3> numbersIn(const QLineEdit& field, std::string_view noun, bo
 
 }  // namespace
 
-QString describe(const ImageOptions& options) {
-    return QStringList{"stretched", "cropped", "not resized"}[int(options.resize)] +
-           (options.bgr ? ", BGR, " : ", RGB, ") + normalizations[int(options.normalization)];
+QString describe(const ImageOptions& options, DType input) {
+    return QStringList{"stretched", "cropped", "not resized"}[int(options.resize)] + (options.bgr ? ", BGR" : ", RGB") +
+           (isInteger(input) ? "" : ", " + normalizations[int(options.normalization)]);
 }
 
 PictureOptions::PictureOptions(const ImageOptions& now)
@@ -149,6 +149,7 @@ void PictureOptions::preview(const ModelPointer& model, const InputChoices& choi
             const Statistics stats = statistics(fed).value_or(Statistics());
             const QString caption = "The model gets\n" + qs(describe(fed)) + "\nfrom " + shortNumber(stats.min) +
                                     " to " + shortNumber(stats.max) +
+                                    (isInteger(fed.dtype()) ? "\nIntegers get the pixels as they are." : "") +
                                     (withOptions.image.bgr ? "\nIts first channel, blue, is drawn red." : "");
             return [this, caption, picture = pictureOf(fed, side)] { showPreview(picture, caption); };
         }

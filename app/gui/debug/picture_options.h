@@ -43,6 +43,6 @@ private:
 };
 
 /// "stretched, RGB, 0 to 1".
-[[nodiscard]] QString describe(const ImageOptions& options);
+[[nodiscard]] QString describe(const ImageOptions& options, DType input);
 
 }  // namespace graphstep

@@ -5,6 +5,7 @@
 
 #include "core/graph/model.h"
 #include "executors/inputs/feeds.h"
+#include "viewers/graph/graph_facts.h"
 
 namespace graphstep {
 
@@ -13,6 +14,7 @@ struct RunHandover {
     ModelPointer model;
     Feeds feeds;
     std::vector<std::string> synthetic;  ///< Those among the feeds that were generated.
+    KnownTypesPointer types;             ///< As the comparison saw them.
     const Node* node = nullptr;          ///< Null for the start.
     /// For a node in a body: it is wanted in its last pass before this cursor.
     std::optional<std::int64_t> before;

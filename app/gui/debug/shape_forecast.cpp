@@ -64,7 +64,9 @@ KnownTypesPointer afterQuietRun(const ModelPointer& model, const Feeds& feeds, K
 ShapeForecast::ShapeForecast(Debugger& debugger, QObject* parent) : QObject(parent), debugger_(debugger) {
     connect(&debugger, &Debugger::modelChanged, this, &ShapeForecast::forget);
     connect(&debugger, &Debugger::modelShown, this, [this] {
-        if (debugger_.remembered().inputs != InputChoices() && !debugger_.facts().handedSynthetic) {
+        if (debugger_.facts().handedSynthetic) {
+            offer(debugger_.facts().handedTypes);
+        } else if (debugger_.remembered().inputs != InputChoices()) {
             begin();
         }
     });

@@ -169,7 +169,7 @@ void Comparer::subtract(const Value& a, const Value& b, const std::function<void
 }
 
 void Comparer::handOver(Side side, const std::function<void(RunHandover)>& take, WorkQueue::Failure failure) {
-    const auto read = [engine = engine_, side, take] {
+    const auto read = [engine = engine_, side, take, types = observedTypes_[side]] {
         const Session* session = engine->session(side);
         if (session == nullptr) {
             fail(ErrorKind::Unsupported,
@@ -180,7 +180,18 @@ void Comparer::handOver(Side side, const std::function<void(RunHandover)>& take,
         RunHandover run{.model = compared.model,
                         .feeds = {.seed = engine->comparison->inputs().seed},
                         .synthetic = compared.synthetic,
+                        .types = types,
                         .origin = side == SideA ? "A" : "B"};
+        // B was fed what was generated for A.
+        for (const TensorPair& pair : report->pairs) {
+            if (side == SideB &&
+                std::ranges::count(report->a.synthetic, pair.a.graph->value(pair.a.value).name()) > 0) {
+                const ValueInfo& input = pair.b.graph->value(pair.b.value);
+                if (input.producer == noNode && std::ranges::count(run.synthetic, input.name()) == 0) {
+                    run.synthetic.push_back(input.name());
+                }
+            }
+        }
         for (const auto& [info, value] : session->inputs().values) {
             run.feeds.values[info->name()] = value;
         }

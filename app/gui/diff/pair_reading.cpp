@@ -65,7 +65,8 @@ Settings allSettings(const NodeView& view) {
     return settings;
 }
 
-std::vector<PairDetails::SettingRow> compareSettings(const std::array<std::optional<NodeView>, 2>& views) {
+std::vector<PairDetails::SettingRow> compareSettings(const std::array<std::optional<NodeView>, 2>& views,
+                                                     const std::string& reason) {
     std::map<std::string, PairDetails::SettingRow> rows;
     const bool areTwins = views[SideA] && views[SideB] && familyOf(views[SideA]->node) == familyOf(views[SideB]->node);
     const bool areSameDialect = areTwins && views[SideA]->node.dialect == views[SideB]->node.dialect;
@@ -73,9 +74,9 @@ std::vector<PairDetails::SettingRow> compareSettings(const std::array<std::optio
         for (const auto& [name, setting] : views[side] ? allSettings(*views[side]) : Settings()) {
             const auto [entry, isNew] = rows.try_emplace(name, PairDetails::SettingRow{name});
             entry->second.values[side] = setting.value;
-            // Another operator has no need to write down a switch that is off.
-            const bool goesUnsaid = setting.isDefault || (!areSameDialect && setting.value == "false");
-            entry->second.state = isNew && areTwins && !goesUnsaid ? State::OneSided : State::Alike;
+            // Each dialect has settings that the others lack, which is no difference unless it is the reason.
+            const bool counts = areSameDialect ? !setting.isDefault : reason.find(name + " is ") != std::string::npos;
+            entry->second.state = isNew && areTwins && counts ? State::OneSided : State::Alike;
         }
     }
     for (const SettingDifference& difference :
@@ -245,7 +246,7 @@ PairDetails readDetails(const std::array<SideNodes, 2>& sides, const std::array<
                                   roles[side], index, operands[side]);
             }
         }
-        block.settings = compareSettings(views);
+        block.settings = compareSettings(views, reason);
     }
     pairWeights(std::move(operands), details.blocks, reason);
     return details;

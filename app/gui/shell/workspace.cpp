@@ -239,8 +239,9 @@ void Workspace::feed(const QStringList& paths) {
             const std::string file = QFileInfo(path).absoluteFilePath().toStdString();
             fitting = inputsFitting(*model, file, dropped);
             dropped.files[fitting.front()] = file;
+            const DType type = model->graph.value(model->graph.findValue(fitting.front())).type().dtype;
             told << QFileInfo(path).fileName() + " feeds '" + qs(fitting.front()) + "'" +
-                        (isImageFile(file) ? " (" + describe(inputs.image) + ')' : "");
+                        (isImageFile(file) ? " (" + describe(inputs.image, type) + ')' : "");
         }
         dropped.files.insert(inputs.files.begin(), inputs.files.end());
         Notice notice{Severity::Note, told.join("; ") + '.'};

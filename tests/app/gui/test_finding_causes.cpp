@@ -4,6 +4,7 @@
 #include <QPushButton>
 #include <QTabBar>
 #include <QTest>
+#include <QTextBrowser>
 #include <QTreeView>
 
 #include "app/gui/debug/tensor_panel.h"
@@ -90,6 +91,15 @@ private slots:
         QVERIFY(!ui.textOf("pairInspector").contains("≠"));
     }
 
+    void marksNoSettingThatOnlyOneDialectHas() {
+        WindowDriver ui;
+        ui.find<QAbstractButton>("residual_cnn.onnx").click();
+        ui.settle();
+        VERIFY_HOLDS(ui.textOf("pairInspector"), "≠ pads");
+        VERIFY_HOLDS(ui.textOf("pairInspector"), "auto_pad");
+        QVERIFY(!ui.textOf("pairInspector").contains("≠ auto_pad"));
+    }
+
     void showsABlamedWeightFromTheInspectorAndFromTheGraph() {
         WindowDriver ui;
         compare(ui, dense("1, 2, 3, 4", "0.5"), dense("1, 3, 2, 4", "0.5"), "f32[1,2] {1, 2}");
@@ -139,6 +149,7 @@ private slots:
         QTRY_VERIFY(debugger.isIdle() && debugger.snapshot());
         QVERIFY(other->windowTitle().startsWith("b.onnxtxt"));
         QCOMPARE(debugger.snapshot()->current()->name, "leak");
+        VERIFY_HOLDS(other->findChild<QTextBrowser*>("inspector")->toPlainText().simplified(), "y f32[1,2]");
         QTRY_COMPARE(other->findChild<TensorPanel*>()->title(), "q");
         QTRY_VERIFY(debugger.isIdle());
         QCOMPARE(literal(other->findChild<TensorPanel*>()->tensor()), "f32[1,2] {-7, -10}");
