@@ -30,6 +30,7 @@ constexpr Rewording rewordings[] = {
     {"with --samples or --inputs", "as the comparison's samples or inputs"},
     {"with --samples", "as the comparison's samples"},
     {"what --max-widened allows", "the most that you allowed"},
+    {"; 'graphstep debug --memory' sets it, and ", "; "},
     {"the same --seed", "the same seed"},
     {"with --trace-tensors", "with its tensors"},
     {"run --break-on nan", "a run with Stop at NaN"},
