@@ -87,6 +87,19 @@ def test_a_dump_pairs_by_value_and_by_module_path(tmp_path):
     assert [culprit["a"] for culprit in result["culprits"]] == [["/block/block.0/conv/Conv"]]
 
 
+def test_a_layer_with_its_norm_folded_in_pairs_with_the_norm_of_a_dump(tmp_path):
+    model = parse("""g (float[4096] x) => (float[4096] y) <float w = {3}> {
+        ["/block/layer/Mul"] folded = Mul(x, w)
+        ["/block/last/Tanh"] y = Tanh(folded)
+    }""")
+    x, noise = np.random.default_rng(0).standard_normal((2, 4096), np.float32)
+    normed = 3 * x + noise  # Too far off to be paired by its values alone.
+    np.savez(tmp_path / "dump.npz", x=x, y=np.tanh(normed), **{"block.layer": -x, "block.norm": normed})
+    result = report("diff", tmp_path / "dump.npz", save(tmp_path, model), code=1)
+    assert (result["pairs"][1]["a"], result["pairs"][1]["matched_by"]) == ("block.norm", "structure")
+    assert [culprit["b"] for culprit in result["culprits"]] == [["/block/layer/Mul"]]
+
+
 def test_a_dump_that_was_computed_in_bfloat16_and_widened(tmp_path):
     model = parse("g (float[64] x) => (float[64] y) <float k = {1000}> { t = Exp(x) y = Mul(t, k) }")
     x = np.linspace(0, 2, 64, dtype=np.float32)

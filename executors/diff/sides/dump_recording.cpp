@@ -8,6 +8,7 @@
 #include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "core/graph/traits.h"
+#include "core/report/difference.h"
 #include "core/trace/tensor_keys.h"
 #include "executors/diff/evidence/reading.h"
 #include "executors/diff/pairing/anchors.h"
@@ -222,7 +223,19 @@ void DumpRecording::placeByModule(const Pass& run) {
             std::ranges::for_each(modulesOf(node), [&](const std::string& module) { results[module].push_back(id); });
         }
     }
-    for (const std::string& key : unplacedKeys()) {
+    // A layer keeps its name when the normalisation and the activation beside it are folded in. Their modules vanish.
+    std::map<std::pair<std::string, std::int64_t>, std::vector<std::string>> vanished;
+    const auto parentOf = [](const std::string& path) { return path.substr(0, path.rfind('.') + 1); };
+    for (const auto& [key, entry] : dump_.entries) {
+        throwIfCancelled();
+        if (const Value dumped = results.empty() || results.contains(key) || !entry.load ? Value() : entry.load();
+            isNumeric(dumped)) {
+            vanished[{parentOf(key), dumped.tensor().size()}].push_back(key);
+        }
+    }
+    const std::vector<std::string> unplaced = unplacedKeys();
+    std::set<std::string> available(unplaced.begin(), unplaced.end());
+    for (const std::string& key : unplaced) {
         const auto module = results.find(key);
         if (module == results.end() || copies_.contains(key)) {
             continue;
@@ -232,9 +245,28 @@ void DumpRecording::placeByModule(const Pass& run) {
         if (const Value dumped = dump_.entries.at(key).load();
             dumped.isTensor() && dumped.tensor().size() == elementCount(run.summary(id)->shape) &&
             !places_.contains(&run.graph->value(module->second.back()))) {
-            places_.emplace(&run.graph->value(id), Place{key, MatchedBy::Structure});
+            const std::string nearest = nearestOf(run.real(id), key, vanished[{parentOf(key), dumped.tensor().size()}]);
+            if (available.erase(nearest) > 0) {
+                places_.emplace(&run.graph->value(id), Place{nearest, MatchedBy::Structure});
+            }
         }
     }
+}
+
+/// `named`, unless one of the others is much nearer to the value.
+std::string DumpRecording::nearestOf(const Value& value, const std::string& named,
+                                     std::span<const std::string> others) const {
+    constexpr std::size_t mostTried = 32;
+    const auto distance = [&](const std::string& key) { return measure(value, dump_.entries.at(key).load()).relative; };
+    std::string nearest = named;
+    double least = others.empty() ? 0 : distance(named) * policy::nearerThanNamed;
+    for (const std::string& other : others.first(std::min(others.size(), mostTried))) {
+        if (const double gap = distance(other); gap < least) {
+            least = gap;
+            nearest = other;
+        }
+    }
+    return nearest;
 }
 
 bool DumpRecording::hasTensors() const {

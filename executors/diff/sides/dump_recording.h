@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -42,6 +43,8 @@ private:
     [[nodiscard]] std::vector<std::string> unplacedKeys() const;
     void placeByValue(const Pass& run);
     void placeByModule(const Pass& run);
+    [[nodiscard]] std::string nearestOf(const Value& value, const std::string& named,
+                                        std::span<const std::string> others) const;
 
     Dump dump_;
     std::unordered_map<const ValueInfo*, Place> places_;
