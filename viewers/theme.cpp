@@ -156,7 +156,7 @@ QColor ThemeColors::category(OpCategory category) const {
 }
 
 QColor ThemeColors::heat(double fraction) {
-    constexpr std::array<QRgb, 5> stops{0xFCF3C4, 0xF9B867, 0xE4685A, 0x9C2E7F, 0x3B1470};
+    constexpr std::array<QRgb, 5> stops{0xFCF3C4, 0xB5DFA8, 0x4FB0C4, 0x3660B0, 0x3B1470};
     const double place = (fraction > 0 ? std::min(fraction, 1.0) : 0) * (stops.size() - 1);
     const std::size_t low = std::min(std::size_t(place), stops.size() - 2);
     const auto mix = [&](int (*channel)(QRgb)) {

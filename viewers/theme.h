@@ -34,7 +34,7 @@ struct ThemeColors {
 
     /// The fill of a node's title; white text is readable on each. None is red, which is for faults.
     [[nodiscard]] QColor category(OpCategory category) const;
-    /// A sequential scale over [0, 1], from pale yellow to deep purple, ordered by lightness.
+    /// A sequential scale over [0, 1], from pale yellow to deep purple, ordered by lightness and without red.
     [[nodiscard]] static QColor heat(double fraction);
     /// Black or white, whichever reads better on `background`.
     [[nodiscard]] static QColor textOn(const QColor& background);

@@ -3,6 +3,7 @@
 #include <QGuiApplication>
 #include <QLabel>
 #include <QLineEdit>
+#include <QScrollBar>
 #include <QSpinBox>
 #include <QTableView>
 #include <QTemporaryDir>
@@ -69,6 +70,25 @@ private slots:
             viewer.findChild<QAction*>("next-nan")->trigger();
             QTRY_VERIFY(shown(viewer, "tensorReadout").startsWith(position) && viewer.isIdle());
         }
+    }
+
+    void aCellStaysInViewWhenItsColumnsWiden() {
+        // Lining up the points takes more room than either number needs.
+        Tensor mixed = Tensor::zeros(DType::F32, {2, 40});
+        std::ranges::fill(mixed.mutableData<float>().subspan(20, 20), 0.123456F);
+        std::ranges::fill(mixed.mutableData<float>().last(20), 12345.F);
+        TensorViewer viewer;
+        viewer.setTensor(mixed, "mixed");
+        viewer.resize(600, 400);
+        viewer.show();
+        QVERIFY(QTest::qWaitForWindowExposed(&viewer));
+        QTRY_VERIFY(viewer.isIdle());
+        viewer.goToElement(30);
+        auto* grid = viewer.findChild<TensorGrid*>();
+        grid->grab();
+        QCoreApplication::processEvents();
+        const QScrollBar& bar = *grid->horizontalScrollBar();
+        QCOMPARE(bar.value() + bar.pageStep() - 1, 30);
     }
 
     void reachesTheEndOfAHundredMillionElements() {

@@ -58,6 +58,7 @@ DifferenceViewer::DifferenceViewer()
     bar->addWidget(scale_);
     auto* footer = new QHBoxLayout;
     footer->setContentsMargins(8, 1, 8, 2);
+    footer->setSpacing(4);
     footer->addWidget(readout_, 1);
     footer->addWidget(distributions_->hiddenSliceButton());
     footer->addWidget(worst_);

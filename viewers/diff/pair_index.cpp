@@ -11,6 +11,14 @@ DiffStatus diffStatus(PairStatus status) {
                                            : DiffStatus::Inherited;
 }
 
+std::vector<std::size_t> costliestPairs(const DiffReport& report) {
+    constexpr std::size_t mostPairs = 3;
+    std::vector<std::size_t> pairs = report.precisionRanking;
+    pairs.resize(std::min(pairs.size(), mostPairs));
+    std::ranges::stable_sort(pairs, std::greater(), [&](std::size_t pair) { return report.pairs[pair].effect; });
+    return pairs;
+}
+
 PairIndex::PairIndex(ReportPointer report) : report_(std::move(report)) {
     for (const Culprit& culprit : report_->culprits) {
         if (culprit.pair) {

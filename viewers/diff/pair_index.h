@@ -10,6 +10,9 @@
 
 namespace graphstep {
 
+/// The first few pairs of the precision ranking, in the order of the effects that are shown with them.
+[[nodiscard]] std::vector<std::size_t> costliestPairs(const DiffReport& report);
+
 using ReportPointer = std::shared_ptr<const DiffReport>;
 
 enum Side : std::uint8_t { SideA, SideB };

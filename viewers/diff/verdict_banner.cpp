@@ -155,13 +155,11 @@ void VerdictBanner::showLossyMatch() {
 }
 
 void VerdictBanner::showCostliestLayers() {
-    constexpr std::size_t mostLayers = 3;
     if (!report_) {
         return;
     }
     QStringList links;
-    for (const std::size_t index :
-         std::span(report_->precisionRanking).first(std::min(report_->precisionRanking.size(), mostLayers))) {
+    for (const std::size_t index : costliestPairs(*report_)) {
         const TensorPair& pair = report_->pairs[index];
         const QString name = elidedName(qs(printable(regionName(pair.a))), fontMetrics(), 230);
         links << QString("<a href='%1' style='text-decoration:none'>").arg(index) +

@@ -178,8 +178,12 @@ void TensorGrid::paintEvent(QPaintEvent*) {
     }
     const int widest = fontMetrics().horizontalAdvance(QString(longestWhole + longestFraction_, '0')) + 2 * padding;
     if (widest > cellSize_.width()) {
+        // The cell that the user was taken to must not be pushed out of view.
+        const bool showedCurrent = current_.column >= first_.column && current_.column < first_.column + page().column;
         cellSize_.setWidth(widest);
+        first_.column = showedCurrent ? std::max(first_.column, current_.column - page().column + 1) : first_.column;
         QMetaObject::invokeMethod(this, &TensorGrid::updateScrollBars, Qt::QueuedConnection);
+        return;  // That paints again, with other cells in view.
     }
     painter.fillRect(0, 0, viewport()->width(), height, colors.window);
     painter.fillRect(0, 0, headerWidth_, viewport()->height(), colors.window);

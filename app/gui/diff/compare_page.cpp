@@ -225,7 +225,7 @@ void ComparePage::showReport() {
     if (!report->culprits.empty()) {
         showCulprit(0);
     } else if (report->isLossy && !report->precisionRanking.empty()) {
-        showPair(report->precisionRanking.front(), Cause::List);
+        showPair(costliestPairs(*report).front(), Cause::List);
     } else {
         showPair(report->pairs.empty() ? std::nullopt : std::optional(report->pairs.size() - 1), Cause::List);
     }
