@@ -6,6 +6,8 @@
 #include <mutex>
 #include <vector>
 
+#include "core/platform/pages.h"
+
 namespace graphstep {
 namespace {
 
@@ -37,6 +39,9 @@ public:
         const Block block{std::malloc(bytes), bytes};
         if (block.start != nullptr) {
             peak_ = std::max<std::int64_t>(peak_, inUse_ += bytes);
+            if (bytes >= large) {
+                preferLargePages(block.start, bytes);
+            }
         }
         return block;
     }
