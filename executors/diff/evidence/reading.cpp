@@ -7,34 +7,11 @@
 
 #include "core/base/parallel.h"
 #include "core/tensor/convert.h"
+#include "executors/diff/evidence/element_pairs.h"
 #include "executors/diff/policy/thresholds.h"
 
 namespace graphstep::diff {
 namespace {
-
-/// Tensors are read as doubles so many elements at a time, rather than copied whole.
-constexpr std::int64_t chunkElements = 2048;
-
-void readInto(std::span<double> values, const Tensor& tensor, std::int64_t start) {
-    convertElements(tensor.dtype(), tensor.bytes() + start * elementSize(tensor.dtype()), DType::F64, values.data(),
-                    std::ssize(values));
-}
-
-/// Visits each position with the elements of both, which are of one size.
-template <typename Visit>
-void forEachPair(const Tensor& a, const Tensor& b, const Visit& visit) {
-    std::vector<double> xs(std::min(a.size(), chunkElements));
-    std::vector<double> ys(xs.size());
-    for (std::int64_t start = 0; start < a.size(); start += chunkElements) {
-        throwIfCancelled();
-        const std::int64_t count = std::min(chunkElements, a.size() - start);
-        readInto(std::span(xs).first(count), a, start);
-        readInto(std::span(ys).first(count), b, start);
-        for (std::int64_t i = 0; i < count; ++i) {
-            visit(start + i, xs[i], ys[i]);
-        }
-    }
-}
 
 Tensor copyOf(const Tensor& tensor) {
     return Tensor::fromBytes(tensor.dtype(), tensor.shape(), {tensor.bytes(), std::size_t(tensor.byteSize())});
@@ -51,12 +28,17 @@ std::pair<Value, Value> withoutMasks(const Value& reference, const Value& other)
     if (!isNumeric(reference) || !isNumeric(other) || reference.tensor().size() != other.tensor().size()) {
         return {reference, other};
     }
-    Tensor a = copyOf(reference.tensor());
-    Tensor b = copyOf(other.tensor());
+    Tensor a = reference.tensor();
+    Tensor b = other.tensor();
+    bool areCopies = false;
     const std::size_t widthA = elementSize(a.dtype());
     const std::size_t widthB = elementSize(b.dtype());
     forEachPair(reference.tensor(), other.tensor(), [&](std::int64_t i, double x, double y) {
         if (x <= policy::maskLevel && y <= policy::maskLevel) {
+            if (!std::exchange(areCopies, true)) {
+                a = copyOf(a);
+                b = copyOf(b);
+            }
             std::memset(a.mutableBytes() + i * widthA, 0, widthA);
             std::memset(b.mutableBytes() + i * widthB, 0, widthB);
         }

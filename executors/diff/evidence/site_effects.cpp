@@ -6,8 +6,10 @@
 
 #include "core/graph/traits.h"
 #include "core/tensor/convert.h"
+#include "executors/diff/evidence/element_pairs.h"
 #include "executors/diff/evidence/reading.h"
 #include "executors/diff/policy/outputs.h"
+#include "executors/diff/policy/thresholds.h"
 #include "executors/kernels/elementwise.h"
 
 namespace graphstep::diff {
@@ -21,6 +23,24 @@ struct Group {
     std::size_t count = 0;
     double effect = 0;
 };
+
+/// In float32, and zero where it is not finite or both are masked.
+Tensor finiteError(const Tensor& from, const Tensor& to, bool isMask) {
+    Tensor error = Tensor::uninitialized(DType::F32, from.shape());
+    const std::span<float> all = error.mutableData<float>();
+    const float floor = isMask ? float(policy::maskLevel) : -INFINITY;
+    parallelFor(error.size(), 8 * chunkElements, [&](std::int64_t begin, std::int64_t end) {
+        const std::span<float> gaps = all.subspan(begin, end - begin);
+        std::vector<float> starts(gaps.size());
+        readInto(gaps, to, begin);
+        readInto(std::span(starts), from, begin);
+        for (std::size_t i = 0; i < gaps.size(); ++i) {
+            const float gap = gaps[i] - starts[i];
+            gaps[i] = std::isfinite(gap) && std::max(gaps[i], starts[i]) > floor ? gap : 0;
+        }
+    });
+    return error;
+}
 
 }  // namespace
 
@@ -87,9 +107,7 @@ Tensor SiteEffects::errorAt(const Link& site) {
     if (!isNumeric(expected) || !isNumeric(actual) || expected.tensor().shape() != actual.tensor().shape()) {
         return {};
     }
-    const auto [from, to] = a.masks[site.a] ? withoutMasks(expected, actual) : std::pair(expected, actual);
-    Tensor error = kernels::subtract(convert(to.tensor(), DType::F32), convert(from.tensor(), DType::F32));
-    std::ranges::replace_if(error.mutableData<float>(), [](float x) { return !std::isfinite(x); }, 0.0F);
+    Tensor error = finiteError(expected.tensor(), actual.tensor(), a.masks[site.a]);
     kept_.put(site.a, error, site.a);
     return error;
 }
@@ -147,8 +165,8 @@ double SiteEffects::workOfRun() const {
     const Pass& a = alignment_.a();
     double work = 0;
     for (ValueId id = 0; id < std::ssize(a.graph->values); ++id) {
-        const std::shared_ptr<const ValueSummary> summary = a.summary(id);
         const Weight* weight = a.graph->value(id).weight.get();
+        const std::shared_ptr<const ValueSummary> summary = weight == nullptr ? a.summary(id) : nullptr;
         work += summary ? double(elementCount(summary->shape)) : weight != nullptr ? double(weight->size()) : 0;
     }
     return work;
