@@ -63,6 +63,25 @@ ValueId calibratedCopy(const Graph& graph, ValueId id) {
     return copy != noValue && areDynamicCodes(graph, copy) ? noValue : copy;
 }
 
+/// The candidate that is likest a dumped tensor, or noValue, after its unlikeness. Of copies, the earliest.
+std::pair<double, ValueId> nearestOf(const Pass& run, const std::vector<ValueId>& candidates, const Tensor& dumped,
+                                     const Likeness& likeness) {
+    std::pair nearest{policy::alikeInDump, noValue};
+    for (const ValueId id : std::set(candidates.begin(), candidates.end())) {
+        for (LineUp& lineUp : lineUps(dumped.shape(), run.summary(id)->shape)) {
+            lineUp.dequantize = isFloat(dumped.dtype()) ? run.quantization(id) : std::nullopt;
+            if (const double unlikeness = likeness.unlikeness(run.value(id), lineUp);
+                unlikeness < nearest.first * policy::nearerThanEarlier) {
+                nearest = {unlikeness, id};
+            }
+        }
+        if (nearest.first == 0) {
+            break;
+        }
+    }
+    return nearest;
+}
+
 }  // namespace
 
 DumpRecording::DumpRecording(Dump dump, const Model& model, const std::map<std::string, std::string>& map)
@@ -170,7 +189,8 @@ void DumpRecording::placeByValue(const Pass& run) {
             }
         }
     }
-    constexpr std::ptrdiff_t reach = 128;
+    constexpr std::ptrdiff_t closeReach = 16;
+    constexpr std::ptrdiff_t wideReach = 128;
     const StatisticsIndex index(run, results);
     std::vector<std::tuple<double, ValueId, std::string>> matches;
     for (const std::string& key : unplacedKeys()) {
@@ -181,26 +201,15 @@ void DumpRecording::placeByValue(const Pass& run) {
         if (!likeness || !likeness->isTelling()) {
             continue;
         }
-        double least = policy::alikeInDump;
-        ValueId nearest = noValue;
-        const std::vector<ValueId> near = index.near(*statistics(dumped.tensor()), reach);
-        std::set<ValueId> candidates(near.begin(), near.end());
-        for (auto [next, end] = codesBySize.equal_range(dumped.tensor().size()); next != end; ++next) {
-            candidates.insert(next->second);
-        }
-        for (auto next = candidates.begin(); next != candidates.end() && least > 0; ++next) {
-            const ValueId id = *next;
-            if (isFloat(dumped.tensor().dtype()) && areDynamicCodes(*run.graph, id)) {
-                continue;
+        const Statistics stats = *statistics(dumped.tensor());
+        // What is right is right beside it in the index, which saves the wider search.
+        auto [least, nearest] = nearestOf(run, index.near(stats, closeReach), dumped.tensor(), *likeness);
+        if (least > policy::sameValues) {
+            std::vector<ValueId> candidates = index.near(stats, wideReach);
+            for (auto [next, end] = codesBySize.equal_range(dumped.tensor().size()); next != end; ++next) {
+                candidates.push_back(next->second);
             }
-            for (LineUp& lineUp : lineUps(dumped.tensor().shape(), run.summary(id)->shape)) {
-                lineUp.dequantize = isFloat(dumped.tensor().dtype()) ? run.quantization(id) : std::nullopt;
-                if (const double unlikeness = likeness->unlikeness(run.value(id), lineUp);
-                    unlikeness < least * policy::nearerThanEarlier) {
-                    least = unlikeness;
-                    nearest = id;
-                }
-            }
+            std::tie(least, nearest) = nearestOf(run, candidates, dumped.tensor(), *likeness);
         }
         if (nearest != noValue) {
             matches.emplace_back(least, nearest, key);
