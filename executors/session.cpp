@@ -62,9 +62,9 @@ struct Run {
         log.bind(std::move(binding));
     }
 
-    void append(Event event) {
+    void append(Event event, bool summarizesWeights) {
         for (const SlotPointer& slot : event.outputs) {
-            if (slot && slot->root().isResident) {
+            if (slot && slot->root().isResident && (summarizesWeights || slot->root().weightDistance != 0)) {
                 cache.summary(*slot);
             }
         }
@@ -188,7 +188,7 @@ struct Session::State {
     const Event& move(RunControl* control) {
         throwIfCancelled();
         if (moment == run->log.end()) {
-            run->append(nextEvent());
+            run->append(nextEvent(), options.summarizesWeights);
             if (const Event& event = run->log.event(moment); control != nullptr && control->onStep && event.isStep()) {
                 control->onStep(event.node(), run->machine.fractionDone());
             }
@@ -456,7 +456,7 @@ Stop Session::supply(const Values& outputs) {
     }
     const Values fitted = conformOutputs(*at.activation->graph, *at.node, outputs);
     state.run->truncate(state.moment);
-    state.run->append(state.run->machine.supply(fitted));
+    state.run->append(state.run->machine.supply(fitted), state.options.summarizesWeights);
     return state.stop = state.forward([](const Position&) { return true; }, nullptr, {});
 }
 

@@ -24,6 +24,8 @@ struct SessionOptions {
     /// A loop whose steps do not fit the budget stops the run. With this, the node of the main graph that holds it
     /// becomes one step instead, as do all later ones that hold a loop, and no breakpoint inside them is met.
     bool foldsLongLoops = false;
+    /// Without this, a snapshot or an occurrence has no summary for a weight that a constant node gives.
+    bool summarizesWeights = true;
 };
 
 struct Fold;

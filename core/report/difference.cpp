@@ -1,5 +1,6 @@
 #include "core/report/difference.h"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -111,8 +112,9 @@ private:
     void addChunk(const Tensor& a, const Tensor& b, std::int64_t begin, std::int64_t count) {
         const std::byte* bytesA = a.bytes() + begin * elementSize(a.dtype());
         const std::byte* bytesB = b.bytes() + begin * elementSize(b.dtype());
-        std::array<double, chunkElements> xs;
-        std::array<double, chunkElements> ys;
+        // Aligned, as the order of a vector sum would otherwise depend on where they lie.
+        alignas(64) std::array<double, chunkElements> xs;
+        alignas(64) std::array<double, chunkElements> ys;
         convertElements(a.dtype(), bytesA, DType::F64, xs.data(), count);
         convertElements(b.dtype(), bytesB, DType::F64, ys.data(), count);
         if (!addOrdinary(xs.data(), ys.data(), begin, count)) {
@@ -132,28 +134,23 @@ private:
 
     /// The quick way, for a chunk with nothing special in it. If there is, it adds nothing and gives false.
     bool addOrdinary(const double* xs, const double* ys, std::int64_t begin, std::int64_t count) {
-        double error = 0;
-        double reference = 0;
-        double other = 0;
-        Norms norms;
-        std::int64_t unequal = 0;
-        for (std::int64_t i = 0; i < count; ++i) {
-            const double gap = std::abs(xs[i] - ys[i]);
-            error += gap * gap;
-            reference += xs[i] * xs[i];
-            other += ys[i] * ys[i];
-            norms.largest = std::max(norms.largest, std::abs(xs[i]));
-            norms.worst = std::max(norms.worst, gap);
-            unequal += gap > 0 ? 1 : 0;
+        const Eigen::Map<const Eigen::ArrayXd> a(xs, count);
+        const Eigen::Map<const Eigen::ArrayXd> b(ys, count);
+        const double error = (a - b).square().sum();
+        const double reference = a.square().sum();
+        const double other = b.square().sum();
+        if (tolerance_ || !std::isfinite(error + reference + other)) {
+            return false;
         }
-        if (tolerance_ || !std::isfinite(error + reference + other) || (unequal > 0 && error < 1e-200)) {
+        const Norms norms{error, reference, other, a.abs().maxCoeff(), (a - b).abs().maxCoeff()};
+        if (norms.worst > 0 && error < 1e-200) {
             return false;
         }
         for (std::int64_t i = 0; norms.worst > counts_.worst; ++i) {
             noteWorst(std::abs(xs[i] - ys[i]), begin + i);
         }
-        norms_.merge({error, reference, other, norms.largest, norms.worst});
-        counts_.unequal += unequal;
+        norms_.merge(norms);
+        counts_.unequal += norms.worst > 0 ? (a != b).count() : 0;
         return true;
     }
 

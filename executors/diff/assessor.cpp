@@ -198,8 +198,26 @@ std::vector<std::set<ValueId>> Assessor::mergers(const Link& link) const {
     return sets;
 }
 
+void Assessor::previewWeights(const Link& link) {
+    constexpr std::size_t small = 8;
+    if (!link.local || isInexact(link) || !alignment_.b().hasOwnGraph()) {
+        return;
+    }
+    const Region regionA =
+        alignment_.a().region(link.a, [this](ValueId id) { return alignment_.linkOfA(id) != nullptr; }, small + 1);
+    const Region regionB =
+        alignment_.b().region(link.b, [this](ValueId id) { return alignment_.linkOfB(id) != nullptr; }, small + 1);
+    if (!regionA.stored.empty() && std::max(regionA.nodes.size(), regionB.nodes.size()) <= small &&
+        std::ranges::none_of(pairWeights(alignment_, regionA, regionB, false), &WeightPair::strays)) {
+        cleared_.emplace(regionA.stored, regionB.nodes, regionB.stored);
+    }
+}
+
 std::optional<WeightPair> Assessor::unreachedWeight(const Link& link, const Region& regionA,
                                                     const Region& regionB) const {
+    if (cleared_.contains({regionA.stored, regionB.nodes, regionB.stored})) {
+        return std::nullopt;
+    }
     for (WeightPair& pair : pairWeights(alignment_, regionA, regionB, false)) {
         if (!pair.withStrays || double(pair.strays) > policy::mostStrayWeights * double(pair.own.size())) {
             continue;

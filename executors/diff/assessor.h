@@ -2,6 +2,8 @@
 
 #include <map>
 #include <optional>
+#include <set>
+#include <tuple>
 #include <vector>
 
 #include "executors/diff/evidence/weights.h"
@@ -34,6 +36,9 @@ public:
     /// Kept for as long as the link and its local error stay the same.
     [[nodiscard]] const Assessment& operator()(const Link& link);
 
+    /// Does the work of unreachedWeight() ahead, for a small region that looks sound, to save reading its weights
+    /// again.
+    void previewWeights(const Link& link);
     /// A weight of a sound region that is wrong where no input reached it.
     [[nodiscard]] std::optional<WeightPair> unreachedWeight(const Link& link, const Region& regionA,
                                                             const Region& regionB) const;
@@ -52,6 +57,8 @@ private:
 
     const Alignment& alignment_;
     std::map<ValueId, Entry> known_;
+    /// Weights of A that have no strays, with the nodes and the weights of B to which they were compared.
+    std::set<std::tuple<std::vector<ValueId>, std::vector<NodeId>, std::vector<ValueId>>> cleared_;
 };
 
 }  // namespace graphstep::diff

@@ -102,7 +102,8 @@ Examination::Run Examination::run(const ModelPointer& model, const Engine& engin
     Run result{.stop = {StopReason::Step}};
     try {
         result.session = std::make_unique<Session>(
-            model, feeds, SessionOptions{.memoryBudget = brief_.memory.side(), .foldsLongLoops = true});
+            model, feeds,
+            SessionOptions{.memoryBudget = brief_.memory.side(), .foldsLongLoops = true, .summarizesWeights = false});
         const std::string stage = text("Running {}", side);
         EngineSupply supply(engine, *result.session);
         // Node by node of the main graph, so that the caller's CancellationScope stays in force.

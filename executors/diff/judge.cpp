@@ -70,9 +70,15 @@ Judge::Judge(const Brief& brief, Findings& findings) : brief_(brief), findings_(
 
 Judgement Judge::judge(Alignment& alignment, const History& before, const std::vector<bool>& matters) {
     Assessor assess(alignment);
-    alignment.solve([&](const Link& link) {
+    const bool comparesWeights = !brief_.tolerance && listsMatches_;
+    const auto isExplained = [&](const Link& link) {
         const Standing standing = assess(link).standing;
         return standing != Standing::Wrong && standing != Standing::CannotRun;
+    };
+    alignment.solve(isExplained, [&](const Link& link) {
+        if (comparesWeights) {
+            assess.previewWeights(link);
+        }
     });
     const Pass& a = alignment.a();
     if (a.frames.empty()) {
@@ -102,7 +108,7 @@ Judgement Judge::judge(Alignment& alignment, const History& before, const std::v
         const bool isWrongItself = isInput ? !one.regionB.nodes.empty() && link->total.relative > policy::floatSlack
                                            : standsAlone && !bodyHasFault && isWrong(*link, judged.assessment);
         const std::optional<WeightPair> unreached =
-            !isInput && !brief_.tolerance && judged.assessment.standing == Standing::Sound && listsMatches_
+            !isInput && comparesWeights && judged.assessment.standing == Standing::Sound
                 ? assess.unreachedWeight(*link, one.regionA, one.regionB)
                 : std::nullopt;
         noteUntested(one, judged);

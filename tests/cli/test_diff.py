@@ -298,3 +298,21 @@ def test_a_default_that_is_spelt_out_is_no_change(tmp_path):
     gate = "g (float[4] x) => (float[4] y) { y = HardSigmoid%s(x) }"
     sides = save(tmp_path, gate % "", "a.onnx"), save(tmp_path, gate % "<beta = 0.5>", "b.onnx")
     assert report("diff", *sides)["changes"] == []
+
+
+@pytest.mark.parametrize("shape", [(200, 120), (201, 122)], ids=str)
+@pytest.mark.parametrize("place", [None, (0, 1), (70, 119), (133, 18), (199, 52)], ids=str)
+def test_one_element_of_a_transposed_weight_that_no_input_reaches(tmp_path, shape, place):
+    def product(node, weight):
+        model = parse(f"g (float[1,{shape[0]}] x) => (float[1,{shape[1]}] y) {{ [mix] y = {node}(x, w) }}")
+        model.graph.initializer.append(numpy_helper.from_array(weight, "w"))
+        return model
+
+    weight = np.random.default_rng(1).standard_normal(shape, np.float32)
+    other, x = weight.copy(), np.ones((1, shape[0]), np.float32)
+    if place:
+        other[place] += 1
+        x[0, place[0]] = 0
+    b = product("Gemm<transB = 1>", other.T.copy())
+    result = diff(tmp_path, b, a=product("MatMul", weight), x=x, code=1 if place else 0)
+    assert not place or f"at [{place[0]},{place[1]}]" in result["culprit"]["reason"]

@@ -49,25 +49,43 @@ Tensor stepsOf(const Pass& b, const WeightOfB& weight) {
                                                   convert(weight.real, DType::F32)));
 }
 
-/// `a` is a matrix of float32 with so many columns.
-bool isTransposeOf(const Tensor& a, const Tensor& b, std::int64_t columns) {
-    using Bits = std::uint32_t;
+using Bits = std::uint32_t;
+using FourBits = Bits __attribute__((vector_size(4 * sizeof(Bits))));
+
+/// Not zero where a square of 4 by 4 differs from the transpose of another.
+FourBits gapsInSquare(const Bits* a, std::int64_t strideA, const Bits* b, std::int64_t strideB) {
+    const auto row = [](const Bits* start) {
+        FourBits four;
+        std::memcpy(&four, start, sizeof four);
+        return four;
+    };
+    const auto low = [](FourBits x, FourBits y) { return __builtin_shufflevector(x, y, 0, 4, 1, 5); };
+    const auto high = [](FourBits x, FourBits y) { return __builtin_shufflevector(x, y, 2, 6, 3, 7); };
+    const FourBits evenLow = low(row(b), row(b + 2 * strideB));
+    const FourBits evenHigh = high(row(b), row(b + 2 * strideB));
+    const FourBits oddLow = low(row(b + strideB), row(b + 3 * strideB));
+    const FourBits oddHigh = high(row(b + strideB), row(b + 3 * strideB));
+    return (row(a) ^ low(evenLow, oddLow)) | (row(a + strideA) ^ high(evenLow, oddLow)) |
+           (row(a + 2 * strideA) ^ low(evenHigh, oddHigh)) | (row(a + 3 * strideA) ^ high(evenHigh, oddHigh));
+}
+
+/// `a` is a matrix of float32 with so many rows and columns, both multiples of 4.
+bool isTransposeOf(const Tensor& a, const Tensor& b, std::int64_t rows, std::int64_t columns) {
     constexpr std::int64_t block = 16;
-    const std::int64_t rows = a.size() / columns;
     const Bits* first = a.data<Bits>().data();
     const Bits* second = b.data<Bits>().data();
     std::atomic<bool> differs = false;
     parallelFor(rows, 4 * block, [&](std::int64_t begin, std::int64_t end) {
-        Bits gaps = 0;
-        for (std::int64_t left = 0; left < columns && gaps == 0 && !differs; left += block) {
+        FourBits gaps{};
+        for (std::int64_t left = 0; left < columns; left += block) {
             const std::int64_t right = std::min(left + block, columns);
-            for (std::int64_t row = begin; row < end; ++row) {
-                for (std::int64_t column = left; column < right; ++column) {
-                    gaps |= first[row * columns + column] ^ second[column * rows + row];
+            for (std::int64_t row = begin; row < end; row += 4) {
+                for (std::int64_t column = left; column < right; column += 4) {
+                    gaps |= gapsInSquare(first + row * columns + column, columns, second + column * rows + row, rows);
                 }
             }
         }
-        if (gaps != 0) {
+        if ((gaps[0] | gaps[1] | gaps[2] | gaps[3]) != 0) {
             differs = true;
         }
     });
@@ -80,7 +98,10 @@ bool haveSameBits(const Tensor& a, const Tensor& b, const LineUp& form) {
         return false;
     }
     if (form.permutation == Shape{1, 0} && a.dtype() == DType::F32 && a.size() > 0) {
-        return isTransposeOf(a, b, *std::ranges::find_if(b.shape(), [](std::int64_t extent) { return extent != 1; }));
+        const std::int64_t columns = *std::ranges::find_if(b.shape(), [](std::int64_t extent) { return extent != 1; });
+        if (const std::int64_t rows = a.size() / columns; rows % 4 == 0 && columns % 4 == 0) {
+            return isTransposeOf(a, b, rows, columns);
+        }
     }
     const Tensor lined = form.rearranged(b);
     return std::memcmp(a.bytes(), lined.bytes(), a.byteSize()) == 0;

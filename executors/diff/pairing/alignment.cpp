@@ -183,11 +183,18 @@ Values Alignment::rerun(NodeId node, const Overrides& overrides) const {
         .runAll();
 }
 
-void Alignment::solve(const std::function<bool(const Link&)>& isExplained) {
+void Alignment::solve(const std::function<bool(const Link&)>& isExplained,
+                      const std::function<void(const Link&)>& preview) {
     for (NodeId id = 0; id < std::ssize(a_.graph->nodes); ++id) {
-        stale_.insert(stale_.end(), id);
+        throwIfCancelled();
+        visit(id);
+        for (const ValueId output : a_.graph->nodes[id].outputs) {
+            if (output != noValue && links_[output]) {
+                preview(*links_[output]);
+            }
+        }
     }
-    sweep();
+    stale_.clear();
 
     int narrowings = 0;
     const auto narrows = [&](ValueId id) {

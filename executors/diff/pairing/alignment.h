@@ -46,8 +46,8 @@ public:
     /// Says that the two share a name, which counts unless their values speak against it.
     void suggest(ValueId a, ValueId b) { named_[a] = b; }
     /// Pairs what it can and measures every local error. Around a link that is not explained, it looks for closer pairs
-    /// and doubts those it has.
-    void solve(const std::function<bool(const Link&)>& isExplained);
+    /// and doubts those it has. `preview` gets each link of the first sweep while its weights are still in memory.
+    void solve(const std::function<bool(const Link&)>& isExplained, const std::function<void(const Link&)>& preview);
     /// The links around which a bound ended the search.
     [[nodiscard]] const std::set<ValueId>& cutShort() const { return cutShort_; }
 

@@ -17,7 +17,21 @@ double quantile(std::vector<double> values, double share) {
         return 0;
     }
     const auto nth = values.begin() + std::ptrdiff_t(share * double(values.size() - 1));
-    std::ranges::nth_element(values, nth);
+    auto first = values.begin();
+    auto last = values.end();
+    // The library's partition mispredicts every other branch, so the first rounds are done without one.
+    constexpr int rounds = 8;
+    for (int round = 0; round < rounds; ++round) {
+        const double pivot = *nth;
+        auto middle = first;
+        for (auto next = first; next != last; ++next) {
+            const bool isLess = *next < pivot;
+            std::iter_swap(next, middle);
+            middle += isLess ? 1 : 0;
+        }
+        (nth < middle ? last : first) = middle;
+    }
+    std::nth_element(first, nth, last);
     return *nth;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <numeric>
+#include <type_traits>
 
 #include "core/base/text.h"
 #include "core/report/difference.h"
@@ -38,6 +39,33 @@ bool isPerTensor(const std::optional<Quantization>& quantization) {
     return !quantization || quantization->scale.size() == 1;
 }
 
+Shape beforePermuting(std::span<const std::int64_t> positions, const Shape& shape, const Shape& permutation) {
+    const Shape strides = stridesOf(shape);
+    Shape sources(positions.size());
+    for (std::size_t i = 0; i < positions.size(); ++i) {
+        std::int64_t rest = positions[i];
+        for (std::size_t axis = permutation.size(); axis-- > 0; rest /= shape[permutation[axis]]) {
+            sources[i] += rest % shape[permutation[axis]] * strides[permutation[axis]];
+        }
+    }
+    return sources;
+}
+
+Tensor elementsAt(const Tensor& tensor, std::span<const std::int64_t> positions) {
+    Tensor picked = Tensor::uninitialized(tensor.dtype(), {std::ssize(positions)});
+    const std::size_t width = elementSize(tensor.dtype());
+    const std::byte* from = tensor.bytes();
+    std::byte* to = picked.mutableBytes();
+    const auto copy = [&](auto bytes) {
+        for (std::size_t i = 0; i < positions.size(); ++i) {
+            std::memcpy(to + i * bytes, from + positions[i] * bytes, bytes);
+        }
+    };
+    // Nearly every element misses the cache, and only plain loads wait for many at once.
+    width == sizeof(float) ? copy(std::integral_constant<std::size_t, sizeof(float)>()) : copy(width);
+    return picked;
+}
+
 }  // namespace
 
 Tensor LineUp::rearranged(const Tensor& b) const {
@@ -61,20 +89,8 @@ std::vector<double> LineUp::at(const Tensor& b, std::span<const std::int64_t> po
         return LineUp().at((*this)(b).tensor(), positions);
     }
     const Shape longAxes = withoutOnes(b.shape());
-    const Shape strides = stridesOf(longAxes);
-    const std::size_t width = elementSize(b.dtype());
-    Tensor picked = Tensor::uninitialized(b.dtype(), {std::ssize(positions)});
-    for (std::size_t i = 0; i < positions.size(); ++i) {
-        std::int64_t source = positions[i];
-        if (!permutation.empty() && permutation.size() == longAxes.size()) {
-            source = 0;
-            std::int64_t rest = positions[i];
-            for (std::size_t axis = permutation.size(); axis-- > 0; rest /= longAxes[permutation[axis]]) {
-                source += rest % longAxes[permutation[axis]] * strides[permutation[axis]];
-            }
-        }
-        std::memcpy(picked.mutableBytes() + i * width, b.bytes() + source * width, width);
-    }
+    const bool isPermuted = !permutation.empty() && permutation.size() == longAxes.size();
+    const Tensor picked = elementsAt(b, isPermuted ? beforePermuting(positions, longAxes, permutation) : positions);
     if (!dequantize && !quantize) {
         return toVector<double>(picked);
     }

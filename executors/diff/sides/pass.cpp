@@ -70,10 +70,10 @@ Pass Pass::inside(const Node& node, const Body& body) const {
 }
 
 DType Pass::dtype(ValueId id) const {
-    const std::shared_ptr<const ValueSummary> known = summary(id);
-    return known                                      ? known->dtype
-           : id != noValue && graph->value(id).weight ? graph->value(id).weight->dtype()
-                                                      : DType::Unknown;
+    const Weight* weight = id != noValue ? graph->value(id).weight.get() : nullptr;
+    // Summarising a weight would read it.
+    const std::shared_ptr<const ValueSummary> known = weight != nullptr && hasOwnGraph() ? nullptr : summary(id);
+    return known ? known->dtype : weight != nullptr ? weight->dtype() : DType::Unknown;
 }
 
 const Node* Pass::producer(ValueId id) const {

@@ -38,7 +38,10 @@ public:
         if (BodyReplay* replay = replayOf(frames)) {
             return replay->summary(info, frames);
         }
-        const Entry* entry = find(info, frames);
+        Entry* entry = find(info, frames);
+        if (entry != nullptr && !entry->summary) {
+            entry->summary = std::make_shared<const ValueSummary>(summarize(session_.value(info, entry->occurrence)));
+        }
         return entry != nullptr ? entry->summary : nullptr;
     }
 
@@ -108,7 +111,7 @@ private:
         return node != nullptr ? replay_.get() : nullptr;
     }
 
-    const Entry* find(const ValueInfo& info, const Frames& frames) {
+    Entry* find(const ValueInfo& info, const Frames& frames) {
         const auto [known, isNew] = entries_.try_emplace(&info);
         if (isNew) {
             std::size_t index = 0;
