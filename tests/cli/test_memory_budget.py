@@ -37,7 +37,8 @@ def edited(text, *edits):
 LOOPS = """g (float[4] x) => (float[4] y, float[300,4] all)
     <int64 n = {300}, int64 m = {2}, int64 late = {279}, bool yes = {1}, float half = {0.5}, float gain = {0.9}> {
     [start] first = Tanh(x)
-    [outer] last, all = Loop(n, yes, first) <body = o (int64 i, bool go, float[4] s) => (bool go, float[4] t, float[4] t) {
+    [outer] last, all = Loop(n, yes, first)
+            <body = o (int64 i, bool go, float[4] s) => (bool go, float[4] t, float[4] t) {
         [is_late] isLate = Greater(i, late)
         [left] l = Sin(s)
         [right] r = Mul(s, half)

@@ -64,8 +64,8 @@ ValueId calibratedCopy(const Graph& graph, ValueId id) {
 }
 
 /// The candidate that is likest a dumped tensor, or noValue, after its unlikeness. Of copies, the earliest.
-std::pair<double, ValueId> nearestOf(const Pass& run, const std::vector<ValueId>& candidates, const Tensor& dumped,
-                                     const Likeness& likeness) {
+std::pair<double, ValueId> likestOf(const Pass& run, const std::vector<ValueId>& candidates, const Tensor& dumped,
+                                    const Likeness& likeness) {
     std::pair nearest{policy::alikeInDump, noValue};
     for (const ValueId id : std::set(candidates.begin(), candidates.end())) {
         for (LineUp& lineUp : lineUps(dumped.shape(), run.summary(id)->shape)) {
@@ -203,13 +203,13 @@ void DumpRecording::placeByValue(const Pass& run) {
         }
         const Statistics stats = *statistics(dumped.tensor());
         // What is right is right beside it in the index, which saves the wider search.
-        auto [least, nearest] = nearestOf(run, index.near(stats, closeReach), dumped.tensor(), *likeness);
+        auto [least, nearest] = likestOf(run, index.near(stats, closeReach), dumped.tensor(), *likeness);
         if (least > policy::sameValues) {
             std::vector<ValueId> candidates = index.near(stats, wideReach);
             for (auto [next, end] = codesBySize.equal_range(dumped.tensor().size()); next != end; ++next) {
                 candidates.push_back(next->second);
             }
-            std::tie(least, nearest) = nearestOf(run, candidates, dumped.tensor(), *likeness);
+            std::tie(least, nearest) = likestOf(run, candidates, dumped.tensor(), *likeness);
         }
         if (nearest != noValue) {
             matches.emplace_back(least, nearest, key);
