@@ -82,7 +82,7 @@ private:
         if (count > rest.size()) {
             refuse(png, "it is cut off");
         }
-        std::copy_n(rest.data(), count, destination);
+        std::ranges::copy(rest.substr(0, count), destination);
         rest.remove_prefix(count);
     }
 
