@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import onnx
 import pytest
-from program import feed, graphstep, outputs_of, report
+from program import feed, graphstep, outputs_of, parse, report, save
 
 FIXTURES = Path(__file__).parents[1] / "fixtures/pytorch"
 EXAMPLE = Path(__file__).parents[2] / "resources/examples/pooling_net.pt2"
@@ -250,3 +250,29 @@ def test_other_files_of_pytorch_say_how_to_export(tmp_path: Path, members: list[
             archive.writestr(name, "")
     complaint = graphstep("info", tmp_path / "model.pt2", code=2).stderr
     assert what in complaint and "torch.export.save" in complaint
+
+
+def test_a_name_counts_where_a_quantiser_stands_in_for_the_relu_of_another_line(tmp_path: Path) -> None:
+    """The input is so clipped that no value finds its partner."""
+
+    def exported(name: str, nodes: str, lines: dict[str, int]) -> Path:
+        model = parse(f"""g (float[8,64] x) => (float[8,64] y) <float fine = {{0.001}}, float step = {{0.1}}> {{
+            {nodes}
+            [second] y = MatMul(bent, w)
+        }}""")
+        weight = np.random.default_rng(0).standard_normal((64, 64), np.float32) / 8
+        model.graph.initializer.append(onnx.numpy_helper.from_array(weight, "w"))
+        for node in model.graph.node:
+            if line := (lines | {"second": 3}).get(node.name):
+                stack = f'File "net.py", line {line}, in forward\n    x = {node.name}(x)'
+                node.metadata_props.add(key="pkg.torch.onnx.stack_trace", value=stack)
+        return save(tmp_path, model, name)
+
+    a = exported(
+        "a.onnx", "[first] linear = MatMul(x, w) [act] relu = Relu(linear) bent = Abs(relu)", {"first": 1, "act": 2}
+    )
+    nodes = """q = QuantizeLinear(x, fine) d = DequantizeLinear(q, fine) [first] relu = MatMul(d, w)
+        r = QuantizeLinear(relu, step) rounded = DequantizeLinear(r, step) bent = Abs(rounded)"""
+    x = np.random.default_rng(1).random((8, 64), np.float32) * 4
+    result = report("diff", a, exported("b.onnx", nodes, {"first": 1}), *feed(tmp_path, x=x), code=1)
+    assert {pair["a"]: pair["b"] for pair in result["pairs"]}["relu"] == "rounded"

@@ -100,9 +100,15 @@ std::unordered_map<ValueId, ValueId> pairsByCall(const Graph& a, const Graph& b)
 }
 
 /// Exporters renumber tensors, so a name says nothing where the two nodes come from different calls.
-bool comeFromOtherCalls(const Node& a, const Node& b) {
-    const std::string first = pythonCallOf(a);
-    const std::string second = first.empty() ? "" : pythonCallOf(b);
+bool comeFromOtherCalls(const Pass& a, ValueId idA, const Pass& b, ValueId idB) {
+    // A quantiser that stands in for a clamp leaves the clamp's name to the node before it.
+    const auto callOf = [](const Pass& pass, ValueId id, const Node* other) {
+        const Node* maker = pass.producer(id);
+        const Node* before = isClamp(maker) && !isClamp(other) ? pass.producer(maker->input(0)) : nullptr;
+        return pythonCallOf(before != nullptr ? *before : *maker);
+    };
+    const std::string first = callOf(a, idA, b.producer(idB));
+    const std::string second = first.empty() ? "" : callOf(b, idB, a.producer(idA));
     return !second.empty() && first != second;
 }
 
@@ -221,7 +227,7 @@ void linkByName(Alignment& alignment) {
                       ? plain
                       : noValue;
         }
-        if (idB != noValue && isComputed(a, idA) && comeFromOtherCalls(*a.producer(idA), *b.producer(idB))) {
+        if (idB != noValue && isComputed(a, idA) && comeFromOtherCalls(a, idA, b, idB)) {
             idB = noValue;
         }
         if (const auto called = byCall.find(idA);
