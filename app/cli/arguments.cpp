@@ -64,7 +64,7 @@ void addFeeds(CLI::App& command, FeedArguments& feeds) {
         ->option_text("N");
     command
         .add_option("--memory", feeds.memory,
-                    "Tensors to keep for going back, such as 512M (default 2G); the rest are recomputed")
+                    "What debug, diff and repair may keep, such as 512M (default 2G); the rest is recomputed")
         ->transform(CLI::AsSizeValue(false).description(""))
         ->check(CLI::PositiveNumber.description(""))
         ->option_text("SIZE");

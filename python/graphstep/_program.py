@@ -50,7 +50,8 @@ def environment() -> dict[str, str]:
         for folder in (spec and spec.submodule_search_locations) or ():
             for library in Path(folder).glob(pattern):
                 found[f"GRAPHSTEP_{engine.upper()}"] = str(library.parent)
-    return {**found, **os.environ}
+    # GRAPHSTEP may name the wheel's own command, which would otherwise start itself for ever.
+    return {name: value for name, value in (found | os.environ).items() if name != "GRAPHSTEP"}
 
 
 @contextmanager

@@ -235,6 +235,14 @@ def test_show_says_when_there_is_no_display(monkeypatch):
         graphstep.show(attention(), attention(), X)
 
 
+def test_the_variable_may_name_the_wheels_own_command(monkeypatch):
+    command = Path(sys.executable).with_name("graphstep")
+    if not command.exists():
+        pytest.skip("the wheel is not installed")
+    monkeypatch.setenv("GRAPHSTEP", str(command))
+    assert subprocess.check_output([command, "--version"], timeout=60).startswith(b"graphstep ")
+
+
 def test_importing_brings_no_other_library():
     script = "import sys, graphstep; print(*{'onnx', 'torch', 'google', 'onnxruntime'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
