@@ -28,7 +28,7 @@ PairDistributions::PairDistributions()
     });
 }
 
-void PairDistributions::setTensors(Tensor a, Tensor b, std::optional<QuantizerSteps> steps) {
+void PairDistributions::setTensors(Tensor a, const Tensor& b, std::optional<QuantizerSteps> steps) {
     queue_.discardAll();
     a_ = std::move(a);
     b_ = a_.size() > 0 ? b.reshaped(a_.shape()) : Tensor();

@@ -22,7 +22,7 @@ public:
     PairDistributions();
 
     /// They are numeric and of one size, or else empty. Nothing is plotted before present().
-    void setTensors(Tensor a, Tensor b, std::optional<QuantizerSteps> steps);
+    void setTensors(Tensor a, const Tensor& b, std::optional<QuantizerSteps> steps);
     void present(Kind kind);
     /// Lists the slices, the worst first. The caller gives it a place.
     [[nodiscard]] QComboBox* sliceChooser() const { return chooser_; }

@@ -46,7 +46,6 @@ protected:
 
 private:
     void makeDocks();
-
     void rememberGraphOptions();
     void connectActions();
     void showModel();
@@ -66,7 +65,6 @@ private:
     GraphSelection selection_;
     SnapshotPointer keepsSelectionAlive_;
     bool selectingInGraph_ = false;
-
     std::int64_t shownCursor_ = 0;
 
     QMainWindow* frame_;  ///< Only a main window can hold docks.

@@ -3,9 +3,9 @@
 #include <QObject>
 #include <QTimer>
 
+class QAction;
 class QDockWidget;
 class QMainWindow;
-class QTextEdit;
 
 namespace graphstep {
 

@@ -10,9 +10,9 @@
 namespace graphstep {
 
 Value readAsInput(const Model& model, const ValueInfo& input, const std::string& path, const InputChoices& choices) {
-    const Value value = InputChoices{.files = {{input.name(), path}}, .dims = choices.dims, .image = choices.image}
-                            .load(model)
-                            .values.at(input.name());
+    Value value = InputChoices{.files = {{input.name(), path}}, .dims = choices.dims, .image = choices.image}
+                      .load(model)
+                      .values.at(input.name());
     if (!value.isTensor() || !input.type().containers.empty()) {
         return value;
     }

@@ -34,7 +34,6 @@ private:
 
     [[nodiscard]] QWidget* makeInputRows(const InputChoices& now);
     [[nodiscard]] QWidget* makeGeneration(const InputChoices& now);
-
     /// The dimensions and the typed values alone. Fails on values that cannot be read.
     [[nodiscard]] InputChoices typedChoices() const;
     /// Fails on a shape or values that cannot be read.

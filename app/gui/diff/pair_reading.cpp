@@ -1,6 +1,7 @@
 #include "app/gui/diff/pair_reading.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "core/base/parallel.h"
