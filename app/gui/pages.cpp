@@ -2,6 +2,7 @@
 
 #include "app/gui/debug/debug_page.h"
 #include "app/gui/diff/compare_page.h"
+#include "app/gui/repair/repair_page.h"
 #include "app/gui/shell/start_page.h"
 #include "app/gui/shell/workspace.h"
 #include "app/gui/table/table_page.h"
@@ -10,7 +11,8 @@ namespace graphstep {
 
 QList<Page*> makePages(Workspace& workspace) {
     auto* debug = new DebugPage(workspace.debugger());
-    return {new ComparePage(workspace), new TablePage(workspace), debug, new StartPage(workspace, debug->commands())};
+    return {new RepairPage(workspace), new ComparePage(workspace), new TablePage(workspace), debug,
+            new StartPage(workspace, debug->commands())};
 }
 
 }  // namespace graphstep

@@ -118,6 +118,15 @@ void VerdictBanner::present(const char* icon, QColor ThemeColors::* tint, const 
     update();
 }
 
+void VerdictBanner::setRepairAction(QAction* repair) {
+    auto* button = new QPushButton(repair->icon(), "Repair");
+    button->setToolTip("Find a few of B's regions to take from A, so that the outputs are right again");
+    layout()->addWidget(button);
+    button->setVisible(repair->isEnabled());
+    connect(repair, &QAction::enabledChanged, button, &QWidget::setVisible);
+    connect(button, &QPushButton::clicked, repair, &QAction::trigger);
+}
+
 void VerdictBanner::showProgress(const QString& title, const QString& stage, double fraction) {
     progress_->setRange(0, fraction < 0 ? 0 : 1000);
     progress_->setValue(int(fraction * 1000));

@@ -22,6 +22,13 @@ public:
     /// A negative fraction is an unknown one.
     void showProgress(const QString& title, const QString& stage, double fraction);
     void showFailure(const QString& title, const QString& message);
+    /// For other work than a comparison; it has no buttons.
+    void showOutcome(const char* icon, QColor ThemeColors::* tint, const QString& title, const QString& reason,
+                     const QString& detail) {
+        present(icon, tint, title, reason, detail, {});
+    }
+    /// Gives it a button, which shows while the action is enabled.
+    void setRepairAction(QAction* repair);
     void showReport(ReportPointer report);
     void showCulprit(std::size_t culprit);
 

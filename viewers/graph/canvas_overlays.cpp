@@ -76,8 +76,8 @@ void OverviewMap::paintBoxes() {
         }
         if (state.breakpoint || state.status == DiffStatus::Culprit || state.severity == Severity::Error) {
             ticks[y] = &colors.error;
-        } else if (ticks[y] == nullptr && (state.found || state.hasNaN)) {
-            ticks[y] = state.found ? &colors.accent : &colors.nan;
+        } else if (ticks[y] == nullptr && (state.found || state.widened > 0 || state.hasNaN)) {
+            ticks[y] = state.found || state.widened > 0 ? &colors.accent : &colors.nan;
         }
     }
     for (int y = 0; y < height(); ++y) {

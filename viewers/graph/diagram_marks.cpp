@@ -110,6 +110,10 @@ DiagramMarks markDiagram(const Diagram& diagram, const GraphFacts& facts, Colori
     for (const std::string& nodeName : facts.breakpoints) {
         named(nodeName).breakpoint = true;
     }
+    marks.isOfRepair = !facts.widened.empty();
+    for (const std::string& nodeName : facts.widened) {
+        ++named(nodeName).widened;
+    }
     for (const auto& [nodeName, diagnostics] : facts.diagnostics) {
         std::optional<Severity>& worst = named(nodeName).severity;
         for (const Diagnostic* diagnostic : diagnostics) {

@@ -14,6 +14,7 @@ struct BoxMarks {
     double figure = std::numeric_limits<double>::quiet_NaN();
     int executed = 0;
     int waiting = 0;
+    int widened = 0;
     std::optional<Severity> severity;
     std::optional<DiffStatus> status;
     bool breakpoint = false;
@@ -38,6 +39,7 @@ struct DiagramMarks {
     std::vector<BoxMarks> boxes;
     std::vector<Flag> flags;
     Coloring coloring = Coloring::Operator;
+    bool isOfRepair = false;
     double lowest = 0;  ///< The range of the positive, finite figures; both are 0 if there are none.
     double highest = 0;
 

@@ -380,6 +380,9 @@ private:
         if (state.severity > Severity::Note) {
             badge("!", state.severity == Severity::Error ? colors_.error : colors_.warning);
         }
+        if (state.widened > 0) {
+            badge(state.widened > 1 ? groupedDigits(state.widened) + " widened" : "widened", colors_.border);
+        }
         if (state.isEdited) {
             badge("edited", colors_.warning);
         }

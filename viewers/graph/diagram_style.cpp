@@ -139,6 +139,9 @@ QColor titleFill(const layout::Box& box, const BoxMarks& state, const DiagramMar
     }
     switch (marks.coloring) {
         case Coloring::Operator: {
+            if (marks.isOfRepair) {
+                return state.widened > 0 ? colors.accent : neutral;
+            }
             const QColor full = box.kind == layout::BoxKind::Node ? colors.category(box.category)
                                                                   : QColor(colors.dark ? 0x3F5573 : 0x3A4E6B);
             return state.waiting > 0 ? blend(colors.surface, full, colors.dark ? 0.3 : 0.17) : full;

@@ -46,6 +46,7 @@ struct GraphFacts {
     ModelPointer model;
     SnapshotPointer snapshot;
     std::set<std::string> breakpoints;
+    std::set<std::string> widened;
     NodeComparisons comparison;
     KnownTypesPointer knownTypes;  ///< May be null.
     std::unordered_set<const ValueInfo*> edited;

@@ -354,6 +354,11 @@ void GraphPanel::setEdited(std::unordered_set<const ValueInfo*> values) {
     parts_->navigator.updateMarks();
 }
 
+void GraphPanel::setWidened(std::set<std::string> nodeNames) {
+    parts_->facts.widened = std::move(nodeNames);
+    parts_->navigator.updateMarks();
+}
+
 GraphSelection GraphPanel::selection() const {
     return parts_->navigator.selection();
 }

@@ -39,6 +39,8 @@ public:
     void setKnownTypes(KnownTypesPointer types);
     /// Marks the values that the user has changed.
     void setEdited(std::unordered_set<const ValueInfo*> values);
+    /// Marks the nodes that a repair takes, and lets the others fade.
+    void setWidened(std::set<std::string> nodeNames);
 
     [[nodiscard]] GraphSelection selection() const;
     /// Selects it, opens what hides it and brings it into view. Emits selectionChanged() if the selection changes.

@@ -62,7 +62,7 @@ QString ComparePage::title() const {
 Page::Commands ComparePage::commands() const {
     return {.exports = {export_},
             .views = graphMenus_,
-            .debug = {{inputs_, counterpart_}, {run_, step_, back_, restart_}, {close_}}};
+            .debug = {{inputs_, counterpart_, repair_}, {run_, step_, back_, restart_}, {close_}}};
 }
 
 void ComparePage::makeParts() {
@@ -134,6 +134,9 @@ QToolBar* ComparePage::makeToolBar() {
     position_->setIndent(8);
     position_->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     bar->addWidget(position_);
+    repair_ = new QAction(icon("repair"), "Re&pair B", this);
+    connect(repair_, &QAction::triggered, this, [this] { workspace_.repair({}); });
+    banner_->setRepairAction(repair_);
     export_ = add(Theme::icon("save"), "Export Report", "&Export Report…", "Ctrl+E", [this] { askToExport(); });
     close_ = add(Theme::icon("dismiss"), "Close", "&Close the Comparison", "", [this] { workspace_.close(); });
     return bar;
@@ -425,6 +428,7 @@ void ComparePage::updateActions() {
     back_->setEnabled(current_ > 0U);
     restart_->setEnabled(count > 0);
     export_->setEnabled(report != nullptr);
+    repair_->setEnabled(Repairer::suits(comparer_));
     inputs_->setEnabled(comparer_.isOpen() && comparer_.request().a->cannotRun.empty());
     position_->setText(current_ ? QString("Pair %1 of %2").arg(*current_ + 1).arg(count) : QString());
 }

@@ -85,6 +85,7 @@ private:
     QAction* restart_ = nullptr;
     QAction* back_ = nullptr;
     QAction* step_ = nullptr;
+    QAction* repair_ = nullptr;
     QAction* export_ = nullptr;
     QAction* close_ = nullptr;
 };

@@ -56,6 +56,14 @@ Workspace::Workspace() {
     });
     connect(&comparer_, &Comparer::finished, this,
             [this] { settings::addRecentComparison({debugger_.facts().path, comparedWith()}); });
+    for (const auto ended : {&Comparer::started, &Comparer::closed}) {
+        connect(&comparer_, ended, this, [this] {
+            if (repairer_.isOpen()) {
+                repairer_.close();
+                emit changed();
+            }
+        });
+    }
     connect(&debugger_, &Debugger::openFailed, this, [this](const QString& path, const QString& message) {
         const QString name = QFileInfo(path).fileName();
         emit noticed("open",
@@ -124,7 +132,10 @@ void Workspace::reload() {
 }
 
 void Workspace::close() {
-    if (comparer_.isOpen()) {
+    if (repairer_.isOpen()) {
+        repairer_.close();
+        emit changed();
+    } else if (comparer_.isOpen()) {
         comparer_.close();
         emit changed();
     } else if (!auditedWith_.isEmpty()) {
@@ -155,6 +166,12 @@ void Workspace::runAudit() {
     } else {
         startComparison({.path = auditedWith_, .map = proposed_.map, .samples = proposed_.samples});
     }
+}
+
+void Workspace::repair(const RepairGoal& goal) {
+    repairer_.start(
+        {comparer_.request(), repairer_.isOpen() ? repairer_.request().b : comparer_.report()->b.model, goal});
+    emit changed();
 }
 
 void Workspace::openThen(const Sequel& sequel, const QString& companion) {

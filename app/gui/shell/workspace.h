@@ -7,6 +7,7 @@
 
 #include "app/gui/debug/debugger.h"
 #include "app/gui/diff/comparer.h"
+#include "app/gui/repair/repairer.h"
 #include "viewers/notice_bar.h"
 
 namespace graphstep {
@@ -34,18 +35,21 @@ public:
     /// Opens a file, and then warns of `note` unless that is empty.
     void openWithNote(const QString& path, const QString& note);
     void reload();
-    /// Closes the comparison, or else the audit, or else the file.
+    /// Closes the repair, or else the comparison, or else the audit, or else the file.
     void close();
 
     /// A weight table and its ONNX model are audited first, and run only on request.
     void compareWith(const CompareChoices& other);
     /// Runs the two files of the audit, and compares them.
     void runAudit();
+    /// Repairs the B of a comparison that has finished.
+    void repair(const RepairGoal& goal);
 
     [[nodiscard]] Debugger& debugger() { return debugger_; }
     [[nodiscard]] Comparer& comparer() { return comparer_; }
     /// What the next comparison starts from: the choices of the open one, or else those of the command line.
     [[nodiscard]] CompareChoices comparedWith() const;
+    [[nodiscard]] Repairer& repairer() { return repairer_; }
     /// Whether the open file is a weight table.
     [[nodiscard]] bool holdsTable() const;
     /// Of this file and the open one, one is a weight table and the other its ONNX model. Empty if there is no audit.
@@ -87,6 +91,7 @@ private:
 
     Debugger debugger_;
     Comparer comparer_;
+    Repairer repairer_;
     QString auditedWith_;
     Sequel sequel_;
     CompareChoices proposed_;

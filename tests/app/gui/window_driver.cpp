@@ -166,8 +166,9 @@ void WindowDriver::settle() {
     QVERIFY(QTest::qWaitFor(
         [this] {
             const auto* difference = window.findChild<DifferenceViewer*>();
-            return debugger().isIdle() && comparer().isIdle() && window.findChild<TablePage*>()->isIdle() &&
-                   debugPage().isIdle() && (difference == nullptr || difference->isIdle());
+            return debugger().isIdle() && comparer().isIdle() && window.workspace().repairer().isIdle() &&
+                   window.findChild<TablePage*>()->isIdle() && debugPage().isIdle() &&
+                   (difference == nullptr || difference->isIdle());
         },
         60'000));
     QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
