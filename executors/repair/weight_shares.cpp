@@ -52,7 +52,9 @@ WeightShares::WeightShares(const Seams& seams) {
 
 double WeightShares::counted(const ValueInfo& value) const {
     const DType type = storedType(value);
-    return !areNarrow_ || (bitWidth(type) <= 16 && type != DType::Bool) ? double(value.weight->size()) : 0;
+    // A lone number is a zero point or a constant, and widening it costs nothing worth telling.
+    const bool isNarrow = bitWidth(type) <= 16 && type != DType::Bool && value.weight->size() > 1;
+    return !areNarrow_ || isNarrow ? double(value.weight->size()) : 0;
 }
 
 double WeightShares::inBodiesOf(const Node& node) const {

@@ -17,9 +17,10 @@
 namespace graphstep {
 
 RepairTabs::RepairTabs()
-    : regions_(listWithHint({"Region of A", "Why", "Weights", "Reason"}, "Nothing is widened.")),
+    : regions_(
+          listWithHint({"Region of A", "Why", "Weights", "Reason"}, "The regions that are taken from A appear here.")),
       outputs_(listWithHint({"Output", "", "Relative error", "Largest difference", "Cosine", "Top-1 agreement"},
-                            "Nothing has been measured.")),
+                            "The outputs before and after appear here.")),
       tool_(new QComboBox),
       list_(new QPlainTextEdit) {
     setDocumentMode(true);
@@ -27,7 +28,7 @@ RepairTabs::RepairTabs()
     outputs_->setObjectName("repairedOutputs");
     elideNamesIn(*regions_, 0);
     elideNamesIn(*outputs_, 0);
-    regions_->setColumnWidth(0, 250);
+    regions_->setColumnWidth(0, 310);
     for (const int column : {1, 2}) {
         regions_->header()->setSectionResizeMode(column, QHeaderView::ResizeToContents);
     }
@@ -51,7 +52,7 @@ QWidget* RepairTabs::makeListTab() {
     list_->setReadOnly(true);
     list_->setFrameShape(QFrame::NoFrame);
     list_->setFont(monospaceFont());
-    list_->setPlaceholderText("There is nothing to list.");
+    list_->setPlaceholderText("The nodes for your converter to leave alone appear here.");
     auto* copy = new QPushButton(Theme::icon("copy"), "Copy");
     connect(copy, &QPushButton::clicked, this,
             [this] { QGuiApplication::clipboard()->setText(tool_->currentData().toString()); });
