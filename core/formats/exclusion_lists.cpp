@@ -54,7 +54,8 @@ class NameList {
 public:
     void addOriginal(const std::vector<const Node*>& nodes) {
         for (const Node* node : nodes) {
-            if (!hasMadeUpName(*node)) {
+            // A cast that the result lacks did nothing. Listed, it would leave a narrow one between two wide nodes.
+            if (!hasMadeUpName(*node) && familyOf(*node) != Family::Cast) {
                 add(node->name);
             }
         }
@@ -87,6 +88,14 @@ private:
     std::set<std::string> seen_;
 };
 
+/// ONNX Runtime's tools take the empty name for every node that has none. That costs little unless one is a layer.
+bool canListAllUnnamed(const Graph& graph) {
+    return std::ranges::none_of(graph.nodes, [](const Node& node) {
+        const OperatorTraits traits = traitsOf(node);
+        return hasMadeUpName(node) && (traits.multiplyAdds != nullptr || traits.family == Family::Gather);
+    });
+}
+
 ExclusionList plainList(const std::string& keyword, const std::string& tool, const std::vector<std::string>& names) {
     return {keyword, tool, names, text("{}={}", keyword, pythonList(names))};
 }
@@ -106,6 +115,11 @@ Exclusions exclusionsFor(const Model& converted, const WideNodes& nodes) {
         list.addOriginal(nodes.original);
         // ONNX Runtime quantises a tensor unless its producer and all its readers are excluded.
         list.addConverted(nodes.aroundQuantizers);
+        if (!list.unnamed.empty() && canListAllUnnamed(converted.graph)) {
+            list.names.emplace_back();
+            list.unnamed.clear();
+            exclusions.note = "the empty name in the list stands for all nodes that have none";
+        }
         exclusions.lists.push_back(nodes.areQuantized
                                        ? plainList("nodes_to_exclude", "ONNX Runtime's quantisers", list.names)
                                        : plainList("node_block_list", "convert_float_to_float16", list.names));
@@ -113,7 +127,11 @@ Exclusions exclusionsFor(const Model& converted, const WideNodes& nodes) {
     if (nodes.areQuantized && (isOnnx || converted.dialect == &openvinoformat::dialect)) {
         exclusions.lists.push_back(scope);
     }
-    exclusions.unnamed = exclusions.lists.empty() ? 0 : std::ssize(list.unnamed);
+    if (!exclusions.lists.empty() && !list.unnamed.empty()) {
+        exclusions.note =
+            text("the lists lack {} with no name in B's file. To use a list, name every node before you convert",
+                 counted(std::ssize(list.unnamed), "node"));
+    }
     std::erase_if(exclusions.lists, [](const ExclusionList& each) { return each.names.empty(); });
     return exclusions;
 }

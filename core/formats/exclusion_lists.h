@@ -26,7 +26,7 @@ struct WideNodes {
 
 struct Exclusions {
     std::vector<ExclusionList> lists;
-    std::int64_t unnamed = 0;  ///< Nodes that no list can hold, since their file gives them no name.
+    std::string note;  ///< On nodes whose file gives them no name. May be empty.
 };
 
 /// A list for each converter that could have made `converted`.

@@ -141,10 +141,8 @@ void giveAccount(const Seams& seams, Bench& bench, const WeightShares& shares, S
     if (const WideNodes wide = wideNodesOf(seams, chosen); !wide.converted.empty()) {
         Exclusions exclusions = exclusionsFor(seams.b, wide);
         report.lists = std::move(exclusions.lists);
-        if (exclusions.unnamed > 0) {
-            report.notes.push_back(
-                text("the lists lack {} with no name in B's file. To use a list, name every node before you convert",
-                     counted(exclusions.unnamed, "node")));
+        if (!exclusions.note.empty()) {
+            report.notes.push_back(exclusions.note);
         }
     }
     report.before = figuresOf(seams, before);

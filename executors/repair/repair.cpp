@@ -274,27 +274,55 @@ private:
             return {};
         }
         const bool missesOnSearched = !finding.searched->meetsTarget();
+        const Score& missing = missesOnSearched ? *finding.searched : shown;
+        const Score& own = missesOnSearched ? search_.scoreOf(search_.choice()) : reported(search_.choice());
         report_.heldOutMisses += missesOnSearched ? 0 : 1;
-        search_.tighten();
-        return text("the reference executor meets it, but {} misses it with {}", finding.engine,
-                    figure(missesOnSearched ? *finding.searched : shown));
+        if (missing.strain() <= policy::outlyingStrain * own.strain() || !take(blamesOnEngine(missing.worstSample()))) {
+            search_.tighten();
+        }
+        return text("the reference executor meets it, but {} misses it with {}", finding.engine, figure(missing));
     }
 
-    /// A target of the user's own may be one that the diff calls ruined. No target excuses a fault.
-    std::string judgeByDiff() {
-        bench_.forgetWeights();
+    /// The search is blind to what only the engine loses, and a diff of the engine's own tensors is not.
+    std::vector<Blame> blamesOnEngine(std::size_t sample) {
+        CompareOptions options = optionsForDraft("Finding what ONNX Runtime loses");
+        options.samples.clear();
+        options.engineB = options_.verifier;
+        const std::shared_ptr<const DiffReport> diff =
+            compareDraft(feedsOf(seams_.a, bench_.sample(sample).inputs.a), options);
+        std::vector<Blame> blames = blamesIn(*diff, false);
+        if (!diff->precisionRanking.empty()) {
+            const TensorPair& costliest = diff->pairs[diff->precisionRanking.front()];
+            blames.push_back(
+                {outermostNodes(costliest.a), {}, {Why::Rounding, "ONNX Runtime loses most in this part"}});
+        }
+        return blames;
+    }
+
+    [[nodiscard]] CompareOptions optionsForDraft(std::string_view stage) const {
         CompareOptions options = job_.options;
-        options.onProgress = [&](std::string_view, double fraction) {
-            job_.progress("Verifying with a full diff", 0.85 + 0.12 * fraction);
+        options.onProgress = [this, stage](std::string_view, double fraction) {
+            job_.progress(stage, 0.85 + 0.12 * fraction);
         };
         for (const SkippedSample& sample : bench_.skipped) {
             options.leftOutSamples.insert(sample.name);
         }
         std::erase_if(options.map,
                       [&](const auto& pair) { return draft_->model()->graph.findValue(pair.second) == noValue; });
-        const Comparison comparison(job_.a, {draft_->model()->path, draft_->model()}, feeds_, options);
+        return options;
+    }
+
+    std::shared_ptr<const DiffReport> compareDraft(const Feeds& feeds, const CompareOptions& options) {
+        bench_.forgetWeights();
+        const Comparison comparison(job_.a, {draft_->model()->path, draft_->model()}, feeds, options);
         throwIfCancelled();
-        const std::shared_ptr<const DiffReport> diff = comparison.report();
+        return comparison.report();
+    }
+
+    /// A target of the user's own may be one that the diff calls ruined. No target excuses a fault.
+    std::string judgeByDiff() {
+        const std::shared_ptr<const DiffReport> diff =
+            compareDraft(feeds_, optionsForDraft("Verifying with a full diff"));
         report_.verification.verdict = diff->verdict;
         report_.verification.summary = diff->summary;
         const bool wantsMatch = options_.goal.target.kind == RepairTarget::Kind::Match;

@@ -21,7 +21,7 @@ inline constexpr double agreementDeviations = 2;
 inline constexpr double overflowHeadroom = 4;
 /// After the held-out samples or the diff turn a choice down, the next must have this share of its strain.
 inline constexpr double tightening = 0.5;
-/// A held-out sample with this many times the strain of the searched ones shows something that they do not.
+/// A held-out sample or an engine with this many times the strain of the search shows something that it does not see.
 inline constexpr double outlyingStrain = 4;
 inline constexpr int mostRounds = 8;
 

@@ -11,12 +11,8 @@ namespace graphstep::repair {
 namespace {
 
 BoundInputs inputsFor(const Model& repaired, const Bench::Sample& sample) {
-    Feeds feeds{.seed = sample.inputs.seed};
-    for (const auto& [info, value] : sample.inputs.b.values) {
-        if (repaired.graph.findValue(info->name()) != noValue) {
-            feeds.values[info->name()] = value;
-        }
-    }
+    Feeds feeds = feedsOf(repaired, sample.inputs.b);
+    feeds.seed = sample.inputs.seed;
     return bindInputs(repaired, feeds);
 }
 
@@ -32,6 +28,16 @@ Values gaugedAmong(const Seams& seams, const std::function<Value(std::size_t)>& 
 }
 
 }  // namespace
+
+Feeds feedsOf(const Model& model, const BoundInputs& inputs) {
+    Feeds feeds;
+    for (const auto& [info, value] : inputs.values) {
+        if (model.graph.findValue(info->name()) != noValue) {
+            feeds.values[info->name()] = value;
+        }
+    }
+    return feeds;
+}
 
 std::string checkFile(const Model& repaired, const Seams& seams, Bench& bench, const Choice& choice) {
     for (const Diagnostic& diagnostic : repaired.diagnostics) {

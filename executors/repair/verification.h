@@ -8,6 +8,9 @@
 // Checks of the repaired file, as it was read back.
 namespace graphstep::repair {
 
+/// Those of `inputs`, which may be another model's, whose names this one has.
+[[nodiscard]] Feeds feedsOf(const Model& model, const BoundInputs& inputs);
+
 /// Gives what is wrong, unless it is valid and computes what was measured.
 [[nodiscard]] std::string checkFile(const Model& repaired, const Seams& seams, Bench& bench, const Choice& choice);
 

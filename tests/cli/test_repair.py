@@ -138,6 +138,17 @@ def test_the_printed_list_makes_the_quantiser_do_the_same(tmp_path, form):
     assert narrow_elements(tmp_path / "listed.onnx") > 2 * WIDTH**2
 
 
+def test_the_list_covers_nodes_that_have_no_name(tmp_path):
+    model = with_weights(LAYERS.replace("[shrink] d = MatMul(c,", "twice = Add(c, c) [shrink] d = MatMul(twice,"))
+    model.graph.initializer.extend(layers().graph.initializer)
+    a = save(tmp_path, model, "a.onnx")
+    quantise(a, tmp_path / "b.onnx", "QDQ")
+    names = report("repair", a, tmp_path / "b.onnx", *stack(tmp_path))["lists"]["nodes_to_exclude"]
+    quantise(a, tmp_path / "listed.onnx", "QDQ", nodes_to_exclude=names)
+    assert error(tmp_path, "listed.onnx") < 0.1 < error(tmp_path, "b.onnx")
+    assert narrow_elements(tmp_path / "listed.onnx") > WIDTH**2
+
+
 def test_weights_alone_may_be_quantised(tmp_path):
     a, b = layers(), layers()
     for weight in a.graph.initializer:
@@ -345,6 +356,24 @@ def test_what_onnx_runtime_computes_otherwise_is_no_repair(tmp_path):
     arguments = [*pair(tmp_path, a % "Abs", a % "Neg"), *stack(tmp_path), "--target", "db=40"]
     assert (run(tmp_path / "a.onnx", x=normal(0, 4, WIDTH)) % 1).any()
     assert "but ONNX Runtime" in missed(tmp_path, *arguments)["summary"]
+
+
+def test_what_only_onnx_runtime_loses_is_widened_too(tmp_path):
+    """In float16, 3 * 0.33325 rounds to 1. ONNX Runtime keeps 0.99976, whose floor is 0."""
+    graph = """g (%(t)s[n,32] x) => (%(t)s[n,32] y) { [first] a = MatMul(x, w1) [size] b = Abs(a) [sign] c = Sign(b)
+        [triple] d = Mul(c, three) [divide] e = Mul(d, third) [floor] f = Floor(e) [shift] h = Add(a, f)
+        [last] y = MatMul(h, w2) }"""
+    weights = {"w1": normal(1, WIDTH, WIDTH), "w2": normal(2, WIDTH, WIDTH), "three": 3, "third": 1 / 3}
+    a, b = (
+        with_weights(graph % {"t": word}, **{name: np.array(value, dtype) for name, value in weights.items()})
+        for word, dtype in (("float", np.float32), ("float16", np.float16))
+    )
+    arguments = [*pair(tmp_path, a, b), *stack(tmp_path)]
+    assert report("diff", *arguments)["outputs"][0]["relative_error"] < 0.001
+    assert error(tmp_path, "b.onnx") > 0.1
+    assert "divide" in repair(tmp_path, *arguments)["widened"]
+    assert error(tmp_path) < 0.001
+    assert narrow_elements(tmp_path / "fixed.onnx") >= 2 * WIDTH**2
 
 
 def test_a_sound_model_is_left_as_it_is_with_its_metadata(tmp_path):

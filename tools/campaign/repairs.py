@@ -56,7 +56,7 @@ class Case:
 BY_CHANNEL = partial(static_int8, per_channel=True)
 EXCLUDE = "nodes_to_exclude"
 CASES = [
-    Case("t5", float16, "node_block_list", 24, 24, (), "worst_cosine", 0.999, 0.6),
+    Case("t5", float16, "node_block_list", 24, 24, ("--target", "db=50"), "worst_cosine", 0.999, 0.6),
     Case("mobilenetv3", BY_CHANNEL, EXCLUDE, 64, 256, ("--target", "top1=0.85"), "top1_agreement", 0.85, 0.5),
     Case("ultrafacepixels", BY_CHANNEL, EXCLUDE, 12, 24, (), "detection_agreement", 0.9, 0.5),
     Case("distilgpt2", dynamic_int8, EXCLUDE, 24, 24, ("--target", "top1=0.9"), "top1_agreement", 0.9, 1 / 3),
