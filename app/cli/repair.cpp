@@ -33,7 +33,7 @@ void printCurve(const RepairReport& report) {
     Rows rows{{"regions", "weights", "size", "damage", "dB", "cosine", "top-1 agreement", ""}};
     for (const RepairPoint& point : report.curve) {
         rows.push_back({std::to_string(point.regions), percentText(point.share), byteSize(point.weightBytes),
-                        percentText(point.damage), text("{:.1f}", decibels(point.relativeError)),
+                        percentText(point.damage), decibelText(point.relativeError),
                         std::isnan(point.cosine) ? "" : text("{:.6f}", point.cosine),
                         point.top1Agreement ? percentText(*point.top1Agreement) : "",
                         point.isChosen      ? "<- chosen"

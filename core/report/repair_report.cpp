@@ -46,6 +46,11 @@ Json toJson(const RepairPoint& point) {
 
 }  // namespace
 
+std::string decibelText(double relativeError) {
+    const std::string written = text("{:.1f}", decibels(relativeError));
+    return written == "-0.0" ? "0.0" : written;
+}
+
 double parseShare(std::string_view word, std::string_view what) {
     const bool isPercent = word.ends_with('%');
     const double share =

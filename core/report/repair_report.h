@@ -30,6 +30,8 @@ struct RepairGoal {
 [[nodiscard]] RepairTarget parseRepairTarget(RepairTarget::Kind kind, std::string_view number);
 /// "a sound match", "90% top-1 agreement".
 [[nodiscard]] std::string describe(const RepairTarget& target);
+/// "31.5".
+[[nodiscard]] std::string decibelText(double relativeError);
 /// Reads "0.4" or "40%". `what` names it in the error.
 [[nodiscard]] double parseShare(std::string_view word, std::string_view what);
 

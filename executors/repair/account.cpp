@@ -125,7 +125,7 @@ std::string figureText(const std::vector<OutputComparison>& outputs, double dama
         return percentText(*point.top1Agreement) + " top-1 agreement";
     }
     return target.kind == RepairTarget::Kind::Cosine     ? text("a cosine of {:.6f}", point.cosine)
-           : target.kind == RepairTarget::Kind::Decibels ? text("{:.1f} dB", decibels(point.relativeError))
+           : target.kind == RepairTarget::Kind::Decibels ? decibelText(point.relativeError) + " dB"
                                                          : percentText(damage) + " damage";
 }
 

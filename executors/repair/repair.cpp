@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/formats/onnx/model_writer.h"
 #include "core/graph/dialect.h"
+#include "core/graph/roles.h"
 #include "core/graph/unread.h"
 #include "executors/batch_run.h"
 #include "executors/diff/policy/thresholds.h"
@@ -36,6 +37,23 @@ std::vector<std::string> outermostNodes(const PairSide& side) {
     std::vector<std::string> names;
     std::ranges::for_each(side.nodes, [&](const Node* node) { names.push_back(node->name); });
     return side.frames.empty() ? names : std::vector{side.frames.front().node};
+}
+
+/// With what they read that is computed from shapes alone, such as positions. A diff does not ask an engine for that.
+std::vector<std::string> withSizeArithmetic(const Graph& graph, std::vector<std::string> names) {
+    const std::vector<Role> roles = rolesOf(graph);
+    std::vector<bool> isRead(graph.values.size());
+    for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+        if (std::ranges::any_of(node->outputs, [&](ValueId id) { return id != noValue && isRead[id]; })) {
+            names.push_back(node->name);
+        }
+        if (std::ranges::count(names, node->name) > 0) {
+            for (const ValueId id : node->dependencies()) {
+                isRead[id] = roles[id] == Role::Sizes;
+            }
+        }
+    }
+    return names;
 }
 
 /// Faults and overflows, and regions too noisy to be tested. What rounding costs is for the search to find.
@@ -158,7 +176,9 @@ private:
             const bool isNamedInA = !blame.a.empty();
             for (const std::string& node : isNamedInA ? blame.a : blame.b) {
                 for (const std::size_t seam : seams_.holding((isNamedInA ? seams_.a : seams_.b).graph, node)) {
-                    hasGrown |= search_.require(seam, blame.requirement);
+                    if (blame.requirement.why != Why::Rounding || seams_.all[seam].isNarrow) {
+                        hasGrown |= search_.require(seam, blame.requirement);
+                    }
                 }
             }
         }
@@ -293,8 +313,9 @@ private:
         std::vector<Blame> blames = blamesIn(*diff, false);
         if (!diff->precisionRanking.empty()) {
             const TensorPair& costliest = diff->pairs[diff->precisionRanking.front()];
-            blames.push_back(
-                {outermostNodes(costliest.a), {}, {Why::Rounding, "ONNX Runtime loses most in this part"}});
+            blames.push_back({withSizeArithmetic(seams_.a.graph, outermostNodes(costliest.a)),
+                              {},
+                              {Why::Rounding, "ONNX Runtime loses most in this part"}});
         }
         return blames;
     }

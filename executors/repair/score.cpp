@@ -55,23 +55,25 @@ double strainOf(const OutputEvidence& output, Kind kind) {
                : std::max(whole, flipping(output));
 }
 
-bool isSound(const OutputEvidence& output, double damage, double share) {
+double leastAgreement(const OutputEvidence& output, double wanted, bool hasMargin) {
+    const double rows = double(output.difference.count) / double(output.choices ? output.choices->classes : 1);
+    const double margin = hasMargin ? policy::agreementDeviations * std::sqrt(wanted * (1 - wanted) / rows) : 0;
+    return std::min(1.0, wanted + margin);
+}
+
+bool isSound(const OutputEvidence& output, double damage, bool hasMargin) {
+    const double margin = hasMargin ? policy::searchedErrorShare : 1;
+    const double share = policy::soundShare * margin;
     if (output.isDiscrete ||
         output.difference.worst <= limits::materialError * std::min(1.0, output.difference.largest) * share) {
         return true;
     }
     const std::optional<diff::Choices>& choices = output.choices;
     const bool keepsChoices =
-        flipping(output) <= square(share) ||
-        (choices->agreement >= policy::soundAgreement &&
+        flipping(output) <= square(policy::tiedShare * margin) ||
+        (choices->agreement >= leastAgreement(output, policy::soundAgreement, hasMargin) &&
          (choices->classes < limits::vocabulary || choices->divergence <= policy::soundDivergence));
     return keepsChoices && damage <= share * ruinousDamage(output);
-}
-
-double leastAgreement(const OutputEvidence& output, double wanted, bool hasMargin) {
-    const double rows = double(output.difference.count) / double(output.choices ? output.choices->classes : 1);
-    const double margin = hasMargin ? policy::agreementDeviations * std::sqrt(wanted * (1 - wanted) / rows) : 0;
-    return std::min(1.0, wanted + margin);
 }
 
 }  // namespace
@@ -122,8 +124,7 @@ std::optional<std::size_t> Score::firstMiss(bool hasMargin) const {
         if (target_.kind == Kind::Decibels && !pooled.isDiscrete) {
             return decibels(figures.relativeError / share) >= target_.least;
         }
-        return !isRuined &&
-               isSound(pooled, std::sqrt(output.damageSquares / double(samples_)), policy::soundShare * share);
+        return !isRuined && isSound(pooled, std::sqrt(output.damageSquares / double(samples_)), hasMargin);
     };
     if (!failure_.empty()) {
         return 0;

@@ -9,8 +9,10 @@ namespace graphstep::repair::policy {
 
 /// A sound output has at most this share of the error that would ruin it.
 inline constexpr double soundShare = 0.5;
-/// Rows of scores are sound if this many keep their choice, or if they stay that far inside the diff's limits.
+/// Rows of scores are sound if this many keep their choice.
 inline constexpr double soundAgreement = 0.9;
+/// Or if they have at most this share of the error at which the diff minds lost choices: then only near ties flip.
+inline constexpr double tiedShare = 0.3;
 /// Over a vocabulary, this divergence multiplies perplexity by 1.1.
 inline constexpr double soundDivergence = 0.095;
 /// The search stops at the first choice that passes, which favours a lucky one. So on its own samples it asks for this

@@ -30,10 +30,10 @@ void paintDot(QPainter& painter, QPointF place, bool meetsTarget, bool isChosen)
 
 QString describe(const RepairPoint& point) {
     return qs(
-        text("{}, {} of the narrow weights; {} in all\n{} damage, {:.1f} dB, a cosine of {:.6f}{}\nClick to enter it "
+        text("{}, {} of the narrow weights; {} in all\n{} damage, {} dB, a cosine of {:.6f}{}\nClick to enter it "
              "as the target",
              counted(point.regions, "region"), percentText(point.share), byteSize(point.weightBytes),
-             percentText(point.damage), decibels(point.relativeError), point.cosine,
+             percentText(point.damage), decibelText(point.relativeError), point.cosine,
              point.top1Agreement ? ", " + percentText(*point.top1Agreement) + " top-1 agreement" : ""));
 }
 
