@@ -79,6 +79,13 @@ WideNodes wideNodesOf(const Seams& seams, const Choice& choice) {
         }
         wide.areQuantized |= !isNarrowFloat(seam);
         std::ranges::copy(nodesOf(seams.a.graph, seam.regionA), std::back_inserter(wide.original));
+        // A constant's node would be rounded, and widened again too late.
+        for (const ValueId id : seam.regionA.stored) {
+            const ValueInfo& value = seams.a.graph.value(id);
+            if (isNarrowFloat(seam) && value.producer != noNode && value.weight && isFloat(value.weight->dtype())) {
+                wide.original.push_back(&seams.a.graph.nodes[value.producer]);
+            }
+        }
         for (const Node* node : nodesOf(seams.b.graph, seam.regionB)) {
             wide.converted.push_back(node);
             // One that also gives its scale is made for its reader, and goes with it.

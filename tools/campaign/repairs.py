@@ -6,6 +6,7 @@ names the program. Exits with 1 if a repair misses its goal.
 import argparse
 import json
 import logging
+import re
 import resource
 import subprocess
 import sys
@@ -89,7 +90,7 @@ def non_finite(path: Path, inputs: list[Tensors]) -> set[str]:
     for one in inputs:
         tensors = zip(session.get_outputs(), session.run(None, one), strict=True)
         found |= {port.name for port, value in tensors if not np.isfinite(value).all()}
-    return found
+    return {re.sub("_cast_to_fp(16|32)$", "", name) for name in found}  # Back to their names in A.
 
 
 def narrow_elements(path: Path) -> int:
