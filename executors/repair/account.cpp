@@ -185,6 +185,9 @@ std::string summaryOf(const RepairReport& report, bool hasNarrowWeights, const s
                                : hasNarrowWeights     ? text("{} from A, with {} of B's narrow weights", regions,
                                                              percentText(report.chosen()->share))
                                                       : text("{} from A", regions);
+    if (report.outcome == RepairReport::Outcome::Repaired && report.damageBefore == 0) {
+        return text("taking {}{} removes a fault that only other inputs show", choice, hasNarrowWeights ? "," : "");
+    }
     const std::string after = figureText(report.after, report.damageAfter, report.target);
     return report.outcome == RepairReport::Outcome::Repaired
                ? text("taking {}{} brings B from {} to {} {}", choice, hasNarrowWeights ? "," : "", before, after,

@@ -1,6 +1,7 @@
 #include "executors/repair/repair.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/base/error.h"
 #include "core/base/parallel.h"
@@ -62,9 +63,15 @@ std::vector<Blame> blamesIn(const DiffReport& report, bool wantsMatch) {
     for (const Culprit& culprit : report.culprits) {
         const TensorPair* pair = culprit.pair ? &report.pairs[*culprit.pair] : nullptr;
         if (culprit.cause != Cause::Precision || (pair != nullptr && pair->local && pair->local->nonFinite > 0)) {
-            blames.push_back({pair != nullptr ? outermostNodes(pair->a) : culprit.a,
-                              pair != nullptr ? outermostNodes(pair->b) : culprit.b,
-                              {culprit.cause == Cause::Precision ? Why::Overflow : Why::Fault, culprit.reason}});
+            Blame& blame = blames.emplace_back(
+                Blame{culprit.a,
+                      culprit.b,
+                      {culprit.cause == Cause::Precision ? Why::Overflow : Why::Fault, culprit.reason}});
+            // The culprit may lie before the region in which it shows, as a baked size does, or in a body.
+            if (pair != nullptr) {
+                std::ranges::copy(outermostNodes(pair->a), std::back_inserter(blame.a));
+                std::ranges::copy(outermostNodes(pair->b), std::back_inserter(blame.b));
+            }
         }
     }
     for (const TensorPair& pair : report.pairs) {
@@ -340,7 +347,7 @@ private:
         return comparison.report();
     }
 
-    /// A target of the user's own may be one that the diff calls ruined. No target excuses a fault.
+    /// A target of the user's own may be one that the diff calls ruined. No target excuses a fault or a NaN.
     std::string judgeByDiff() {
         const std::shared_ptr<const DiffReport> diff =
             compareDraft(feeds_, optionsForDraft("Verifying with a full diff"));
@@ -348,7 +355,9 @@ private:
         report_.verification.summary = diff->summary;
         const bool wantsMatch = options_.goal.target.kind == RepairTarget::Kind::Match;
         const std::vector<Blame> blames = blamesIn(*diff, wantsMatch);
-        if (diff->verdict == Verdict::Match || (!wantsMatch && blames.empty())) {
+        const bool isFinite = std::ranges::all_of(
+            diff->outputs, [](const OutputComparison& output) { return std::isfinite(output.relativeError); });
+        if (diff->verdict == Verdict::Match || (!wantsMatch && blames.empty() && isFinite)) {
             return {};
         }
         if (!take(blames) && diff->verdict == Verdict::Diverge) {

@@ -16,6 +16,15 @@ BoundInputs inputsFor(const Model& repaired, const Bench::Sample& sample) {
     return bindInputs(repaired, feeds);
 }
 
+/// The engine is too old for the file or has no kernel for a type, which says nothing against the file.
+bool lacksSupport(const EngineRun& run) {
+    constexpr std::string_view phrases[] = {"Could not find an implementation", "Unsupported model IR version",
+                                            "is under development", "is not a registered function/op"};
+    return run.ending == EngineRun::Ending::Refused && std::ranges::any_of(phrases, [&](std::string_view phrase) {
+               return run.message.find(phrase) != std::string::npos;
+           });
+}
+
 /// From the repaired file's outputs, which are in B's order. Absent for what is not among them.
 Values gaugedAmong(const Seams& seams, const std::function<Value(std::size_t)>& outputAt) {
     const std::vector<ValueId>& outputs = seams.b.graph.outputs;
@@ -78,9 +87,8 @@ EngineFinding checkOnEngine(const Engine& engine, const Model& repaired, const S
     try {
         runs = runEngineOnEach(engine, repaired, inputs);
         if (const EngineRun& run = runs.front(); !run.isFinished()) {
-            // B has to be refused as it loads. One that only fails as it runs has a fault, which was to be repaired.
-            const bool isBeyondEngine = run.ending == EngineRun::Ending::Refused &&
-                                        runEngine(engine, seams.b, bench.sample(0).inputs.b).ending == run.ending;
+            const bool isBeyondEngine =
+                lacksSupport(run) && lacksSupport(runEngine(engine, seams.b, bench.sample(0).inputs.b));
             return {.whyNotRun = (isBeyondEngine ? "B fares no better: " : "") + run.message,
                     .isFaultOfFile = !isBeyondEngine};
         }

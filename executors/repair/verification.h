@@ -19,7 +19,7 @@ struct EngineFinding {
     std::optional<Score> searched;  ///< If it ran.
     std::optional<Score> heldOut;   ///< If there are such samples too.
     std::string whyNotRun;
-    /// It is none if the engine is not installed, or cannot run B either.
+    /// It is none if the engine is not installed, or lacks what B needs too.
     bool isFaultOfFile = false;
 };
 

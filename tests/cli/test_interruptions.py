@@ -44,6 +44,15 @@ def start_writing(folder):
     return process
 
 
+def test_ctrl_c_ends_a_repair_with_nothing_written(tmp_path):
+    models = [save(tmp_path, ENDLESS, "a.onnx"), save(tmp_path, ENDLESS.replace("Mul", "Div"), "b.onnx")]
+    process = subprocess.Popen([PROGRAM, "repair", *models, "-o", tmp_path / "fixed.onnx"], **PIPES)
+    wait_until(lambda: is_busy(process.pid))
+    process.send_signal(signal.SIGINT)
+    assert process.wait(60) == 130
+    assert sorted(tmp_path.iterdir()) == models
+
+
 def test_ctrl_c_leaves_a_whole_trace(tmp_path):
     process = start_writing(tmp_path)
     process.send_signal(signal.SIGINT)

@@ -286,6 +286,15 @@ def test_with_no_inputs_a_fault_is_found_by_the_probes(tmp_path):
     assert error(tmp_path, x=normal(99, 5, WIDTH) * 50) == 0
 
 
+def test_a_position_that_is_baked_in_is_taken_where_it_is_computed(tmp_path):
+    graph = """g (float[n] x, float[past] cache) => (float[n] y, float[?] present) <int64 zero = {0}, int64 one = {1}> {
+        xs = Shape(x) n = Gather(xs, zero) %s end = Add(%s, n) [positions] p = Range(%s, end, one) f = Cast<to = 1>(p)
+        s = Sin(f) y = Add(x, s) present = Concat<axis = 0>(cache, y) }"""
+    a, b = graph % ("cs = Shape(cache) start = Gather(cs, zero)", "start", "start"), graph % ("", "zero", "zero")
+    assert "positions" in repair(tmp_path, *pair(tmp_path, a, b))["widened"]
+    assert error(tmp_path, x=normal(0, 5), cache=normal(1, 7)) == 0
+
+
 IMAGE = "g (float[n,2,4,4] x) => (float[n,2,?,?] y) "
 SCALES = "<float[4] s = {1, 1, 1.5, 2}> "
 OPSETS = {
@@ -356,6 +365,12 @@ def test_what_onnx_runtime_computes_otherwise_is_no_repair(tmp_path):
     arguments = [*pair(tmp_path, a % "Abs", a % "Neg"), *stack(tmp_path), "--target", "db=40"]
     assert (run(tmp_path / "a.onnx", x=normal(0, 4, WIDTH)) % 1).any()
     assert "but ONNX Runtime" in missed(tmp_path, *arguments)["summary"]
+
+
+def test_a_file_that_onnx_runtime_finds_invalid_is_no_repair_although_b_is_too(tmp_path):
+    a = HEAD + "{ [pre] a = Abs(x) [act] y = Sin(a) }"
+    b = "g (float[n,32] x) => (int32[n,32] y) { [pre] a = Abs(x) [act] y = Cos(a) }"
+    missed(tmp_path, *pair(tmp_path, a, b), *stack(tmp_path))
 
 
 def test_what_only_onnx_runtime_loses_is_widened_too(tmp_path):
