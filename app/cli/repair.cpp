@@ -61,7 +61,7 @@ void printReport(const RepairReport& report, bool isVerbose) {
         printCurve(report);
     }
     for (const ExclusionList& list : report.lists) {
-        printList("For " + list.tool, {{list.python}}, true);
+        printList("For " + list.tool, {{list.python(ExclusionList::Lines::One)}}, true);
     }
     if (report.lists.empty() && checks.engineCheck.empty() && !report.regions.empty()) {
         Rows rows;

@@ -20,11 +20,6 @@ std::string pythonString(std::string_view name) {
     return printable(quoted) + '"';
 }
 
-std::string pythonList(std::vector<std::string> names) {
-    std::ranges::transform(names, names.begin(), pythonString);
-    return text("[{}]", join(names, ", "));
-}
-
 bool hasMadeUpName(const Node& node) {
     return node.name.starts_with(node.op + '#');
 }
@@ -97,10 +92,17 @@ bool canListAllUnnamed(const Graph& graph) {
 }
 
 ExclusionList plainList(const std::string& keyword, const std::string& tool, const std::vector<std::string>& names) {
-    return {keyword, tool, names, text("{}={}", keyword, pythonList(names))};
+    return {keyword, tool, names, keyword + '='};
 }
 
 }  // namespace
+
+std::string ExclusionList::python(Lines lines) const {
+    std::vector<std::string> quoted;
+    std::ranges::transform(names, std::back_inserter(quoted), pythonString);
+    return lines == Lines::One ? text("{}[{}]{}", before, join(quoted, ", "), after)
+                               : text("{}[\n    {},\n]{}", before, join(quoted, ",\n    "), after);
+}
 
 Exclusions exclusionsFor(const Model& converted, const WideNodes& nodes) {
     const bool isOnnx = converted.dialect == &onnxformat::dialect;
@@ -108,9 +110,8 @@ Exclusions exclusionsFor(const Model& converted, const WideNodes& nodes) {
     NameList list;
     list.addConverted(nodes.converted);
     // NNCF drops the quantisers before an ignored node. Names that another stage has added would fail its validation.
-    const ExclusionList scope{
-        "ignored_scope", "NNCF", list.names,
-        text("ignored_scope=nncf.IgnoredScope(names={}, validate=False)", pythonList(list.names))};
+    const ExclusionList scope{"ignored_scope", "NNCF", list.names,
+                              "ignored_scope=nncf.IgnoredScope(names=", ", validate=False)"};
     if (isOnnx) {
         list.addOriginal(nodes.original);
         // ONNX Runtime quantises a tensor unless its producer and all its readers are excluded.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -12,7 +13,12 @@ struct ExclusionList {
     std::string keyword;  ///< The converter's own: "nodes_to_exclude".
     std::string tool;
     std::vector<std::string> names;
-    std::string python;  ///< The argument as one line of Python.
+    std::string before;  ///< The Python on either side of the list of names.
+    std::string after;
+
+    enum class Lines : std::uint8_t { One, OneForEachName };
+    /// The whole argument. Any name stays a string.
+    [[nodiscard]] std::string python(Lines lines) const;
 };
 
 /// Nodes that are to stay wide.

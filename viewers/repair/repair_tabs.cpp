@@ -109,7 +109,7 @@ void RepairTabs::fillOutputs() {
 
 void RepairTabs::fillLists() {
     for (const ExclusionList& list : report_->lists) {
-        tool_->addItem(qs(list.tool), qs(list.python));
+        tool_->addItem(qs(list.tool), qs(list.python(ExclusionList::Lines::OneForEachName)));
     }
     QStringList nodes;
     std::ranges::for_each(report_->widened(), [&](const std::string& node) { nodes << qs(printable(node)); });

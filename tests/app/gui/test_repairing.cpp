@@ -103,7 +103,7 @@ private slots:
 
         ui.find<RepairTabs>().setCurrentIndex(2);
         ui.click("Copy");
-        QCOMPARE(QGuiApplication::clipboard()->text(), R"(node_block_list=["square", "root"])");
+        QCOMPARE(QGuiApplication::clipboard()->text(), "node_block_list=[\n    \"square\",\n    \"root\",\n]");
 
         saveAs(ui, "fixed.onnx");
         ui.click("Compare It with A");
