@@ -64,7 +64,7 @@ std::optional<ByteFactor> ByteFactor::of(const Factor& factor, std::int64_t axis
 }
 
 Tensor inWholeWords(const Tensor& bytes, std::int64_t depth) {
-    const Tensor rows = bytes.reshaped({bytes.size() / depth, depth});
+    Tensor rows = bytes.reshaped({bytes.size() / depth, depth});
     if (depth % 4 == 0) {
         return rows;
     }

@@ -68,7 +68,7 @@ void forEachTap(const WindowAxes& axes, F visit) {
 class TestVectorKernels : public QObject {
     Q_OBJECT
 
-    std::mt19937 random_;  // NOLINT(bugprone-random-generator-seed): every run tests the same cases.
+    std::mt19937 random_{1};  // NOLINT(bugprone-random-generator-seed): every run tests the same cases.
 
     std::int64_t between(std::int64_t lowest, std::int64_t highest) {
         return lowest + std::int64_t(random_() % (highest - lowest + 1));
