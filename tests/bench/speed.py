@@ -10,6 +10,7 @@ import tempfile
 import time
 import timeit
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import networks
@@ -60,14 +61,24 @@ def traced_steps(folder, files, threads=THREADS):
 
 
 def operator_time(folder, files):
-    runs = [traced_steps(folder, files, threads) for threads in (1, *[THREADS] * 5)]
+    return sum(step["duration_us"] for step in traced_steps(folder, files)) / 1e3
+
+
+def require_same_bits(folder, files):
+    runs = [traced_steps(folder, files, threads) for threads in (1, THREADS)]
     hashes = [[output["hash"] for step in steps for output in step["outputs"]] for steps in runs]
     assert hashes[0] == hashes[1], f"{files[0]} depends on the number of threads"
-    return statistics.median(sum(step["duration_us"] for step in steps) for steps in runs[1:]) / 1e3
+
+
+def in_turn(*measures, rounds=7):
+    """The median of each. They take turns, so that a slow spell of the machine meets them all."""
+    return [
+        statistics.median(times) for times in zip(*([one() for one in measures] for _ in range(rounds)), strict=True)
+    ]
 
 
 def milliseconds(run):
-    return statistics.median(timeit.repeat(run, number=1, repeat=9)) * 1e3
+    return statistics.median(timeit.repeat(run, number=1, repeat=5)) * 1e3
 
 
 def onnxruntime_time(files):
@@ -90,7 +101,8 @@ def litert_time(files, kernels):
 def operators(folder):
     def against_onnxruntime(name, bar=None):
         files = pretrained.files(name)
-        ours, peer = operator_time(folder, files), onnxruntime_time(files)
+        require_same_bits(folder, files)
+        ours, peer = in_turn(partial(operator_time, folder, files), partial(onnxruntime_time, files))
         show(f"{name}: operators / ONNX Runtime unoptimised", ours, peer, "ms", bar)
         return ours / peer
 
@@ -102,9 +114,11 @@ def operators(folder):
     show("The last five: geometric mean", statistics.geometric_mean(ratios), 1, "", 1)
     for case in (TFLITE / name for name in ("deeplab-uint8", "resnet8-int8") if TFLITE.exists()):
         files = [case / "model.tflite", "--inputs", case / "inputs.npz"]
-        ours, optimised = operator_time(folder, files), OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
-        show(f"{case.name}: operators / LiteRT optimised", ours, litert_time(files, optimised), "ms", 2)
-        show(f"{case.name}: operators / XNNPACK", ours, litert_time(files, OpResolverType.AUTO), "ms")
+        kernels = (OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES, OpResolverType.AUTO)
+        peers = [partial(litert_time, files, one) for one in kernels]
+        ours, optimised, xnnpack = in_turn(partial(operator_time, folder, files), *peers)
+        show(f"{case.name}: operators / LiteRT optimised", ours, optimised, "ms", 2)
+        show(f"{case.name}: operators / XNNPACK", ours, xnnpack, "ms")
 
 
 def tracing(folder):
@@ -125,7 +139,7 @@ def samples(folder):
             np.savez(folder / "stack.npz", **{key: np.stack([one] * count) for key, one in np.load(a[2]).items()})
             stack = ["--samples", folder / "stack.npz", "--threads", THREADS]
             seconds.append(median(PROGRAM, "diff", a[0], b[0], *stack).seconds)
-        both = operator_time(folder, a) + operator_time(folder, b)
+        both = sum(in_turn(partial(operator_time, folder, a), partial(operator_time, folder, b)))
         show(f"{name}: a further sample / operators", (seconds[1] - seconds[0]) / more * 1e3, both, "ms", 1.3)
 
 

@@ -1,4 +1,4 @@
-# The converters and runtimes of `./dev campaign`. PyTorch comes from conda-forge, since PyPI's brings CUDA.
+# Converters and runtimes, for measurements and the wheel's tests. PyTorch comes from conda-forge, since PyPI's brings CUDA.
 name: graphstep-converters
 channels:
   - conda-forge
