@@ -147,7 +147,7 @@ def show(a: Side, b: Side | None = None, inputs: Inputs = None, *, wait: bool | 
         folder = cleanup.enter_context(scratch())
         staging = Staging(folder, [a] if b is None else [a, b], inputs)
         arguments = staging.arguments() if b is None else next(staging.arguments_by_sample())
-        window = cleanup.enter_context(_program.start(arguments, subprocess.DEVNULL))
+        window = cleanup.enter_context(_program.start(folder, arguments, subprocess.DEVNULL))
         cleanup.callback(window.kill)
         with suppress(subprocess.TimeoutExpired):
             is_waiting = not in_notebook() if wait is None else wait

@@ -75,7 +75,7 @@ class Answer:
         return parsed
 
 
-def start(arguments: Sequence[object], output: Any) -> "subprocess.Popen[str]":
+def start(folder: Path, arguments: Sequence[object], output: Any) -> "subprocess.Popen[str]":
     return subprocess.Popen(
         [program(), *map(str, arguments)],
         stdin=subprocess.DEVNULL,
@@ -83,7 +83,7 @@ def start(arguments: Sequence[object], output: Any) -> "subprocess.Popen[str]":
         stderr=subprocess.PIPE,
         encoding="utf-8",
         errors="replace",
-        env=environment(),
+        env=environment() | {"TMPDIR": str(folder)},  # So that even a program that is killed leaves nothing.
     )
 
 
@@ -111,7 +111,7 @@ def call(folder: Path, arguments: Sequence[object], progress: Progress = False) 
     with (
         tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", dir=folder) as output,
         progress_display(progress) as show,
-        start([*arguments, *asked], output) as process,
+        start(folder, [*arguments, *asked], output) as process,
     ):
         try:
             for line in process.stderr or ():

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import torch
 
 Side: TypeAlias = (
-    "FilePath | bytes | Mapping[str, Any] | onnx.ModelProto | openvino.Model | torch.nn.Module"
+    "FilePath | bytes | Mapping[str, Any] | list[Any] | onnx.ModelProto | openvino.Model | torch.nn.Module"
     " | torch.export.ExportedProgram | torch.onnx.ONNXProgram"
 )
 LARGEST_PROTOBUF = 2**31 - 1
@@ -72,6 +72,10 @@ class Staging:
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        self.sides = [
+            {f"output_{i}": array for i, array in enumerate(side)} if isinstance(side, list) else side
+            for side in self.sides
+        ]
         self.samples: list[Sample] = []
         if any(is_module(side) or is_interpreter(side) for side in self.sides):
             if self.inputs is None or isinstance(self.inputs, str | os.PathLike):

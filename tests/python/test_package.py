@@ -46,6 +46,8 @@ def test_assert_match_does_not_pass_what_is_inconclusive():
 
 def test_a_dict_is_the_dump_of_another_runtime():
     graphstep.assert_match(attention(), attention_tensors(), {"x": X})
+    graphstep.assert_match(attention(), [attention_tensors()["y"]], {"x": X})
+    assert not graphstep.diff(attention(), [attention_tensors()["y"] * 1.01], {"x": X})
     wrong = attention_tensors() | {"shares": attention_tensors()["shares"] * 2, "y": attention_tensors()["y"] * 2}
     assert graphstep.diff(attention(), wrong | {"x": X}).culprit.a == ["/attn/Softmax"]
     assert graphstep.diff(wrong, attention(), (X,)).culprit.b == ["/attn/Softmax"]
