@@ -189,7 +189,8 @@ def test_progress_reaches_a_listener_and_its_exception_stops_the_work():
 @pytest.mark.parametrize("to_group", [False, True])
 def test_ctrl_c_stops_the_program(to_group):
     script = """
-import graphstep, small_models
+import graphstep, signal, small_models
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
 try:
     graphstep.run(small_models.endless(), progress=lambda *_: print(flush=True))
 except KeyboardInterrupt:
