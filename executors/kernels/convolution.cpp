@@ -1,5 +1,8 @@
 #include "executors/kernels/convolution.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "executors/kernels/elementwise.h"
 #include "executors/kernels/padded_plane.h"
 #include "executors/kernels/support.h"
@@ -27,10 +30,25 @@ struct Geometry {
 // `weights` is [channels, taps] and `bias` has an element for each channel.
 void convolveDepthwise(const PaddedPlane& plane, const Tensor& data, float padding, std::span<const float> weights,
                        std::span<const float> bias, Tensor& result) {
+    // A weight that is not finite would turn the padding's zeros into NaN, so then the padding is left out.
+    std::vector<float> isInside;
+    if (!std::ranges::all_of(weights, [](float weight) { return std::isfinite(weight); })) {
+        const Tensor ones = Tensor::of({plane.inputs}, std::vector<float>(plane.inputs, 1));
+        isInside = toVector<float>(plane.layOut(ones, Tensor::scalar(0.0F)));
+    }
     foldPlanes(plane, data, padding, result,
                [&](std::int64_t output, const float* padded, hot::Taps taps, float* sums, std::int64_t count) {
                    const std::int64_t channel = output % std::ssize(bias);
-                   hot::sumTaps(padded, taps, &weights[channel * taps.count], bias[channel], sums, count);
+                   const float* own = &weights[channel * taps.count];
+                   if (isInside.empty()) {
+                       return hot::sumTaps(padded, taps, own, bias[channel], sums, count);
+                   }
+                   std::fill_n(sums, count, bias[channel]);
+                   for (std::int64_t tap = 0; tap < taps.count; ++tap) {
+                       for (std::int64_t i = 0, at = taps.offsets[tap]; i < count; ++i, ++at) {
+                           sums[i] += isInside[at] != 0 ? padded[at] * own[tap] : 0;
+                       }
+                   }
                });
 }
 

@@ -1,5 +1,6 @@
 #include "core/formats/onnx/onnx_dialect.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "core/base/error.h"

@@ -121,6 +121,13 @@ class TestVectorKernels : public QObject {
     }
 
 private slots:
+    /// As TOSA defines DEPTHWISE_CONV2D: a tap outside the input adds nothing.
+    void anInfiniteWeightSparesTheWindowsInWhichItMeetsPadding() {
+        const Tensor sums = convolve(tensor("f32[1,1,3] {1, 2, 3}"), tensor("f32[1,1,2] {inf, 2}"), nullptr,
+                                     {.window = {.padsBegin = {1}, .padsEnd = {0}}});
+        QCOMPARE(numbers(sums), (Numbers{2, INFINITY, INFINITY}));
+    }
+
     void products() {
         for (int trial = 0; trial < 120; ++trial) {
             const auto [typeA, typeB] = someTypes();
