@@ -13,6 +13,7 @@
 #include "executors/diff/policy/outputs.h"
 #include "executors/diff/policy/regions.h"
 #include "executors/diff/policy/thresholds.h"
+#include "executors/kernels/elementwise.h"
 
 namespace graphstep::diff {
 namespace {
@@ -105,7 +106,8 @@ public:
         std::vector<const Link*> sites = alignment_.links();
         std::erase_if(sites, [&](const Link* link) {
             const auto judged = judgement_.find(link->a);
-            return judged == judgement_.end() || !link->local || !isFloat(a_.dtype(link->a)) ||
+            return judged == judgement_.end() || !link->local ||
+                   !(isFloat(a_.dtype(link->a)) || (a_.isCode(link->a) && judged->second.assessment.clips)) ||
                    link->local->relative == 0 || !std::isfinite(link->local->relative) ||
                    judged->second.assessment.standing == Assessment::Standing::Wrong ||
                    (judged->second.assessment.precision.isWide() && !judged->second.assessment.isBiasCorrected &&
@@ -116,10 +118,13 @@ public:
         }
         SiteEffects effects(alignment_, outputs_, [this](const Values& values) { return damageOf(values); });
         // In a ruined model, values leave their ranges because of the damage before them.
-        if (!isRuined_ || !findings_.report.culprits.empty()) {
-            blameClipping(sites, effects);
+        std::vector<const Link*> suspects = sites;
+        if (isRuined_ && findings_.report.culprits.empty()) {
+            std::erase_if(suspects, [&](const Link* link) { return isFloat(a_.dtype(link->a)); });
         }
-        if (!findings_.report.culprits.empty()) {
+        blameClipping(suspects, effects);
+        std::erase_if(sites, [&](const Link* link) { return !isFloat(a_.dtype(link->a)); });
+        if (sites.empty() || !findings_.report.culprits.empty()) {
             return;  // What rounding costs a model that is wrong anyway is of no use.
         }
         const double runs = (isRuined_ ? workForRuin : workForMatch) / effects.workOfRun();
@@ -201,6 +206,14 @@ private:
                 wording(reason, brief_.sides)};
     }
 
+    /// What turns A's codes into B's wherever there is an error.
+    [[nodiscard]] Tensor inCodes(const Link& site, const Tensor& error) const {
+        const Tensor zero = Tensor::scalar(0.0F);
+        const Tensor gap = kernels::subtract(convert(alignment_.linedUp(site).tensor(), DType::F32),
+                                             convert(a_.value(site.a).tensor(), DType::F32));
+        return kernels::select(kernels::compare(kernels::Comparison::NotEqual, error, zero), gap, zero);
+    }
+
     void blameClipping(const std::vector<const Link*>& sites, const SiteEffects& effects) const {
         DiffReport& report = findings_.report;
         for (const Link* site : sites) {
@@ -210,11 +223,13 @@ private:
                 continue;
             }
             for (const Loss& loss : RegionTest(alignment_, *site).losses()) {
-                if (!isSuspect(loss)) {
+                const bool isCode = !isFloat(a_.dtype(site->a));
+                if (isCode ? loss.kind != Loss::Kind::SaturatedBias : !isSuspect(loss)) {
                     continue;
                 }
                 const Culprit culprit = culpritOf(*site, loss, true);
-                if (const double effect = effects.effectOf({{site->a, loss.error}});
+                if (const double effect =
+                        effects.effectOf({{site->a, isCode ? inCodes(*site, loss.error) : loss.error}});
                     !policy::isCostly(effect, feltAt(*site, loss))) {
                     if (loss.kind == Loss::Kind::SaturatedBias) {
                         report.notes.push_back(text("at {}, {}; it changes the outputs by {}", culprit.b.front(),

@@ -142,6 +142,35 @@ def test_the_outputs_are_measured_as_numpy_does(tmp_path):
     assert not any("QuantizeLinear" in json.dumps(change) for change in result["changes"])
 
 
+@pytest.mark.parametrize("matters", [False, True])
+@pytest.mark.parametrize("other", ["float model as B", "dump as A"])
+def test_a_saturated_bias_is_weighed_whichever_side_has_it(tmp_path, other, matters):
+    random = np.random.default_rng(0)
+    first, second = random.standard_normal((2, 8, 8, 1, 1), np.float32) / 3
+    second[:, 3] *= 1 if matters else 0
+    model = parse("g (float[1,8,16,16] x) => (float[1,8,16,16] y) { h = Conv(x, w, bias) y = Conv(h, v) }")
+    weights = {"w": first, "v": second, "bias": np.zeros(8, np.float32)}
+    model.graph.initializer.extend(numpy_helper.from_array(value, name) for name, value in weights.items())
+    x = random.standard_normal((1, 8, 16, 16), np.float32)
+
+    class Calibration(CalibrationDataReader):
+        batches = iter([{"x": x}])
+
+        def get_next(self):
+            return next(self.batches, None)
+
+    source, narrow = save(tmp_path, model), tmp_path / "q.onnx"
+    quantize_static(source, narrow, Calibration(), QuantFormat.QOperator)
+    spoilt = onnx.load(narrow)
+    bias = next(tensor for tensor in spoilt.graph.initializer if tensor.name == "bias_quantized")
+    bias.CopyFrom(numpy_helper.from_array(np.int32([0, 0, 0, 2**31 - 2**20, 0, 0, 0, 0]), bias.name))
+    onnx.save(spoilt, narrow)
+    np.savez(tmp_path / "dump.npz", **onnxruntime_tensors(model, {"x": x}))
+    sides = (tmp_path / "dump.npz", narrow) if other == "dump as A" else (narrow, source)
+    result = report("diff", *sides, *feed(tmp_path, x=x), code=int(matters))
+    assert "saturates its 32 bits in 1 channel" in (result["summary"] if matters else " ".join(result["notes"]))
+
+
 def test_a_bias_that_saturates_is_a_fault_where_it_matters(tmp_path):
     model = onnx.load(quantised(tmp_path))
     bias = next(tensor for tensor in model.graph.initializer if tensor.name == "b2_quantized")

@@ -23,17 +23,23 @@ double medianMagnitude(const Tensor& tensor) {
 }  // namespace
 
 std::optional<RegionTest::Saturation> RegionTest::saturation() const {
-    const Pass& b = *b_.pass;
+    const std::optional<Saturation> ofB = saturationIn(b_);
+    // An engine runs A's own bias, so that explains no difference.
+    return ofB || b_.pass->origin == Origin::Engine ? ofB : saturationIn(a_);
+}
+
+std::optional<RegionTest::Saturation> RegionTest::saturationIn(const Side& side) const {
+    const Pass& pass = *side.pass;
     if (!isNumeric(expected_) || !isNumeric(actual_) || expected_.tensor().shape() != actual_.tensor().shape()) {
         return std::nullopt;
     }
     const Tensor& result = expected_.tensor();
-    for (ValueId id : b.weightsOf(b_.region)) {
-        const Node* maker = b.producer(id);
+    for (ValueId id : pass.weightsOf(side.region)) {
+        const Node* maker = pass.producer(id);
         const bool isDequantized = maker != nullptr && familyOf(*maker) == Family::Dequantize;
         id = isDequantized ? maker->input(0) : id;
-        const bool isBias = b.dtype(id) == DType::I32 && precision_.coarseness() == Coarseness::Quantized;
-        const Value bias = isBias ? b.value(id) : Value();
+        const bool isBias = pass.dtype(id) == DType::I32 && precision_.coarseness() == Coarseness::Quantized;
+        const Value bias = isBias ? pass.value(id) : Value();
         if (!bias.isTensor() || bias.tensor().rank() != 1 || result.rank() < 2) {
             continue;
         }
@@ -44,7 +50,7 @@ std::optional<RegionTest::Saturation> RegionTest::saturation() const {
         if (statistics(channels)->max > 0 && result.dim(axis) == channels.size()) {
             Shape shape(result.rank(), 1);
             shape[axis] = channels.size();
-            return Saturation{id, channels.reshaped(shape)};
+            return Saturation{&side, id, channels.reshaped(shape)};
         }
     }
     return std::nullopt;
@@ -119,16 +125,18 @@ std::vector<Loss> RegionTest::losses() const {
     }
     if (const std::optional<Saturation> saturated = saturation()) {
         const Tensor error = kernels::subtract(floats(actual_), floats(expected_));
-        std::vector<NodeId> nodes = b.graph->value(saturated->bias).consumers;
-        std::ranges::copy_if(b_.nodes, std::back_inserter(nodes), [&](NodeId id) {
-            return traitsOf(b.graph->nodes[id]).weightInput >= 0 && std::ranges::count(nodes, id) == 0;
+        const Pass& owner = *saturated->side->pass;
+        std::vector<NodeId> nodes = owner.graph->value(saturated->bias).consumers;
+        std::ranges::copy_if(saturated->side->nodes, std::back_inserter(nodes), [&](NodeId id) {
+            return traitsOf(owner.graph->nodes[id]).weightInput >= 0 && std::ranges::count(nodes, id) == 0;
         });
         const Statistics marked = *statistics(saturated->channels);
-        all.push_back({.kind = Loss::Kind::SaturatedBias,
-                       .nodes = b.nodesOf({.nodes = nodes}),
-                       .error = kernels::select(saturated->channels, error, Tensor::scalar(0.0F)),
-                       .tensor = b.label(saturated->bias),
-                       .channels = marked.count - marked.zeros});
+        all.push_back(
+            {.kind = Loss::Kind::SaturatedBias,
+             .nodes = b.hasOwnGraph() && &owner != &b ? b.nodesOf(b_.region) : owner.nodesOf({.nodes = nodes}),
+             .error = kernels::select(saturated->channels, error, Tensor::scalar(0.0F)),
+             .tensor = owner.label(saturated->bias),
+             .channels = marked.count - marked.zeros});
     }
     Tensor rest = kernels::subtract(floats(given), floats(plain));
     std::ranges::for_each(all, [&](const Loss& loss) { rest = kernels::subtract(rest, loss.error); });

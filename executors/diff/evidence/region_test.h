@@ -90,11 +90,13 @@ private:
     };
 
     struct Saturation {
+        const Side* side;
         ValueId bias = noValue;
         Tensor channels;  ///< Bool, and broadcasts to the result.
     };
 
     [[nodiscard]] std::optional<Saturation> saturation() const;
+    [[nodiscard]] std::optional<Saturation> saturationIn(const Side& side) const;
     void survey(Side& side, const RegionSetup& setup, bool isB) const;
     [[nodiscard]] Value inputOfA(ValueId id, const RegionSetup& setup) const;
     [[nodiscard]] Value inRealForm(const Side& side, const Value& result) const;

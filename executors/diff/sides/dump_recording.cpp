@@ -139,6 +139,22 @@ void DumpRecording::placeRest(const Pass& run) {
         moveBehindQuantizers(run);
         placeByValue(run);
         placeByModule(run);
+        leaveCodesOfOutputs(run);
+    }
+}
+
+/// As codes, a dump's floats are clipped. The output that is read from those codes would then differ from its own
+/// input.
+void DumpRecording::leaveCodesOfOutputs(const Pass& run) {
+    for (const ValueId id : run.graph->outputs) {
+        const Node* maker = id != noValue && places_.contains(&run.graph->value(id)) ? run.producer(id) : nullptr;
+        if (maker != nullptr && traitsOf(*maker).family == Family::Dequantize && maker->input(0) != noValue &&
+            run.producer(maker->input(0)) != nullptr) {
+            const ValueInfo& codes = run.graph->value(maker->input(0));
+            if (const Value dumped = value(codes, {}); dumped.isTensor() && isFloat(dumped.tensor().dtype())) {
+                places_.erase(&codes);
+            }
+        }
     }
 }
 

@@ -43,6 +43,7 @@ private:
     [[nodiscard]] std::vector<std::string> unplacedKeys() const;
     void placeByValue(const Pass& run);
     void placeByModule(const Pass& run);
+    void leaveCodesOfOutputs(const Pass& run);
     [[nodiscard]] std::string nearestOf(const Value& value, const std::string& named,
                                         std::span<const std::string> others) const;
 
